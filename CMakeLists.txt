@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25)
+project(tidypool VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "A thread pool with a proved model, and checks for any executor")
+
+option(TIDYPOOL_CHECK "Build the checker and the tidypool command" ${PROJECT_IS_TOP_LEVEL})
+set(TIDYPOOL_TESTS OFF)
+
+# A project that includes this one keeps its own flags, build type and tests.
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests and examples" ON)
+  option(TIDYPOOL_BENCH "Build the benchmarks" OFF)
+  set(TIDYPOOL_SANITIZER "" CACHE STRING "Build with a sanitizer: thread or address")
+  set(TIDYPOOL_TESTS ${BUILD_TESTING})
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  add_compile_options(-Wall -Wextra)
+  include(tsan/sanitizers.cmake)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+if(TIDYPOOL_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+endif()
+
+# tidypool_test(NAME SOURCES ... LIBRARIES ...): a GoogleTest program, labelled NAME in ctest.
+function(tidypool_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  if(NOT TIDYPOOL_TESTS)
+    return()
+  endif()
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE TIDYPOOL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_options(${name} PRIVATE -O1)  # Tests take longer to compile than to run.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 300 LABELS "${name}")
+endfunction()
+
+foreach(folder core models proptests tsan docs)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt AND (TIDYPOOL_CHECK OR folder STREQUAL core))
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,5 @@
+foreach(folder report jsonl scheduler histories lockstep subjects programs drivers command fuzz)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
