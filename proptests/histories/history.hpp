@@ -1,0 +1,123 @@
+// What an executor did under concurrency: its events, in real-time order. See docs/histories.md.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tidypool::history {
+
+// Tasks and threads are small numbers, since the checks index tables by them.
+using id = std::uint32_t;
+inline constexpr id nobody = ~id{0};
+
+enum class kind : std::uint8_t {
+  call,
+  ret,
+  start,
+  end,
+  interrupted,
+  dropped,
+  terminated,
+  quiescent
+};
+
+enum class op : std::uint8_t {
+  submit,
+  try_submit,  // No policy and no wait for room.
+  remove,
+  cancel,  // As remove, but may also succeed on a task that has already left the pool unrun.
+  interrupt,
+  shutdown,
+  shutdown_now,
+  await_termination,
+  wait_idle,
+  prestart_one,
+  prestart_all,
+  set_core_size,
+  set_max_size,
+  set_core_timeout,
+  resize,
+  finish,  // These two steer a scenario, and ask nothing of the pool.
+  expire,
+};
+
+enum class result : std::uint8_t {
+  none,  // The op has no result, or it is a count or a list.
+  accepted,
+  rejected,
+  ran_in_caller,
+  discarded,
+  error,  // The call threw: no thread was to be had, say, or a size was not valid.
+  yes,
+  no,
+};
+
+enum class policy : std::uint8_t { abort, caller_runs, discard, discard_oldest, block };
+
+struct config {
+  std::int64_t core_size = 1;
+  std::int64_t max_size = 1;
+  std::optional<std::int64_t> queue_capacity = {};
+  policy on_reject = policy::abort;
+  bool core_timeout = false;
+  bool grow_first = false;
+};
+
+struct event {
+  history::kind kind = kind::call;
+  history::op op = op::submit;            // Of a call or a return.
+  history::result result = result::none;  // Of a return.
+  id thread = nobody;
+  id task = nobody;  // A return need not repeat the task of its call.
+  // A setter's value, resize's core size, prestart_all's count, the workers at `terminated`, or
+  // the place in `record::lists` of what shutdown_now handed back. Negative: not given.
+  std::int32_t value = -1;
+  std::int32_t max_size = -1;  // Of a call to resize.
+  std::uint32_t line = 0;      // In the file that it was read from.
+};
+
+struct record {
+  std::optional<history::config> config;  // Only the strict search needs it.
+  bool hook = false;                      // The executor logs `terminated`.
+  std::vector<event> events;
+  std::vector<std::vector<id>> lists;
+  // Ids past the end of these are shown as numbers.
+  std::vector<std::string> thread_names, task_names;
+
+  // None of these locks.
+  void call(id thread, op what, id task = nobody) {
+    events.push_back({.kind = kind::call, .op = what, .thread = thread, .task = task});
+  }
+  void ret(id thread, op what, result outcome = result::none) {
+    events.push_back({.kind = kind::ret, .op = what, .result = outcome, .thread = thread});
+  }
+  // The return of shutdown_now. A plain ret() says that the executor drops its queue unseen.
+  void hand_back(id thread, std::vector<id> tasks);
+  void start(id thread, id task) { add(kind::start, thread, task); }
+  void end(id thread, id task) { add(kind::end, thread, task); }
+  void interrupted(id task) { add(kind::interrupted, nobody, task); }
+  void dropped(id task) { add(kind::dropped, nobody, task); }
+  void terminated(std::int32_t workers = -1) {
+    events.push_back({.kind = kind::terminated, .value = workers});
+  }
+  void quiescent() { add(kind::quiescent, nobody, nobody); }
+
+  std::span<const id> handed_back(const event& returned) const;
+  std::string thread_name(id thread) const;
+  std::string task_name(id task) const;
+  // The line that the event was read from, or else the one that write_jsonl gives it.
+  std::size_t line_of(std::size_t index) const;
+
+ private:
+  void add(kind what, id thread, id task) {
+    events.push_back({.kind = what, .thread = thread, .task = task});
+  }
+};
+
+}  // namespace tidypool::history

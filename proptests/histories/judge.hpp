@@ -1,0 +1,50 @@
+// Holds a history against the pool's promises.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proptests/histories/history.hpp"
+
+namespace tidypool::history {
+
+enum class verdict { pass, fail, undecided };
+
+// The name under which a history fails that no order explains and no one promise accounts for.
+inline constexpr std::string_view no_order = "model_order";
+
+struct finding {
+  std::string_view promise;           // A static string.
+  std::string what;                   // "task 2 was accepted and never ran"
+  std::vector<std::size_t> evidence;  // Places in record::events, ascending.
+};
+
+struct judgement {
+  history::verdict verdict = verdict::pass;
+  std::vector<finding> broken;            // The first breach of each promise, the earliest first.
+  std::vector<finding> owed;              // Why the verdict is undecided.
+  std::vector<std::string_view> checked;  // The promises that this history was held to.
+  std::uint64_t states = 0;               // How many the strict search visited.
+};
+
+struct settings {
+  // Also ask for one order of the calls that the model allows. Needs record::config.
+  bool strict = false;
+  std::vector<std::string> ignore = {};  // Promises that are waived.
+  std::uint64_t budget = 2'000'000;      // States that the strict search may visit.
+};
+
+// Events that no executor could have logged, such as a return with no call.
+struct malformed : std::runtime_error {
+  malformed(std::size_t at, const std::string& why) : std::runtime_error(why), index(at) {}
+  std::size_t index;
+};
+
+// Linear in the events unless `strict`. Throws malformed.
+judgement judge(const record& log, const settings& how = {});
+
+}  // namespace tidypool::history
