@@ -1,0 +1,92 @@
+#include "proptests/command/output.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "proptests/report/text.hpp"
+
+namespace tidypool::command {
+namespace {
+
+std::string coloured(std::string line) {
+  constexpr std::pair<std::string_view, std::string_view> colours[] = {
+      {"PASS", "\x1b[1;32m"}, {"FAIL", "\x1b[1;31m"}, {"UNDECIDED", "\x1b[1;33m"}};
+  for (const auto& [word, colour] : colours) {
+    if (line.starts_with(word)) line.insert(word.size(), "\x1b[0m").insert(0, colour);
+  }
+  return line;
+}
+
+std::string xml_escaped(std::string_view raw) {
+  std::string safe;
+  for (const char next : text::printable_lines(raw)) {
+    const bool markup = std::string_view("<>&\"").find(next) != std::string_view::npos;
+    safe += markup ? "&#" + std::to_string(next) + ";" : std::string(1, next);
+  }
+  return safe;
+}
+
+struct junit_case {
+  std::string name;
+  check::verdict verdict;
+};
+
+std::vector<junit_case> cases_of(const check::report& report, const std::string& whole) {
+  std::vector<junit_case> cases{{whole, report.verdict}};
+  for (const std::string& name : report.broken) cases.push_back({name, check::verdict::fail});
+  // A run that failed or gave up stopped early, so it vouches for none of the other promises.
+  const auto others = report.passed() ? check::verdict::pass : check::verdict::undecided;
+  for (const std::string& name : report.checked) {
+    if (std::ranges::count(report.broken, name) == 0) cases.push_back({name, others});
+  }
+  return cases;
+}
+
+}  // namespace
+
+std::string as_text(const check::report& report, bool colour) {
+  std::istringstream lines(text::printable_lines(report.text));
+  std::string page;
+  for (std::string line; std::getline(lines, line);) {
+    page.append(colour ? coloured(line) : line).append("\n");
+  }
+  return page;
+}
+
+std::string as_json(const outcome& result) {
+  nlohmann::json object = result.fields;
+  object["verdict"] = to_string(result.report.verdict);
+  object["broken"] = result.report.broken;
+  object["checked"] = result.report.checked;
+  object["text"] = result.report.text;
+  return object.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
+}
+
+std::string as_junit(const check::report& report, const std::string& subcommand_name) {
+  const std::vector<junit_case> cases = cases_of(report, subcommand_name);
+  const auto count = [&](check::verdict kind) {
+    return std::ranges::count(cases, kind, &junit_case::verdict);
+  };
+  const std::string suite = "tidypool." + subcommand_name;
+  const std::string account = xml_escaped(report.text);
+  const std::string headline = account.substr(0, account.find('\n'));
+
+  std::ostringstream xml;
+  xml << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      << "  <testsuite name=\"" << suite << "\" tests=\"" << cases.size() << "\" failures=\""
+      << count(check::verdict::fail) << "\" errors=\"0\" skipped=\""
+      << count(check::verdict::undecided) << "\">\n";
+  for (const auto& [name, verdict] : cases) {
+    xml << "    <testcase classname=\"" << suite << "\" name=\"" << xml_escaped(name) << "\">";
+    if (verdict == check::verdict::fail) {
+      xml << "<failure message=\"" << headline << "\">" << account << "</failure>";
+    } else if (verdict == check::verdict::undecided) {
+      xml << "<skipped message=\"" << headline << "\"/>";
+    }
+    xml << "</testcase>\n";
+  }
+  xml << "    <system-out>" << account << "</system-out>\n  </testsuite>\n</testsuites>\n";
+  return xml.str();
+}
+
+}  // namespace tidypool::command

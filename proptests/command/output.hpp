@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "proptests/command/subcommand.hpp"
+
+namespace tidypool::command {
+
+/// The report's text, safe for a terminal. With `colour`, a verdict that begins a line has one.
+std::string as_text(const check::report&, bool colour);
+
+/// One object on one line.
+std::string as_json(const outcome&);
+
+/// A suite with a case for the whole run, and one for each promise that was held or broken.
+std::string as_junit(const check::report&, const std::string& subcommand_name);
+
+}  // namespace tidypool::command

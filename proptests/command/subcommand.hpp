@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+#include <tidypool/check/report.hpp>
+#include <variant>
+#include <vector>
+
+#include "proptests/jsonl/input_error.hpp"
+
+namespace tidypool::command {
+
+/// Thrown by a subcommand for wrong usage or unreadable input: exit code 2.
+using jsonl::input_error;
+
+/// One of a subcommand's own arguments. What `target` holds beforehand is the default.
+struct argument {
+  /// "--name" for an option (a flag if the target is a bool), "NAME" for a positional argument.
+  std::string name;
+  std::variant<bool*, std::uint64_t*, double*, std::string*, std::vector<std::string>*> target;
+  std::string help;
+  /// Stands for the value in the help, as in `--html OUT`.
+  std::string placeholder{};
+  bool required = false;
+  std::vector<std::string> choices{};
+  /// The smallest whole number allowed.
+  std::uint64_t least = 0;
+};
+
+/// What the frame parses for every subcommand.
+struct shared_options {
+  std::uint64_t seed = 1;
+  std::vector<std::string> ignore;  // Known promise names.
+  std::vector<std::string> driver;  // All that follows "--".
+};
+
+struct outcome {
+  /// Gives the exit code, the text, and what `--json` and `--junit` write.
+  check::report report;
+  /// Further fields for `--json`.
+  nlohmann::json fields = nlohmann::json::object();
+};
+
+/// The frame prints the outcome, so `run` writes nothing to standard output.
+class subcommand {
+ public:
+  virtual ~subcommand() = default;
+  virtual std::vector<argument> arguments() { return {}; }
+  virtual outcome run(const shared_options&) = 0;
+};
+
+struct description {
+  std::string name;
+  std::string summary;
+  std::string example;        // Shown by --help; may have several lines.
+  bool seeded = false;        // Takes --seed. Its text must say which seed it used.
+  bool takes_driver = false;  // Takes "-- DRIVER...".
+  bool judges = true;         // Has a verdict to print, and so takes --json, --junit and --ignore.
+};
+
+struct entry {
+  description about;
+  std::unique_ptr<subcommand> action;
+};
+
+/// Every subcommand that is linked in.
+std::vector<entry>& registry();
+
+/// One of these at namespace scope adds a subcommand.
+template <class Subcommand>
+struct registration {
+  explicit registration(description about) {
+    registry().push_back({std::move(about), std::make_unique<Subcommand>()});
+  }
+};
+
+/// Replaces a file's content, or throws an `input_error` that says why it could not.
+void write_file(const std::string& path, std::string_view content);
+
+}  // namespace tidypool::command

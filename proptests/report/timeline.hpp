@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tidypool::text {
+
+/// One thing that one thread did. Leading spaces in `what` show nesting.
+struct moment {
+  std::string thread;
+  std::string what;
+};
+
+/// One column a thread, in order of first appearance, with time running down and a row a moment,
+/// within `page_width`. If there are too many threads for a column each, the later ones share the
+/// last column, where each line names its thread. All text is made printable.
+std::string timeline(const std::vector<moment>& moments);
+
+}  // namespace tidypool::text
