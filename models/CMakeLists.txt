@@ -1,0 +1,7 @@
+add_library(tidypool_model STATIC plain_state.cpp pool.cpp settled_pool.cpp)
+target_include_directories(tidypool_model PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+set_target_properties(tidypool_model PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+if(TIDYPOOL_TESTS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/jdk/CMakeLists.txt)
+  add_subdirectory(jdk)
+endif()
