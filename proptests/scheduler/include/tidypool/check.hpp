@@ -1,0 +1,6 @@
+#pragma once
+
+// Runs unmodified concurrent code under a controlled scheduler.
+
+#include <tidypool/check/explore.hpp>
+#include <tidypool/check/report.hpp>

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tidypool/check/report.hpp>
+
+namespace tidypool::check {
+
+enum class strategy { mixed, random, pct, exhaustive };
+
+/// Whether an exhaustive search skips schedules that differ only in the order of independent steps.
+/// `automatic` does so only if the search turns out too large to finish without.
+enum class reduction { automatic, always, never };
+
+/// How the turn passes from thread to thread. Both give the same schedules. `fibers` needs x86-64
+/// and falls back to `baton` elsewhere.
+enum class thread_switch { fibers, baton };
+
+/// Part `index` of a search that is split `count` ways, counted from 1. Part 0 is part `count`.
+struct shard {
+  unsigned index = 1;
+  unsigned count = 1;
+};
+
+struct settings {
+  /// The same seed gives the same run.
+  std::uint64_t seed = 1;
+  /// The budget. Shards divide a sample's budget between them.
+  std::uint64_t schedules = 10'000;
+  check::strategy strategy = check::strategy::mixed;
+  /// A token from a report: run that one schedule.
+  std::string replay{};
+  /// Promises that this executor does not make.
+  std::vector<std::string> ignore{};
+
+  /// The bound of an exhaustive search. An early timeout or a spurious wake-up counts as one too.
+  unsigned preemptions = 2;
+  check::reduction reduction = check::reduction::automatic;
+  /// Processes that search at once; 0 means one a core. A sample finds the same with any number.
+  unsigned jobs = 1;
+  check::shard shard{};
+  /// A longer schedule makes the verdict undecided. The second half is scheduled fairly.
+  std::uint64_t step_limit = 1'000'000;
+  /// How long a thread may block or compute out of the scheduler's sight.
+  std::chrono::milliseconds patience{4000};
+  bool shrink = true;
+  check::thread_switch thread_switch = check::thread_switch::fibers;
+};
+
+/// Runs `body` again and again, each time under another interleaving of the threads that it starts.
+/// It runs in a child process, so nothing that it writes to memory is seen by the caller.
+/// Throws std::invalid_argument for a shard that does not exist.
+report explore(std::function<void()> body, settings = {});
+
+/// An assertion, for any thread of `body`. Outside `explore`, a false one throws std::logic_error.
+void require(bool condition, std::string_view what = {});
+
+}  // namespace tidypool::check

@@ -1,0 +1,112 @@
+#pragma once
+
+// What `explore` is made of, for checks that generate their programs and judge them by promise.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tidypool/check/explore.hpp>
+
+namespace tidypool::scheduler {
+
+/// Which program a schedule runs. Both parts travel in its token.
+struct variant {
+  std::uint64_t number = 0;
+  std::string payload{};  // Any bytes.
+};
+
+struct job {
+  /// Runs once a schedule, as "thread A". The schedule ends when every thread has ended.
+  std::function<void(const variant&)> body;
+  /// The first schedule's variant. An exhaustive search keeps to it.
+  variant first{};
+  /// If not 0, a sample moves on to the next variant number after this many schedules.
+  std::uint64_t schedules_per_variant = 0;
+  /// What stands before the token in the report's last line. Default: how to set `settings.replay`.
+  std::string replay_command{};
+};
+
+struct result {
+  check::report report;
+  /// An exhaustive search that finished.
+  bool exhausted = false;
+  /// Of the schedule that `report.token` names: its variant, what it said, and what it attached.
+  scheduler::variant variant{};
+  std::string message{};
+  std::string attachment{};
+  /// Every bit that any schedule passed to `mark`.
+  std::uint64_t marks = 0;
+};
+
+result search(const job&, const check::settings&);
+
+/// Whether the text is a well-formed token. `search` is undecided about one that is not.
+bool is_token(std::string_view);
+
+// The rest is for the threads of a body. Only `schedule_point`, `wait_until` and `wait_until_quiet`
+// let another thread run.
+
+/// The calling thread's number: 0 for the body, then in order of creation.
+unsigned thread_number();
+
+/// Heads the calling thread's column in the report.
+void name_thread(std::string_view);
+
+/// Whether this run is the one that the report shows. If not, there is no need to format notes.
+bool reporting();
+
+/// A line in the calling thread's column.
+void note(std::string_view);
+
+/// Brackets a call: "submit(1) ..." and "... -> accepted", with the steps between them indented.
+/// A call that no other thread disturbed folds to "submit(1) -> accepted". Calls nest.
+void note_call(std::string_view call);
+void note_return(std::string_view outcome = {});
+
+void schedule_point();
+
+/// Blocks until `ready` is true, in one step and with no happens-before edge. `ready` runs between
+/// any two steps, and must read only what is written under `bookkeeping` of `shared`.
+/// A deadlock report says "waits for <what>".
+void wait_until(const void* shared, const std::function<bool()>& ready, std::string_view what);
+
+/// Blocks until no other thread can run unless time passes.
+void wait_until_quiet();
+
+/// Sets what runs whenever no thread can run: with `false` if time will now pass and end a sleep or
+/// a timed wait, with `true` if that is a deadlock. It may call `fail`, and must not block. If it
+/// returns from a deadlock, the report says "deadlock". It lasts until it is replaced or the
+/// schedule ends, so pass nullptr before what it refers to is destroyed.
+void on_quiet(std::function<void(bool deadlock)>);
+
+/// Ends the schedule as a failure. `attachment` comes back in the result.
+[[noreturn]] void fail(const std::vector<std::string>& broken, std::string_view message,
+                       std::string_view attachment = {});
+
+/// Ends the search as undecided.
+[[noreturn]] void give_up(std::string_view why);
+
+/// Records, for `result::marks`, that something happened in at least one schedule.
+void mark(std::uint64_t bits);
+
+class thread;
+
+/// A scope in which a check updates its own records, such as an event log. It holds no scheduling
+/// point and needs no lock. ThreadSanitizer sees no access in it and no ordering from it, so the
+/// records neither raise a race nor hide one. The reduction keeps every order of the scopes that
+/// name the same `shared`. Scopes nest, and all of the above but the three waits work inside one.
+class bookkeeping {
+ public:
+  explicit bookkeeping(const void* shared);
+  bookkeeping(const bookkeeping&) = delete;
+  bookkeeping& operator=(const bookkeeping&) = delete;
+  ~bookkeeping();
+
+ private:
+  thread* suspended_;
+};
+
+}  // namespace tidypool::scheduler
