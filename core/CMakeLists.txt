@@ -1,0 +1,22 @@
+add_library(tidypool
+  src/admission.cpp src/interruption.cpp src/platform.cpp src/pool.cpp src/promise.cpp
+  src/shutdown.cpp src/sizing.cpp src/task_queue.cpp src/thread_pool.cpp src/workers.cpp)
+if(UNIX)
+  target_sources(tidypool PRIVATE src/poll.cpp)
+endif()
+add_library(tidypool::tidypool ALIAS tidypool)
+target_include_directories(tidypool PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(tidypool PUBLIC cxx_std_20)
+target_link_libraries(tidypool PUBLIC Threads::Threads)
+target_compile_options(tidypool PRIVATE
+  $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety -Werror=thread-safety>
+  $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+# One translation unit, so that the rules inline into each other.
+set_target_properties(tidypool PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+install(TARGETS tidypool EXPORT tidypool)
+install(DIRECTORY include/ TYPE INCLUDE)

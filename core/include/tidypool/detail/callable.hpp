@@ -1,0 +1,82 @@
+// How a task stores its callable. Nothing in namespace detail is public.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+namespace tidypool::detail {
+
+inline constexpr std::size_t inline_bytes = 48;  // Makes a task 64 bytes.
+
+struct callable_operations {
+  void (*call)(void* callable);
+  void (*relocate)(void* from, void* to) noexcept;  // Null: copy the bytes.
+  void (*destroy)(void* callable) noexcept;         // Null: nothing to do.
+  bool has_future;
+};
+
+class promised_call;
+
+template <class F>
+F& stored(void* storage) {
+  return *std::launder(static_cast<F*>(storage));
+}
+
+template <class F>
+constexpr callable_operations make_operations() {
+  callable_operations made{[](void* callable) { static_cast<void>(stored<F>(callable)()); },
+                           nullptr, nullptr, std::is_same_v<F, promised_call>};
+  if constexpr (!std::is_trivially_copyable_v<F>) {
+    made.relocate = [](void* from, void* to) noexcept {
+      ::new (to) F(std::move(stored<F>(from)));
+      stored<F>(from).~F();
+    };
+    made.destroy = [](void* callable) noexcept { stored<F>(callable).~F(); };
+  }
+  return made;
+}
+
+template <class F>
+inline constexpr callable_operations operations_for = make_operations<F>();
+
+// A class with a destructor and no move constructor leaves a live copy behind when it is moved.
+// The standard traits cannot tell, because they all look at the destructor too.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-builtins"
+#endif
+template <class F>
+inline constexpr bool leaves_live_copy = std::is_copy_constructible_v<F> && __has_trivial_copy(F) &&
+                                         !std::is_trivially_destructible_v<F>;
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
+
+// An inline callable is moved under the pool's lock, so its move has to be harmless.
+template <class F>
+inline constexpr bool fits_inline =
+    sizeof(F) <= inline_bytes && alignof(F) <= alignof(std::max_align_t) &&
+    std::is_nothrow_move_constructible_v<F> && !leaves_live_copy<F>;
+
+template <class F>
+struct boxed {
+  std::unique_ptr<F> callable;
+  void operator()() { static_cast<void>((*callable)()); }
+};
+
+template <class F>
+bool is_empty(const F& callable) {
+  if constexpr (std::is_pointer_v<F> || std::is_member_pointer_v<F>) return callable == nullptr;
+  return false;
+}
+
+template <class Signature>
+bool is_empty(const std::function<Signature>& callable) {
+  return !callable;
+}
+
+}  // namespace tidypool::detail

@@ -1,0 +1,127 @@
+// What a future and its task share. Nothing in namespace detail is public.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <future>
+#include <mutex>
+#include <optional>
+#include <tidypool/task.hpp>
+#include <tidypool/timeout.hpp>
+#include <tuple>
+
+namespace tidypool::detail {
+
+class promise {
+ public:
+  virtual ~promise() = default;
+
+  // The task's side, in order. The pool calls all but run and drop_task under its lock.
+  void submitted(std::weak_ptr<pool> to, task_id id) noexcept;
+  bool hold() noexcept;    // False if it was cancelled, or has run.
+  void unhold() noexcept;  // The worker that held it failed to start.
+  std::exception_ptr run() noexcept;
+  void drop_task() noexcept;  // Destroys the callable. Cancels, if it never ran.
+  void publish() noexcept;
+
+  // The future's side.
+  bool wait(timeout limit);
+  void throw_if_failed() const;
+  bool cancel();
+  bool interrupt();
+  task_id id() const;
+  void drop_future() noexcept;
+
+ private:
+  enum class phase { pending, held, cancelled };
+  struct waiter;
+
+  virtual void call() = 0;
+  virtual void destroy_callable() noexcept = 0;
+  virtual void destroy_value() noexcept = 0;
+  std::pair<std::shared_ptr<pool>, task_id> whereabouts() const;
+  bool cancel_if_pending() noexcept;
+  void drop_side() noexcept;
+
+  mutable std::mutex mutex_;  // Guards the next four. Taken after the pool's lock, never before.
+  phase phase_ = phase::pending;
+  std::weak_ptr<pool> pool_;
+  task_id id_ = 0;
+  waiter* waiters_ = nullptr;
+
+  std::atomic<bool> ready_ = false;
+  std::atomic<int> sides_ = 2;  // The last to go destroys the result, never under the pool's lock.
+  bool task_dropped_ = false;   // The task's side alone.
+  std::exception_ptr error_;    // The task's side until ready_, then the future's.
+};
+
+template <class R>
+class promise_of : public promise {
+ public:
+  R take_value() {
+    if constexpr (std::is_reference_v<R>) {
+      return static_cast<R>(**value_);
+    } else if constexpr (!std::is_void_v<R>) {
+      if (std::exchange(taken_, true)) {
+        throw std::future_error(std::future_errc::future_already_retrieved);
+      }
+      return std::move(*value_);
+    }
+  }
+
+ protected:
+  template <class Call>
+  void keep_result_of(Call call) {
+    if constexpr (std::is_void_v<R>) {
+      call();
+    } else if constexpr (std::is_reference_v<R>) {
+      R result = call();
+      value_ = std::addressof(result);
+    } else {
+      value_.emplace(call());
+    }
+  }
+
+ private:
+  void destroy_value() noexcept final { value_.reset(); }
+
+  std::optional<std::conditional_t<std::is_object_v<R>, std::remove_cv_t<R>, std::add_pointer_t<R>>>
+      value_;
+  bool taken_ = false;
+};
+
+// The callable, its arguments and its result, in one allocation.
+template <class R, class... Parts>
+class packaged_call final : public promise_of<R> {
+ public:
+  template <class... Given>
+  explicit packaged_call(std::in_place_t, Given&&... given)
+      : parts_(std::in_place, std::forward<Given>(given)...) {}
+
+ private:
+  void call() override {
+    const auto invoke = [](Parts&... parts) -> R { return std::invoke(std::move(parts)...); };
+    this->keep_result_of([&]() -> R { return std::apply(invoke, *parts_); });
+  }
+  void destroy_callable() noexcept override { parts_.reset(); }
+
+  std::optional<std::tuple<Parts...>> parts_;
+};
+
+// The callable inside a task that has a future.
+class promised_call {
+ public:
+  explicit promised_call(std::shared_ptr<promise> shared) noexcept : shared_(std::move(shared)) {}
+  promised_call(promised_call&&) noexcept = default;
+  ~promised_call() {
+    if (shared_) shared_->drop_task();
+  }
+
+  void operator()() const;  // For whoever is not a worker: runs it and completes the future.
+  const std::shared_ptr<promise>& shared() const noexcept { return shared_; }
+
+ private:
+  std::shared_ptr<promise> shared_;
+};
+
+}  // namespace tidypool::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <tidypool/detail/promise.hpp>
+#include <tidypool/errors.hpp>
+
+namespace tidypool {
+
+class thread_pool;
+
+// The result of a submitted task. It may outlive its pool, and dropping it neither blocks nor
+// cancels. Threads may share one, but only one of them may take a value with get().
+// Inside a task, its waits are interruptible.
+template <class R>
+class future {
+ public:
+  future() noexcept = default;
+  future(future&&) noexcept = default;
+  future& operator=(future other) noexcept {
+    shared_.swap(other.shared_);
+    return *this;
+  }
+  ~future() {
+    if (shared_) shared_->drop_future();
+  }
+
+  // Rethrows the task's exception, or throws tidypool::cancelled.
+  R get() {
+    wait();
+    shared().throw_if_failed();
+    return shared().take_value();
+  }
+  void wait() const { shared().wait(timeout::max()); }
+  std::future_status wait_for(timeout limit) const {
+    return shared().wait(limit) ? std::future_status::ready : std::future_status::timeout;
+  }
+
+  // True if the task had not started: it never will, and its queue slot is free.
+  bool cancel() { return shared().cancel(); }
+  // True if a worker holds the task: its flag is set.
+  bool interrupt() { return shared().interrupt(); }
+
+  task_id id() const { return shared().id(); }
+  // False for a default-made or moved-from future, whose other members throw std::future_error.
+  bool valid() const noexcept { return shared_ != nullptr; }
+
+ private:
+  friend class thread_pool;
+
+  explicit future(std::shared_ptr<detail::promise_of<R>> shared) : shared_(std::move(shared)) {}
+
+  detail::promise_of<R>& shared() const {
+    if (!shared_) throw std::future_error(std::future_errc::no_state);
+    return *shared_;
+  }
+
+  std::shared_ptr<detail::promise_of<R>> shared_;
+};
+
+}  // namespace tidypool

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <exception>
+#include <optional>
+#include <string>
+#include <tidypool/detail/thread_factory.hpp>
+#include <tidypool/task.hpp>
+#include <tidypool/timeout.hpp>
+#include <variant>
+
+namespace tidypool {
+
+// What a running pool does with a task when it has no room and cannot grow.
+enum class reject_policy { abort, caller_runs, discard, discard_oldest, block };
+
+namespace detail {
+std::size_t hardware_threads() noexcept;
+}
+
+// Every member has an initializer, so that -Wextra lets designated initializers leave any out.
+struct options {
+  std::size_t core_size = detail::hardware_threads();
+  // Unset: max(core_size, 1). The pool grows past core_size only when the queue is full, so with an
+  // unbounded queue it never does. See grow_first.
+  std::optional<std::size_t> max_size{};
+  timeout keep_alive = std::chrono::seconds(60);
+  bool core_timeout = false;                    // Core workers time out too.
+  bool grow_first = false;                      // Grow to max_size before queueing.
+  std::optional<std::size_t> queue_capacity{};  // Unset: unbounded. 0: hand-off.
+  // A handler is called on the submitter, in every state.
+  std::variant<reject_policy, std::function<void(task)>> on_reject = reject_policy::abort;
+  std::string name{};  // Threads are named NAME-1, NAME-2 and so on, where the system can.
+  // Takes a std::function<void()> and returns anything with join(). If it throws, it must never
+  // run its argument.
+  detail::thread_factory thread_factory{};
+
+  // Hooks may be called concurrently and may call the pool. Their exceptions go to on_error.
+  std::function<void()> on_thread_start{};
+  std::function<void()> on_thread_exit{};
+  std::function<void(task_id)> before_execute{};
+  std::function<void(task_id, std::exception_ptr)> after_execute{};
+  std::function<void(std::exception_ptr)> on_error{};  // Unset: a line on stderr.
+  std::function<void(task)> on_discard{};
+  std::function<void()> on_shutdown{};
+  std::function<void()> on_terminated{};
+};
+
+}  // namespace tidypool

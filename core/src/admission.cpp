@@ -1,0 +1,146 @@
+// The rules submit, policy and remove.
+#include "pool.hpp"
+
+namespace tidypool::detail {
+namespace {
+
+void refuse_if_empty(const task& work) {
+  if (!work) throw std::invalid_argument("tidypool: the task is empty");
+}
+
+bool has_policy(const options& chosen, reject_policy policy) {
+  const auto* held = std::get_if<reject_policy>(&chosen.on_reject);
+  return held && *held == policy;
+}
+
+}  // namespace
+
+receipt pool::execute(task& work) {
+  refuse_if_empty(work);
+  const bool may_block = has_policy(options_, reject_policy::block);
+  std::shared_ptr<pool> alive;  // A policy's user code may outlast the thread_pool, or destroy it.
+  const locked guard(mutex_);
+  if (const task_id id = admit(work, may_block)) return {admission::accepted, id};
+  alive = shared_from_this();
+  return apply_policy(work);
+}
+
+receipt pool::try_execute(task& work) {
+  refuse_if_empty(work);
+  const locked guard(mutex_);
+  if (const task_id id = admit(work, false)) return {admission::accepted, id};
+  ++rejected_;
+  return {admission::rejected, give_id(work)};
+}
+
+// Rule submit. Returns the task's id, or 0 if it is left to the policy.
+task_id pool::admit(task& work, bool may_block) {
+  while (state_ == run_state::running) {
+    const bool may_grow = workers() < max_size_;
+    if (workers() < core_size_ || workers() == 0) return start_with(work);
+    if (may_grow && options_.grow_first && queue_.size() >= idle_) return start_with(work);
+    if (has_room()) {
+      // A start can fail, so a task is never queued behind one.
+      if (live() > 0) return enqueue(work);
+    } else if (may_grow) {
+      return start_with(work);
+    } else if (!may_block) {
+      break;
+    }
+    wait_for_admission();
+  }
+  return 0;
+}
+
+task_id pool::start_with(task& work) {
+  std::list<worker> record(1);
+  worker& reserved = reserve(record);
+  const task_id id = give_id(work);
+  reserved.work = std::move(work);
+  hold(reserved);
+  std::exception_ptr failure = launch(reserved, work);
+  if (!failure) return id;
+  if (state_ != run_state::running || !has_room() || live() == 0) {
+    tidy();
+    std::rethrow_exception(failure);
+  }
+  const task_id queued = enqueue(work);
+  const unlocked gap(mutex_);
+  failure = nullptr;  // An exception's destructor is user code too.
+  return queued;
+}
+
+task_id pool::enqueue(task& work) {
+  const task_id id = give_id(work);
+  queue_.push(std::move(work));
+  ++accepted_;
+  serve_queue();
+  return id;
+}
+
+void pool::wait_for_admission() {
+  if (live() == 0) refuse_to_wait_for_self(callout::factory);
+  ++waiting_submitters_;
+  mutex_.wait(admission_changed_);
+  --waiting_submitters_;
+  if (state_ != run_state::running) wound_down_.notify_all();
+}
+
+// Rule policy, and rule submit in the later states.
+receipt pool::apply_policy(task& work) {
+  const bool running = state_ == run_state::running;
+  if (running && capacity_ > 0 && has_policy(options_, reject_policy::discard_oldest)) {
+    const task_id id = enqueue(work);  // First, since it may throw.
+    queue_.pop(work);
+    discard(work);
+    return {admission::accepted, id};
+  }
+  const task_id id = give_id(work);
+  if (const auto* handler = std::get_if<std::function<void(task)>>(&options_.on_reject)) {
+    ++rejected_;
+    const unlocked gap(mutex_);
+    (*handler)(std::move(work));
+    return {admission::rejected, id};
+  }
+  if (has_policy(options_, reject_policy::abort) || has_policy(options_, reject_policy::block)) {
+    ++rejected_;
+    throw rejected(running ? "tidypool: the pool is full" : "tidypool: the pool is shut down");
+  }
+  if (running && has_policy(options_, reject_policy::caller_runs)) {
+    const unlocked gap(mutex_);
+    work();
+    return {admission::ran_in_caller, id};
+  }
+  discard(work);
+  return {admission::discarded, id};
+}
+
+void pool::discard(task& work) {
+  ++discarded_;
+  const unlocked gap(mutex_);
+  call_hook(options_.on_discard, std::move(work));
+  work = task();
+}
+
+// Rule remove. A queued task has a live worker, whose leaving will try to tidy.
+bool pool::remove(task_id id) {
+  task removed;  // Destroyed after the unlock.
+  const locked guard(mutex_);
+  removed = queue_.remove(id);
+  if (!removed) return false;
+  admission_changed_.notify_one();
+  if (is_idle()) became_idle_.notify_all();
+  return true;
+}
+
+task_id pool::give_id(task& work) {
+  work.id_ = ++last_id_;
+  if (const auto* future = future_of(work)) (*future)->submitted(weak_from_this(), work.id_);
+  return work.id_;
+}
+
+const std::shared_ptr<promise>* pool::future_of(const task& work) {
+  return work.operations_->has_future ? &stored<promised_call>(work.storage_).shared() : nullptr;
+}
+
+}  // namespace tidypool::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <tidypool/timeout.hpp>
+
+namespace tidypool::detail {
+
+using clock = std::chrono::steady_clock;
+using deadline = clock::time_point;
+
+inline constexpr deadline never = deadline::max();
+
+inline deadline after(clock::time_point start, timeout length) {
+  if (length <= timeout::zero()) return start;
+  return length < never - start ? start + length : never;
+}
+
+inline deadline after(timeout length) {
+  return length == timeout::max() ? never : after(clock::now(), length);
+}
+
+inline bool has_passed(deadline end) { return end != never && clock::now() >= end; }
+
+// One wait, which may end early for no reason.
+inline void wait_until(std::condition_variable& condition, std::unique_lock<std::mutex>& lock,
+                       deadline end) {
+  if (end == never) {
+    condition.wait(lock);
+  } else {
+    condition.wait_until(lock, end);
+  }
+}
+
+}  // namespace tidypool::detail

@@ -1,0 +1,179 @@
+// The pool's state. One mutex guards it, and each rule of docs/rules.md is one critical section,
+// in admission.cpp, workers.cpp, sizing.cpp or shutdown.cpp. User code runs only while unlocked.
+#pragma once
+
+#include <list>
+#include <tidypool/thread_pool.hpp>
+
+#include "callout.hpp"
+#include "interruption.hpp"
+#include "mutex.hpp"
+#include "task_queue.hpp"
+
+namespace tidypool::detail {
+
+// The pool's mutex guards a worker, but `work` and `future` are its own thread's while it is busy.
+struct worker {
+  std::list<worker>::iterator place;
+  std::uint64_t number = 0;
+  bool starting = true;
+  bool asleep = false;
+  bool exited = false;
+  std::unique_ptr<joinable> thread;  // Null until the factory has returned.
+  std::condition_variable woken;
+
+  task_id held = 0;  // 0: none.
+  task work;
+  std::shared_ptr<promise> future;
+  interruption interrupt;
+};
+
+// The settings that can change. What is unset stays as it is.
+struct sizes {
+  std::optional<std::size_t> core_size{};
+  std::optional<std::size_t> max_size{};
+  std::optional<timeout> keep_alive{};
+  std::optional<bool> core_timeout{};
+};
+
+class pool : public std::enable_shared_from_this<pool> {
+ public:
+  explicit pool(options chosen);
+
+  // admission.cpp
+  receipt execute(task& work);
+  receipt try_execute(task& work);
+  bool remove(task_id id);
+
+  // workers.cpp
+  bool interrupt(task_id id);
+
+  // sizing.cpp
+  std::size_t prestart(std::size_t at_most);
+  void resize(const sizes& wanted);
+
+  // shutdown.cpp
+  void shutdown();
+  std::vector<task> shutdown_now();
+  bool await_termination(timeout limit);
+  bool wait_idle(timeout limit);
+  void refuse_to_wait_for_self(callout::kind where) const;
+  static void close(std::shared_ptr<pool> closing) noexcept;
+
+  // pool.cpp
+  statistics stats();
+  std::vector<task_id> queued_ids();
+
+ private:
+  // admission.cpp
+  task_id admit(task& work, bool may_block) LOCKED;
+  task_id start_with(task& work) LOCKED;
+  task_id enqueue(task& work) LOCKED;
+  void wait_for_admission() LOCKED;
+  receipt apply_policy(task& work) LOCKED;
+  void discard(task& work) LOCKED;
+  task_id give_id(task& work) LOCKED;
+  static const std::shared_ptr<promise>* future_of(const task& work);
+
+  // sizing.cpp
+  worker& reserve(std::list<worker>& records) LOCKED;
+  std::exception_ptr launch(worker& reserved, task& unstarted) LOCKED;
+  void started(worker& self) LOCKED;
+  void start_failed(worker& reserved, task& unstarted) LOCKED;
+
+  // workers.cpp
+  void serve(worker& self) noexcept;
+  bool take_next(worker& self) LOCKED;
+  void take(worker& self) LOCKED;
+  void hold(worker& self) LOCKED;
+  void run(worker& self) const;
+  void finish(worker& self) LOCKED;
+  void retire() LOCKED;
+  void spin() LOCKED;
+  void sleep(worker& self, deadline end) LOCKED;
+  void wake_one() LOCKED;
+  void wake_all() LOCKED;
+  void serve_queue() LOCKED;
+
+  // shutdown.cpp
+  void advance_to(run_state target, std::vector<std::stop_source> stops = {}) LOCKED;
+  void tidy() LOCKED;
+  void wait_and_join() noexcept;
+  void join(std::list<worker>& leavers) const noexcept;
+
+  // pool.cpp
+  void report(std::exception_ptr error) const noexcept;
+  template <class Hook, class... Args>
+  void call_hook(const Hook& hook, Args&&... arguments) const noexcept {
+    if (!hook) return;
+    if (auto error = attempt([&] { hook(std::forward<Args>(arguments)...); })) {
+      report(std::move(error));
+    }
+  }
+  // The exception is handed on after the catch has ended, so that only one thread ever owns it.
+  template <class Call>
+  static std::exception_ptr attempt(Call call) noexcept {
+    try {
+      call();
+      return nullptr;
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+
+  std::size_t live() const LOCKED { return idle_ + busy_; }
+  std::size_t workers() const LOCKED { return starting_ + live(); }
+  bool has_room() const LOCKED {
+    return queue_.size() < idle_ || queue_.size() - idle_ < capacity_;
+  }
+  bool is_idle() const LOCKED { return held_ == 0 && queue_.empty(); }
+
+  // What every task touches comes first, so that few cache lines move between cores.
+  mutex mutex_;
+  task_queue queue_ GUARDED;
+  std::size_t idle_ GUARDED = 0;
+  std::size_t busy_ GUARDED = 0;
+  std::size_t held_ GUARDED = 0;       // Tasks that busy and starting workers hold.
+  std::size_t searching_ GUARDED = 0;  // Idle workers that will look at the queue unprompted.
+  task_id last_id_ GUARDED = 0;
+  std::uint64_t accepted_ GUARDED = 0;
+  std::uint64_t completed_ GUARDED = 0;
+
+  // It only advances:
+  //   running             -> shutdown    shutdown()
+  //   running or shutdown -> stop        shutdown_now()
+  //   shutdown or stop    -> tidying     tidy(), when nothing is left
+  //   tidying             -> terminated  on_terminated has returned
+  run_state state_ GUARDED = run_state::running;
+  std::size_t core_size_ GUARDED = 0;
+  std::size_t max_size_ GUARDED = 1;
+  timeout keep_alive_ GUARDED = timeout::zero();
+  bool core_timeout_ GUARDED = false;
+
+  std::size_t starting_ GUARDED = 0;
+  std::size_t waiting_submitters_ GUARDED = 0;
+  std::size_t hooks_owed_ GUARDED = 0;  // Calls of on_shutdown and on_thread_exit yet to return.
+  std::size_t largest_ GUARDED = 0;
+  std::uint64_t threads_made_ GUARDED = 0;
+  std::uint64_t rejected_ GUARDED = 0;
+  std::uint64_t discarded_ GUARDED = 0;
+
+  // A worker's record is in one of these, from its reservation until somebody joins its thread.
+  std::list<worker> awake_ GUARDED;
+  std::list<worker> asleep_ GUARDED;
+  std::list<worker> exited_ GUARDED;
+
+  bool has_spinner_ GUARDED = false;
+  spin_record spins_ GUARDED;
+  std::condition_variable admission_changed_;
+  std::condition_variable became_idle_;
+  std::condition_variable wound_down_;
+
+  const std::size_t capacity_;
+  const options options_;
+  std::atomic<bool> spinner_called_ = false;
+  std::atomic<long> process_ = process_id();  // The one in which the threads exist.
+  std::shared_ptr<pool> forever_;  // Set when the destructor cannot wait for the threads.
+};
+
+}  // namespace tidypool::detail

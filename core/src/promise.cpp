@@ -1,0 +1,134 @@
+#include <tidypool/detail/promise.hpp>
+
+#include "pool.hpp"
+
+namespace tidypool::detail {
+
+// Lives on the stack of a thread that waits for the future.
+struct promise::waiter {
+  interruption* parked;
+  waiter* next;
+};
+
+void promise::submitted(std::weak_ptr<pool> to, task_id id) noexcept {
+  const std::lock_guard guard(mutex_);
+  pool_ = std::move(to);
+  id_ = id;
+}
+
+bool promise::hold() noexcept {
+  const std::lock_guard guard(mutex_);
+  if (phase_ != phase::pending) return false;
+  phase_ = phase::held;
+  return true;
+}
+
+void promise::unhold() noexcept {
+  const std::lock_guard guard(mutex_);
+  phase_ = phase::pending;
+}
+
+std::exception_ptr promise::run() noexcept {
+  try {
+    call();
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  return error_;
+}
+
+void promise::drop_task() noexcept {
+  if (std::exchange(task_dropped_, true)) return;
+  destroy_callable();
+  cancel_if_pending();
+  drop_side();
+}
+
+void promise::publish() noexcept {
+  const std::lock_guard guard(mutex_);
+  ready_.store(true, std::memory_order_release);
+  for (const waiter* each = waiters_; each; each = each->next) each->parked->unpark();
+}
+
+bool promise::wait(timeout limit) {
+  throw_if_interrupted();
+  if (ready_ || limit <= timeout::zero()) return ready_;
+  const deadline end = after(limit);
+
+  static constinit thread_local spin_record spins;
+  if (limit >= longest_spin && spins.should_spin()) {
+    const bool paid_off = spin_until(ready_);
+    spins.note(paid_off);
+    if (paid_off) {
+      throw_if_interrupted();
+      return true;
+    }
+  }
+
+  interruption never_raised;
+  std::unique_lock guard(mutex_);
+  waiter self{interruption::current ? interruption::current : &never_raised, waiters_};
+  waiters_ = &self;
+  guard.unlock();
+  self.parked->park(ready_, end);
+  guard.lock();
+  waiter** link = &waiters_;
+  while (*link != &self) link = &(*link)->next;
+  *link = self.next;
+  throw_if_interrupted();
+  return ready_;
+}
+
+// The phase never changes once the future is ready.
+void promise::throw_if_failed() const {
+  if (phase_ == phase::cancelled) throw cancelled();
+  if (error_) std::rethrow_exception(error_);
+}
+
+// The queue comes first: marking a task that is still queued would let a worker take a husk.
+bool promise::cancel() {
+  if (const auto [owner, id] = whereabouts(); owner) owner->remove(id);
+  return cancel_if_pending();
+}
+
+bool promise::interrupt() {
+  const auto [owner, id] = whereabouts();
+  return owner && owner->interrupt(id);
+}
+
+task_id promise::id() const {
+  const std::lock_guard guard(mutex_);
+  return id_;
+}
+
+void promise::drop_future() noexcept { drop_side(); }
+
+std::pair<std::shared_ptr<pool>, task_id> promise::whereabouts() const {
+  const std::lock_guard guard(mutex_);
+  return {pool_.lock(), id_};
+}
+
+bool promise::cancel_if_pending() noexcept {
+  {
+    const std::lock_guard guard(mutex_);
+    if (phase_ == phase::held) return false;
+    if (phase_ == phase::pending) phase_ = phase::cancelled;
+  }
+  publish();
+  return true;
+}
+
+void promise::drop_side() noexcept {
+  if (--sides_ > 0) return;
+  destroy_value();
+  error_ = nullptr;
+}
+
+void promised_call::operator()() const {
+  if (!shared_->hold()) return;
+  shared_->run();
+  shared_->drop_task();
+  shared_->publish();
+}
+
+}  // namespace tidypool::detail

@@ -1,0 +1,125 @@
+// The rules shutdown, shutdown_now and tidy, the waits, and the end of the pool.
+#include <system_error>
+#include <thread>
+
+#include "pool.hpp"
+
+namespace tidypool::detail {
+
+// Rule shutdown.
+void pool::shutdown() {
+  const locked guard(mutex_);
+  if (state_ == run_state::running) advance_to(run_state::shutdown);
+}
+
+// Rule shutdown_now.
+std::vector<task> pool::shutdown_now() {
+  std::vector<task> handed_back;
+  std::vector<std::stop_source> stops;
+  const locked guard(mutex_);
+  handed_back.resize(queue_.size());  // Allocating comes first, so that bad_alloc changes nothing.
+  stops.reserve(held_);
+
+  for (task& each : handed_back) queue_.pop(each);
+  for (worker& each : awake_) {
+    if (each.held) stops.push_back(each.interrupt.raise());
+  }
+  if (is_idle()) became_idle_.notify_all();
+  if (state_ <= run_state::stop) advance_to(run_state::stop, std::move(stops));
+  return handed_back;
+}
+
+// Ends a shutdown's step, and then runs the user code that it calls for.
+void pool::advance_to(run_state target, std::vector<std::stop_source> stops) {
+  const bool owes_hook =
+      std::exchange(state_, target) == run_state::running && options_.on_shutdown;
+  wake_all();
+  admission_changed_.notify_all();
+  if (owes_hook || !stops.empty()) {
+    ++hooks_owed_;
+    {
+      const unlocked gap(mutex_);
+      const callout inside(this, callout::shutdown_hook);
+      for (std::stop_source& each : stops) each.request_stop();
+      if (owes_hook) call_hook(options_.on_shutdown);
+    }
+    --hooks_owed_;
+  }
+  tidy();
+}
+
+// Rule tidy. This alone decides that the pool is finished, and whatever may finish it calls this.
+void pool::tidy() {
+  if (state_ != run_state::shutdown && state_ != run_state::stop) return;
+  if (!queue_.empty() || workers() > 0 || hooks_owed_ > 0) return;
+  state_ = run_state::tidying;
+  if (options_.on_terminated) {
+    const unlocked gap(mutex_);
+    const callout inside(this, callout::shutdown_hook);
+    call_hook(options_.on_terminated);
+  }
+  state_ = run_state::terminated;
+  wound_down_.notify_all();
+}
+
+bool pool::await_termination(timeout limit) {
+  refuse_to_wait_for_self(callout::any);
+  const auto alive = shared_from_this();  // What ends this wait may end the destructor's too.
+  const deadline end = after(limit);
+  const locked guard(mutex_);
+  while (state_ != run_state::terminated && !has_passed(end)) mutex_.wait(wound_down_, end);
+  return state_ == run_state::terminated;
+}
+
+bool pool::wait_idle(timeout limit) {
+  refuse_to_wait_for_self(callout::any);
+  const auto alive = shared_from_this();
+  const deadline end = after(limit);
+  const locked guard(mutex_);
+  while (!is_idle() && !has_passed(end)) mutex_.wait(became_idle_, end);
+  return is_idle();
+}
+
+void pool::refuse_to_wait_for_self(callout::kind where) const {
+  if (!callout::is_inside(this, where)) return;
+  throw std::system_error(std::make_error_code(std::errc::resource_deadlock_would_occur),
+                          "tidypool: the pool is waiting for the thread that would wait for it");
+}
+
+void pool::close(std::shared_ptr<pool> closing) noexcept {
+  // A forked child has none of the threads, and one of them may have held the lock.
+  if (closing->process_ != process_id()) {
+    closing->forever_ = closing;
+    return;
+  }
+  closing->shutdown();
+  if (!callout::is_inside(closing.get(), callout::any)) return closing->wait_and_join();
+
+  // If no helper can be made, the pool still drains, but is never freed.
+  pool* const orphan = closing.get();
+  orphan->forever_ = std::move(closing);
+  attempt([orphan] {
+    std::thread([orphan] { std::exchange(orphan->forever_, nullptr)->wait_and_join(); }).detach();
+  });
+}
+
+void pool::wait_and_join() noexcept {
+  std::list<worker> leavers;
+  {
+    const locked guard(mutex_);
+    while (state_ != run_state::terminated || !awake_.empty() || waiting_submitters_ > 0) {
+      mutex_.wait(wound_down_);
+    }
+    leavers.swap(exited_);
+  }
+  join(leavers);
+}
+
+void pool::join(std::list<worker>& leavers) const noexcept {
+  for (worker& each : leavers) {
+    if (auto error = attempt([&] { each.thread->join(); })) report(std::move(error));
+  }
+  leavers.clear();
+}
+
+}  // namespace tidypool::detail

@@ -1,0 +1,133 @@
+// The rules prestart, resize, started and start fails.
+#include "pool.hpp"
+
+namespace tidypool::detail {
+namespace {
+
+void validate(std::size_t core_size, std::size_t max_size, timeout keep_alive) {
+  if (max_size < 1) throw std::invalid_argument("tidypool: max_size must be at least 1");
+  if (core_size > max_size) {
+    throw std::invalid_argument("tidypool: core_size (" + std::to_string(core_size) +
+                                ") must not exceed max_size (" + std::to_string(max_size) + ")");
+  }
+  if (keep_alive < timeout::zero()) {
+    throw std::invalid_argument("tidypool: keep_alive must not be negative");
+  }
+}
+
+}  // namespace
+
+// Rule prestart, once for each worker. Counting them ends the loop even if they retire at once.
+std::size_t pool::prestart(std::size_t at_most) {
+  const locked guard(mutex_);
+  std::size_t count = 0;
+  for (; count < std::min(at_most, core_size_) && workers() < core_size_; ++count) {
+    if (state_ != run_state::running && queue_.empty()) break;
+    std::list<worker> record(1);
+    task none;
+    if (const std::exception_ptr failure = launch(reserve(record), none)) {
+      tidy();
+      std::rethrow_exception(failure);
+    }
+  }
+  return count;
+}
+
+// Rule resize. From STOP on the queue is empty, so no worker starts.
+void pool::resize(const sizes& wanted) {
+  const locked guard(mutex_);
+  const std::size_t core_size = wanted.core_size.value_or(core_size_);
+  const std::size_t max_size = wanted.max_size.value_or(max_size_);
+  const timeout keep_alive = wanted.keep_alive.value_or(keep_alive_);
+  validate(core_size, max_size, keep_alive);
+
+  // Allocating comes first, so that bad_alloc changes nothing.
+  const std::size_t covered = std::max(core_size_, workers());
+  std::list<worker> records(core_size > covered ? std::min(core_size - covered, queue_.size()) : 0);
+  std::vector<worker*> reserved(records.size());
+
+  core_size_ = core_size;
+  max_size_ = max_size;
+  keep_alive_ = keep_alive;
+  core_timeout_ = wanted.core_timeout.value_or(core_timeout_);
+  for (worker*& each : reserved) each = &reserve(records);
+  wake_all();
+  admission_changed_.notify_all();
+
+  for (worker* each : reserved) {
+    task none;
+    if (std::exception_ptr failure = launch(*each, none)) {
+      ++hooks_owed_;  // The destructor must not finish before on_error has.
+      {
+        const unlocked gap(mutex_);
+        const callout inside(this, callout::factory);
+        report(std::move(failure));
+      }
+      --hooks_owed_;
+      tidy();
+    }
+  }
+}
+
+// Takes a slot, with the first of the records. No shutdown takes it back.
+worker& pool::reserve(std::list<worker>& records) {
+  const auto place = records.begin();
+  awake_.splice(awake_.end(), records, place);
+  place->place = place;
+  place->number = ++threads_made_;
+  ++starting_;
+  largest_ = std::max(largest_, workers());
+  return *place;
+}
+
+// Makes the reserved worker's thread. On failure its first task moves to `unstarted`, and the
+// caller tries to tidy.
+std::exception_ptr pool::launch(worker& reserved, task& unstarted) {
+  std::unique_ptr<joinable> thread;
+  std::exception_ptr failure;
+  {
+    const unlocked gap(mutex_);
+    const callout inside(this, callout::factory);
+    process_ = process_id();
+    failure =
+        attempt([&] { thread = options_.thread_factory([&reserved, this] { serve(reserved); }); });
+  }
+  if (failure) {
+    start_failed(reserved, unstarted);
+    return failure;
+  }
+  started(reserved);
+  reserved.thread = std::move(thread);
+  if (reserved.exited) {
+    exited_.splice(exited_.end(), awake_, reserved.place);
+    wound_down_.notify_all();
+  }
+  return nullptr;
+}
+
+// Rule started, by the thread or by its maker, whichever comes first.
+void pool::started(worker& self) {
+  if (!std::exchange(self.starting, false)) return;
+  --starting_;
+  if (self.held) {
+    ++busy_;
+    ++accepted_;
+  } else {
+    ++idle_;
+  }
+  if (live() > max_size_) wake_all();
+  admission_changed_.notify_all();
+}
+
+// Rule start fails.
+void pool::start_failed(worker& reserved, task& unstarted) {
+  if (reserved.held) --held_;
+  if (reserved.future) reserved.future->unhold();
+  unstarted = std::move(reserved.work);
+  awake_.erase(reserved.place);
+  --starting_;
+  admission_changed_.notify_all();
+  if (is_idle()) became_idle_.notify_all();
+}
+
+}  // namespace tidypool::detail
