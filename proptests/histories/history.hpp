@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "models/pool.hpp"
+
 namespace tidypool::history {
 
 // Tasks and threads are small numbers, since the checks index tables by them.
@@ -58,16 +60,27 @@ enum class result : std::uint8_t {
   no,
 };
 
-enum class policy : std::uint8_t { abort, caller_runs, discard, discard_oldest, block };
+// As the file format spells them, in the order of the enumerations.
+inline constexpr auto kind_names = std::to_array<std::string_view>(
+    {"call", "return", "start", "end", "interrupted", "dropped", "terminated", "quiescent"});
+inline constexpr auto op_names = std::to_array<std::string_view>(
+    {"submit", "try_submit", "remove", "cancel", "interrupt", "shutdown", "shutdown_now",
+     "await_termination", "wait_idle", "prestart_one", "prestart_all", "set_core_size",
+     "set_max_size", "set_core_timeout", "resize", "finish", "expire"});
+inline constexpr auto result_names = std::to_array<std::string_view>(
+    {"", "accepted", "rejected", "ran_in_caller", "discarded", "error", "true", "false"});
 
-struct config {
-  std::int64_t core_size = 1;
-  std::int64_t max_size = 1;
-  std::optional<std::int64_t> queue_capacity = {};
-  policy on_reject = policy::abort;
-  bool core_timeout = false;
-  bool grow_first = false;
-};
+constexpr std::string_view name(kind k) { return kind_names[static_cast<std::size_t>(k)]; }
+constexpr std::string_view name(op o) { return op_names[static_cast<std::size_t>(o)]; }
+constexpr std::string_view name(result r) { return result_names[static_cast<std::size_t>(r)]; }
+
+constexpr bool submits(op o) { return o == op::submit || o == op::try_submit; }
+constexpr bool shuts_down(op o) { return o == op::shutdown || o == op::shutdown_now; }
+constexpr bool refusal(result r) {
+  return r == result::rejected || r == result::discarded || r == result::error;
+}
+// Of a wait. One with no time limit need give no result.
+constexpr bool success(result r) { return r == result::yes || r == result::none; }
 
 struct event {
   history::kind kind = kind::call;
@@ -77,14 +90,16 @@ struct event {
   id task = nobody;  // A return need not repeat the task of its call.
   // A setter's value, resize's core size, prestart_all's count, the workers at `terminated`, or
   // the place in `record::lists` of what shutdown_now handed back. Negative: not given.
+  // On `finish`, 1 says that the task is to interrupt itself.
   std::int32_t value = -1;
   std::int32_t max_size = -1;  // Of a call to resize.
   std::uint32_t line = 0;      // In the file that it was read from.
 };
 
 struct record {
-  std::optional<history::config> config;  // Only the strict search needs it.
-  bool hook = false;                      // The executor logs `terminated`.
+  std::optional<model::config> config;  // Only the strict search needs it.
+  bool hook = false;                    // The executor logs `terminated`.
+  bool interrupts = false;  // A task that was interrupted always logs so before its end.
   std::vector<event> events;
   std::vector<std::vector<id>> lists;
   // Ids past the end of these are shown as numbers.

@@ -18,7 +18,7 @@ enum class verdict { pass, fail, undecided };
 inline constexpr std::string_view no_order = "model_order";
 
 struct finding {
-  std::string_view promise;           // A static string.
+  std::string_view promise;           // A static string. Empty if no one promise is owed.
   std::string what;                   // "task 2 was accepted and never ran"
   std::vector<std::size_t> evidence;  // Places in record::events, ascending.
 };
@@ -35,7 +35,9 @@ struct settings {
   // Also ask for one order of the calls that the model allows. Needs record::config.
   bool strict = false;
   std::vector<std::string> ignore = {};  // Promises that are waived.
-  std::uint64_t budget = 2'000'000;      // States that the strict search may visit.
+  std::uint64_t budget = 1'000'000;      // Dead ends that the strict search may meet.
+
+  bool waives(std::string_view promise_name) const;
 };
 
 // Events that no executor could have logged, such as a return with no call.

@@ -4,6 +4,7 @@
 #include <iosfwd>
 #include <string>
 
+#include "proptests/histories/digest.hpp"
 #include "proptests/histories/history.hpp"
 #include "proptests/histories/judge.hpp"
 
@@ -12,7 +13,11 @@ namespace tidypool::history {
 // The JSON Lines that `tidypool check` reads.
 void write_jsonl(std::ostream& out, const record& log);
 
-// Each finding, and under it the events that show it with their line numbers.
+// One event in a few words, such as "submit(2) -> accepted". Names are left as they are.
+std::string describe(const digest& d, moment at);
+
+// Each finding, and under it the events that show it with their line numbers. It begins with
+// PASS, FAIL or UNDECIDED.
 std::string explain(const record& log, const judgement& found);
 
 }  // namespace tidypool::history
