@@ -1,0 +1,25 @@
+find_package(Java 9 QUIET COMPONENTS Runtime Development)  # --release came with javac 9.
+find_file(TIDYPOOL_GSON gson.jar PATHS /usr/share/java)
+if(NOT Java_FOUND OR NOT TIDYPOOL_GSON)
+  message(STATUS "Leaving out the JDK driver: it needs default-jdk-headless and libgoogle-gson-java")
+  return()
+endif()
+
+include(UseJava)
+set(CMAKE_JAVA_COMPILE_FLAGS --release 8 -Xlint:all,-options)
+set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+configure_file(driver/manifest.in manifest)
+add_jar(jdk_driver
+  SOURCES driver/Activity.java driver/Driver.java driver/Subject.java driver/WatchedQueue.java
+  INCLUDE_JARS ${TIDYPOOL_GSON} MANIFEST ${CMAKE_CURRENT_BINARY_DIR}/manifest
+  ENTRY_POINT tidypool.driver.Driver OUTPUT_DIR ${bin})
+add_jar(jdk_race SOURCES race/LoggedPool.java race/Race.java
+  ENTRY_POINT tidypool.race.Race OUTPUT_DIR ${bin})
+
+# A run of a few seconds never repays the optimising compiler.
+driver_conforms(jdk 2000 ${Java_JAVA_EXECUTABLE} -XX:TieredStopAtLevel=1 -jar ${bin}/jdk_driver.jar)
+
+set(check_histories
+  ${CMAKE_CURRENT_SOURCE_DIR}/race/check_histories ${tidypool} ${Java_JAVA_EXECUTABLE} ${bin}/jdk_race.jar)
+driver_test(jdk.loses_a_task_when_the_factory_is_held ${check_histories} --gated)
+driver_test(jdk.histories_fail_only_if_a_task_was_stranded ${check_histories} 300)

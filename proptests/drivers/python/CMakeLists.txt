@@ -1,0 +1,7 @@
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  message(STATUS "Leaving out the Python driver: it needs python3, 3.10 or later")
+  return()
+endif()
+
+driver_conforms(python 2000 ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/driver.py)

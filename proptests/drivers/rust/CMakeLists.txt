@@ -1,0 +1,24 @@
+find_program(TIDYPOOL_CARGO cargo)
+file(GLOB serde_json /usr/share/cargo/registry/serde_json-1*)
+if(NOT TIDYPOOL_CARGO OR NOT serde_json)
+  message(STATUS "Leaving out the Rust port: it needs cargo and librust-serde-json-dev")
+  return()
+endif()
+
+# Cargo writes its lock file beside the manifest, so it works on links in the build tree.
+foreach(part Cargo.toml .cargo src tests)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${part} ${CMAKE_CURRENT_BINARY_DIR}/${part} SYMBOLIC)
+endforeach()
+
+set(driver ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rust_driver)
+set(cargo_flags --quiet --offline --target-dir target)
+file(GLOB sources CONFIGURE_DEPENDS src/*.rs)
+add_custom_command(OUTPUT ${driver}
+  COMMAND ${TIDYPOOL_CARGO} build ${cargo_flags}
+  COMMAND ${CMAKE_COMMAND} -E copy target/debug/rust_driver ${driver}
+  DEPENDS Cargo.toml ${sources}
+  COMMENT "Building the Rust port")
+add_custom_target(rust_port ALL DEPENDS ${driver})
+
+driver_conforms(rust 2000 ${driver})
+driver_test(rust.loses_no_task_in_a_race ${TIDYPOOL_CARGO} test ${cargo_flags})
