@@ -2,6 +2,11 @@ add_library(tidypool_model STATIC plain_state.cpp pool.cpp settled_pool.cpp)
 target_include_directories(tidypool_model PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 set_target_properties(tidypool_model PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
+add_subdirectory(proof)
+
+tidypool_test(model_test LIBRARIES tidypool_proof GTest::gmock SOURCES
+  tests/abstraction_test.cpp tests/manual_test.cpp tests/pool_test.cpp tests/proof_test.cpp)
+
 if(TIDYPOOL_TESTS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/jdk/CMakeLists.txt)
   add_subdirectory(jdk)
 endif()

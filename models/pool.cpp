@@ -49,8 +49,7 @@ std::vector<step> pool::enabled_steps(rule_kind of_kind) const {
     if (r.kind != of_kind) continue;
     if (r.id == rule::finish) {
       for (const task t : state_.running) offer(r.id, t);
-    } else if (r.id == rule::started_busy || r.id == rule::start_fails_queued ||
-               r.id == rule::start_fails_refused) {
+    } else if (takes_task(r.id)) {
       for (const task t : state_.first_tasks) offer(r.id, t);
     } else {
       offer(r.id, 0);

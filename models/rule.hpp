@@ -97,6 +97,13 @@ inline constexpr auto rules = std::to_array<rule_label>({
 constexpr std::string_view name(rule r) { return rules[std::size_t(r)].name; }
 constexpr rule_kind kind(rule r) { return rules[std::size_t(r)].kind; }
 
+// Whether a step by this rule is given a task.
+constexpr bool takes_task(rule r) {
+  return kind(r) == rule_kind::submit || r == rule::remove || r == rule::interrupt ||
+         r == rule::started_busy || r == rule::finish || r == rule::start_fails_queued ||
+         r == rule::start_fails_refused;
+}
+
 // Whether a submit that meets this rule is left undecided.
 constexpr bool waits(rule r) { return r == rule::submit_waits || r == rule::policy_block; }
 

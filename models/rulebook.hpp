@@ -12,7 +12,7 @@ namespace tidypool::model {
 // types `truth` and `arguments`, and these operations on tasks:
 //
 //   size(place)           how many tasks are at first_task, queue or running
-//   holds(place, task)    whether that task is there
+//   holds(place, task)    whether that task is there; never negated, as on counts it is "may be"
 //   head()                the task that has been queued longest
 //   add(place, task)      to the back
 //   drop(place, task)

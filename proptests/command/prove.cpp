@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <filesystem>
+#include <system_error>
+
+#include "models/proof/evidence.hpp"
+#include "proptests/command/subcommand.hpp"
+#include "proptests/report/table.hpp"
+#include "proptests/report/text.hpp"
+
+namespace tidypool::command {
+namespace {
+
+class prove_command : public subcommand {
+ public:
+  std::vector<argument> arguments() override {
+    return {{"--smtlib", &folder_, "Write each query to DIR as a .smt2 file", "DIR"}};
+  }
+
+  outcome run(const shared_options& shared) override {
+    const proof::findings found = proof::examine({.on_query = exporter()});
+    outcome result;
+    result.report.verdict = check::verdict::pass;
+    std::vector<text::row> rows = {{"promise", "status", "evidence"}};
+    for (const proof::evidence& e : found.promises) {
+      const bool waived = std::ranges::count(shared.ignore, e.subject) > 0;
+      if (!waived && stands(e, result.report)) result.report.checked.push_back(e.subject);
+      rows.push_back({e.subject, waived ? "waived" : std::string(name(e.strength)), e.detail});
+      result.fields["promises"][e.subject] = {{"status", rows.back()[1]}, {"evidence", e.detail}};
+    }
+    rows.insert(rows.end(), {{"", "", ""}, {"lemma", "status", "evidence"}});
+    for (const proof::evidence& e : found.lemmas) {
+      stands(e, result.report);
+      rows.push_back({e.subject, std::string(name(e.strength)), e.detail});
+    }
+    result.report.text = headline(result.report, found) + "\n\n" + text::table(rows);
+    for (const std::string& account : found.counterexamples) result.report.text += "\n" + account;
+    result.fields["obligations"] = found.obligations;
+    result.fields["discharged"] = found.discharged;
+    return result;
+  }
+
+ private:
+  decltype(proof::examination::on_query) exporter() const {
+    if (folder_.empty()) return {};
+    std::error_code error;
+    std::filesystem::create_directories(folder_, error);
+    if (error) throw input_error("cannot make the folder " + folder_ + ": " + error.message());
+    return [this](const std::string& name, const std::string& script) {
+      write_file(std::filesystem::path(folder_) / (name + ".smt2"), script);
+    };
+  }
+
+  // If the evidence falls short, says so in the report.
+  static bool stands(const proof::evidence& e, check::report& report) {
+    if (e.strength == proof::strength::broken) {
+      report.broken.push_back(e.subject);
+      report.verdict = check::verdict::fail;
+    } else if (e.strength == proof::strength::unknown && report.passed()) {
+      report.verdict = check::verdict::undecided;
+    }
+    return e.strength == proof::strength::proved || e.strength == proof::strength::exhausted;
+  }
+
+  static std::string headline(const check::report& report, const proof::findings& found) {
+    const std::string tally = "Z3 discharged " + text::grouped(found.discharged) + " of " +
+                              text::counted(found.obligations, "obligation") + " of the model";
+    if (report.passed()) return "PASS " + tally;
+    if (report.broken.empty()) return "UNDECIDED " + tally;
+    return "FAIL " + text::joined(report.broken) + ": " + tally;
+  }
+
+  std::string folder_;
+};
+
+const registration<prove_command> prove_registration(
+    {.name = "prove",
+     .summary = "Prove the model's promises by induction, for any sizes",
+     .example = "tidypool prove --smtlib queries"});
+
+}  // namespace
+}  // namespace tidypool::command

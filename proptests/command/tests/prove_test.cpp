@@ -1,0 +1,54 @@
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "proptests/command/tests/run_command.hpp"
+
+namespace tidypool::command {
+namespace {
+
+TEST(Prove, ProvesEveryPromiseButFifoAndExhaustsThat) {
+  const run_result run = run_tidypool({"prove", "--json"});
+  EXPECT_EQ(run.exit_code, 0) << run.out;
+  const jsonl::value result = run.json();
+  EXPECT_EQ(result["verdict"].string(), "pass");
+  EXPECT_EQ(result["discharged"].integer(), result["obligations"].integer());
+  EXPECT_EQ(result["promises"].keys().size(), 15U);
+  for (const auto& promise : result["promises"].keys()) {
+    EXPECT_EQ(result["promises"][promise]["status"].string(),
+              promise == "fifo" ? "exhausted" : "proved");
+  }
+}
+
+TEST(Prove, AStandAloneZ3AgreesOnEveryQuery) {
+  const scratch_folder scratch;
+  const run_result run = run_tidypool({"prove", "--smtlib", scratch.path("new/queries")});
+  ASSERT_EQ(run.exit_code, 0) << run.err;
+
+  // One process answers them all: starting z3 takes longer than any query.
+  std::string scripts;
+  std::string expected;
+  int queries = 0;
+  for (const auto& file : std::filesystem::directory_iterator(scratch.path("new/queries"))) {
+    const std::string script = read_file(file);
+    const std::string status =
+        file.path().string().find("not_vacuous") == std::string::npos ? "unsat" : "sat";
+    EXPECT_THAT(script, testing::HasSubstr("(set-info :status " + status + ")"));
+    scripts += script + "(reset)\n";
+    expected += status + "\n";
+    ++queries;
+  }
+  EXPECT_THAT(run.out,
+              testing::StartsWith("PASS Z3 discharged " + std::to_string(queries) + " of"));
+  EXPECT_EQ(run_program({"/usr/bin/env", "z3", scratch.write("all.smt2", scripts)}).out, expected);
+}
+
+TEST(Prove, SaysWhyItCannotMakeTheFolder) {
+  const scratch_folder scratch;
+  const run_result run = run_tidypool({"prove", "--smtlib", scratch.write("file", "") + "/below"});
+  EXPECT_EQ(run.exit_code, 2);
+  EXPECT_THAT(run.err, testing::HasSubstr("cannot make the folder"));
+}
+
+}  // namespace
+}  // namespace tidypool::command
