@@ -1,0 +1,131 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <tidypool/check/explore.hpp>
+#include <tidypool/check/report.hpp>
+
+namespace tidypool::check {
+namespace detail {
+
+using work = std::function<void()>;
+
+/// A subject with its type erased. An operation that it lacks is null. These are not virtual
+/// functions, since a task may call `submit` while the destructor runs.
+struct subject {
+  void* (*create)(std::size_t workers) = nullptr;
+  void (*destroy)(void*) = nullptr;
+  bool (*submit)(void*, work&&) = nullptr;
+  void (*shutdown)(void*) = nullptr;
+  void (*await_termination)(void*) = nullptr;
+  void (*wait_idle)(void*) = nullptr;
+  /// Gives nothing if the subject drops its queue.
+  std::optional<std::vector<work>> (*shutdown_now)(void*) = nullptr;
+};
+
+template <class S>
+concept submits = requires(S& s) {
+  { s.submit(work()) } -> std::same_as<bool>;
+};
+template <class S>
+concept shuts_down = requires(S& s) { s.shutdown(); };
+template <class S>
+concept awaits_termination = requires(S& s) { s.await_termination(); };
+template <class S>
+concept waits_idle = requires(S& s) { s.wait_idle(); };
+template <class S>
+concept drops_queue = requires(S& s) {
+  { s.shutdown_now() } -> std::same_as<void>;
+};
+template <class S>
+concept hands_back_queue = requires(S& s) {
+  { s.shutdown_now() } -> std::convertible_to<std::vector<work>>;
+};
+
+/// A member with the right name and the wrong signature would otherwise go unchecked in silence.
+template <class S>
+constexpr void reject_wrong_signatures() {
+  static_assert(std::constructible_from<S, std::size_t>,
+                "a subject needs a constructor that takes `std::size_t workers`");
+  static_assert(submits<S>, "a subject needs `bool submit(std::function<void()>)`");
+  static_assert(
+      shuts_down<S> || !requires { &S::shutdown; }, "a subject's shutdown is `void shutdown()`");
+  static_assert(
+      awaits_termination<S> || !requires { &S::await_termination; },
+      "a subject's await_termination is `void await_termination()`");
+  static_assert(
+      waits_idle<S> || !requires { &S::wait_idle; }, "a subject's wait_idle is `void wait_idle()`");
+  static_assert(
+      drops_queue<S> || hands_back_queue<S> || !requires { &S::shutdown_now; },
+      "a subject's shutdown_now takes nothing, and returns void or "
+      "`std::vector<std::function<void()>>`");
+}
+
+template <class S>
+subject erase() {
+  reject_wrong_signatures<S>();
+  subject erased;
+  if constexpr (std::constructible_from<S, std::size_t>) {
+    struct box {  // Spares a subject with virtual functions the warning about its destructor.
+      S pool;
+    };
+    erased.create = [](std::size_t workers) -> void* { return new box{S(workers)}; };
+    erased.destroy = [](void* s) { delete static_cast<box*>(s); };
+    if constexpr (submits<S>) {
+      erased.submit = [](void* s, work&& task) {
+        return static_cast<box*>(s)->pool.submit(std::move(task));
+      };
+    }
+    if constexpr (shuts_down<S>) {
+      erased.shutdown = [](void* s) { (void)static_cast<box*>(s)->pool.shutdown(); };
+    }
+    if constexpr (awaits_termination<S>) {
+      erased.await_termination = [](void* s) {
+        (void)static_cast<box*>(s)->pool.await_termination();
+      };
+    }
+    if constexpr (waits_idle<S>) {
+      erased.wait_idle = [](void* s) { (void)static_cast<box*>(s)->pool.wait_idle(); };
+    }
+    if constexpr (drops_queue<S> || hands_back_queue<S>) {
+      erased.shutdown_now = [](void* s) -> std::optional<std::vector<work>> {
+        if constexpr (drops_queue<S>) {
+          static_cast<box*>(s)->pool.shutdown_now();
+          return std::nullopt;
+        } else {
+          return static_cast<box*>(s)->pool.shutdown_now();
+        }
+      };
+    }
+  }
+  return erased;
+}
+
+report check_executor(const subject&, const settings&);
+
+}  // namespace detail
+
+/// Holds an executor to the pool's promises, over generated programs and their interleavings.
+/// `Subject` adapts it, and needs only the first two of these:
+///
+///     explicit Subject(std::size_t workers);  // It is to run that many tasks at once.
+///     bool submit(std::function<void()>);     // False, or an exception: refused.
+///     void shutdown();                        // May block until the pool has drained.
+///     void await_termination();
+///     void wait_idle();
+///     std::vector<std::function<void()>> shutdown_now();  // Or void, if it drops its queue.
+///
+/// Its destructor must let accepted tasks finish. No call but a task's own `submit` overlaps it.
+/// Throws std::invalid_argument if `settings::ignore` has a name that is no promise.
+template <class Subject>
+report executor(settings how = {}) {  // NOLINT(performance-unnecessary-value-param): as `explore`.
+  return detail::check_executor(detail::erase<Subject>(), how);
+}
+
+}  // namespace tidypool::check
