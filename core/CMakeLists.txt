@@ -20,3 +20,7 @@ set_target_properties(tidypool PROPERTIES
 
 install(TARGETS tidypool EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
+
+if(TIDYPOOL_BENCH)
+  add_subdirectory(bench)
+endif()

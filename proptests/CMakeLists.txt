@@ -1,4 +1,4 @@
-foreach(folder report jsonl scheduler histories lockstep rule_mutants subjects programs drivers command fuzz)
+foreach(folder report jsonl scheduler histories lockstep rule_mutants subjects mutants programs faults drivers command fuzz)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
