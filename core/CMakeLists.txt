@@ -21,6 +21,10 @@ set_target_properties(tidypool PROPERTIES
 install(TARGETS tidypool EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
 
+if(TIDYPOOL_TESTS)
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+endif()
 if(TIDYPOOL_BENCH)
   add_subdirectory(bench)
 endif()
