@@ -20,6 +20,7 @@ set_target_properties(tidypool PROPERTIES
 
 install(TARGETS tidypool EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
+add_subdirectory(package)
 
 if(TIDYPOOL_TESTS)
   add_subdirectory(tests)

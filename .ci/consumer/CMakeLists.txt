@@ -1,0 +1,20 @@
+# A user's project. .ci/package builds it outside the checkout.
+cmake_minimum_required(VERSION 3.25)
+project(consumer CXX)
+
+if(TIDYPOOL_URL)
+  include(FetchContent)
+  FetchContent_Declare(tidypool GIT_REPOSITORY ${TIDYPOOL_URL} GIT_TAG ${TIDYPOOL_TAG})
+  FetchContent_MakeAvailable(tidypool)
+  if(TARGET tidypool::check OR TARGET core_test OR CMAKE_BUILD_TYPE OR DEFINED BUILD_TESTING)
+    message(FATAL_ERROR "tidypool brought more than the pool")
+  endif()
+else()
+  find_package(tidypool 0.1 REQUIRED)
+  add_executable(checked checked.cpp)
+  target_link_libraries(checked tidypool::check tidypool::tidypool)
+  tidypool_instrument(checked)
+endif()
+
+add_executable(hello hello.cpp)
+target_link_libraries(hello PRIVATE tidypool::tidypool)

@@ -1,0 +1,16 @@
+name: CI
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    container:
+      image: debian:12
+      # Lets ThreadSanitizer switch address randomisation off for itself: see docs/tsan.md.
+      options: --security-opt seccomp=unconfined
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$PWD" && .ci/run
