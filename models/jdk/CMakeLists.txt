@@ -61,7 +61,12 @@ endforeach()
 foreach(pool fixed single expiring)
   jdk_test(mended.three_tasks.${pool} nothing ${pool} 3)
 endforeach()
-jdk_test(mended.three_tasks.elastic nothing elastic 3 cycles=1)  # Two tasks never make it grow.
+jdk_test(mended.three_tasks.elastic nothing elastic 3 flags=-a)  # Two tasks never make it grow.
+
+# The harness itself: an incomplete search must not count as a clean one.
+jdk_test(harness.notices_a_cut_off nothing fixed 2 flags=-m40)
+set_tests_properties(Jdk.harness.notices_a_cut_off PROPERTIES
+  PASS_REGULAR_EXPRESSION "The search was cut off")
 
 needed(packed_word            terminated_means_no_workers fixed)
 needed(reservation_swap       within_max_size             single)
@@ -86,7 +91,8 @@ needed(drain                  no_task_lost                single)
 needed(tidy_waits_for_queue   no_task_lost                coreless)
 needed(interrupt_relay        terminates                  single)
 needed(tidying_swap           terminated_once             fixed)
-jdk_test(without.retire_swap.breaks.endless_run endless_run elastic 3 without=retire_swap)
+jdk_test(without.retire_swap.breaks.endless_run endless_run elastic 3
+  without=retire_swap flags=-a)
 
 spare(start_recheck       ${pools})
 spare(starting_lock       ${pools})

@@ -1,6 +1,7 @@
 /* addWorker and execute. */
 
-/* Once shut down, a new worker may only come to serve the queue. */
+/* Once shut down, a new worker may only come to serve the queue. Reading ctl and the queue
+   together loses nothing: if the state moves on between the two, the swap fails anyway. */
 #define may_reserve(with_task) \
   (state == RUNNING || \
    (state == SHUTDOWN && (with_task -> without(admission_check) : queued > 0)))
@@ -66,7 +67,8 @@ start:
        :: may_start(with_task) ->
           promise(no_admission_after_shutdown, !(with_task && late));
           start_thread(with_task); goto done
-       :: !may_start(with_task) || factory_fails ->  /* addWorkerFailed */
+       :: !may_start(with_task) || factory_fails ->
+          /* addWorkerFailed. The same step, since a refusal stays one as the state advances. */
           printf("%d gives its reservation up\n", _pid);
           leave_count();
           if

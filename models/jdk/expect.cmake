@@ -2,13 +2,9 @@
 # names: a broken promise, `endless_run` or `nothing`.
 
 # -E: a sleeping worker is no fault in itself; the model judges each quiet state.
-set(flags -E -n)
+set(flags -E -n $ENV{flags})
 if("$ENV{tasks}" LESS 3)
-  list(APPEND flags -w20)  # A smaller hash table.
-endif()
-# Looking for cycles doubles the work, so a large search does it only when asked.
-if("$ENV{tasks}" LESS 3 OR DEFINED ENV{cycles} OR EXPECT STREQUAL "endless_run")
-  list(APPEND flags -a)
+  list(APPEND flags -w20 -a)  # A small search needs no large table, and can afford to seek cycles.
 endif()
 if(NOT EXPECT STREQUAL "nothing")
   set(ENV{only} ${EXPECT})
@@ -41,5 +37,12 @@ else()
   endif()
   if(DEFINED ENV{without})  # A misspelt name would break nothing too.
     require("took away $ENV{without}\n")
+  endif()
+endif()
+
+if(DEFINED ENV{without})
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/../../docs/shutdown.md manual)
+  if(NOT manual MATCHES "\n\\| `$ENV{without}` \\|[^|]*\\| `${EXPECT}`")
+    message(FATAL_ERROR "docs/shutdown.md has no row in which $ENV{without} breaks ${EXPECT}.")
   endif()
 endif()

@@ -3,7 +3,8 @@
  *
  * How to read it:
  * - Each `atomic` block is one step, and other threads may run between any two. A step reads or
- *   writes ctl, the queue or one worker; a comment says why wherever it does more.
+ *   writes ctl, the queue or one worker, and may take main_lock before and release it after. A
+ *   comment says why wherever a step does more.
  * - A goto or break out of a block ends the step.
  * - `without(x)` is false, but in the run that shows what mechanism x is for.
  * - Locals such as saw_stop hold what a thread remembers of ctl. Each is wiped after its last
@@ -21,7 +22,7 @@ proctype submitter(byte tasks_left) {
   bool saw_shutdown, saw_stop, saw_workers, late, no_workers, removed;
 
 done:
-  atomic {
+  atomic {  /* execute's first look at ctl. */
     tasks_left > 0;
     tasks_left--; owed++;
     late = shutdown_returned;  /* For the promises alone. */
@@ -42,7 +43,6 @@ proctype closer() {
   byte thread, unvisited;
   bool saw_stop, saw_workers, called_shutdown;
 
-done:
   do
   :: shutdown()
   :: shutdown_now()

@@ -64,7 +64,7 @@ give_up:
 
 /* A task must start interrupted if the pool is stopping, and otherwise must not. */
 inline lock_and_set_interrupt() {
-  atomic {
+  atomic {  /* Locks and reads ctl at once: a STOP in between is met by the steps below. */
     worker_lock[me] = BUSY;
     if
     :: state >= STOP -> interrupted[me] = interrupted[me] || !without(self_interrupt); goto runs
@@ -149,7 +149,7 @@ needs_task:
 has_task:
   lock_and_set_interrupt();
 runs:
-  atomic {
+  atomic {  /* The task changes nothing in the pool, so the unlock joins its step. */
     run_task();
     worker_lock[me] = IDLE;
     if
