@@ -43,6 +43,7 @@ proctype closer() {
   byte thread, unvisited;
   bool saw_stop, saw_workers, called_shutdown;
 
+done:
   do
   :: shutdown()
   :: shutdown_now()
