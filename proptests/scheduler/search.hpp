@@ -2,6 +2,7 @@
 
 // What `explore` is made of, for checks that generate their programs and judge them by promise.
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -81,6 +82,9 @@ void wait_until_quiet();
 /// returns from a deadlock, the report says "deadlock". It lasts until it is replaced or the
 /// schedule ends, so pass nullptr before what it refers to is destroyed.
 void on_quiet(std::function<void(bool deadlock)>);
+
+/// For that callback: how far the clock will jump to reach the earliest deadline.
+std::chrono::nanoseconds time_to_pass();
 
 /// Ends the schedule as a failure. `attachment` comes back in the result.
 [[noreturn]] void fail(const std::vector<std::string>& broken, std::string_view message,

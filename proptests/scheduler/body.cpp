@@ -1,0 +1,106 @@
+// What the threads of a body may call.
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "proptests/report/text.hpp"
+#include "proptests/scheduler/engine/engine.hpp"
+#include "proptests/scheduler/search.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+engine& the_engine() {
+  if (engine::active == nullptr) throw std::logic_error("called outside a controlled schedule");
+  return *engine::active;
+}
+
+void add_line(line_kind kind, std::string_view what) {
+  const entry in;
+  if (reporting()) in->trace(in->running(), kind, what);
+}
+
+}  // namespace
+
+unsigned thread_number() {
+  const entry in;
+  return the_engine().running().number;
+}
+
+void name_thread(std::string_view name) { add_line(line_kind::name, name); }
+
+bool reporting() { return engine::active != nullptr && engine::active->reporting(); }
+
+void note(std::string_view what) { add_line(line_kind::note, what); }
+
+void note_call(std::string_view call) { add_line(line_kind::call, call); }
+
+void note_return(std::string_view outcome) { add_line(line_kind::result, outcome); }
+
+void schedule_point() {
+  const entry in;
+  if (in) in->reach({.what = &goes_on});
+}
+
+void wait_until(const void* shared, const std::function<bool()>& ready, std::string_view what) {
+  const entry in;
+  const std::string words = reporting() ? "waits for " + std::string(what) : "";
+  const action waits{.waits = words};
+  const auto holds = [](const thread& someone) {
+    return (*static_cast<const std::function<bool()>*>(someone.next.detail))();
+  };
+  the_engine().reach({.what = &waits, .ready = holds, .detail = &ready});
+  in->read(in->object_at(shared));
+}
+
+void wait_until_quiet() {
+  const entry in;
+  the_engine().reach({.what = &engine::quiet, .ready = not_by_itself});
+}
+
+void on_quiet(std::function<void(bool)> callback) {
+  const entry in;
+  the_engine().on_quiet = std::move(callback);
+}
+
+std::chrono::nanoseconds time_to_pass() {
+  const entry in;
+  instant earliest = never;
+  for (const thread* someone : the_engine().live()) {
+    earliest = std::min(earliest, someone->next.deadline);
+  }
+  return std::chrono::nanoseconds(earliest - in->now());
+}
+
+void fail(const std::vector<std::string>& broken, std::string_view message,
+          std::string_view attachment) {
+  const entry in;
+  the_engine().record().attachment.append(attachment);
+  the_engine().fail(text::joined(broken, "\n"), message);
+}
+
+void give_up(std::string_view why) {
+  const entry in;
+  the_engine().stop(ending::undecided, why);
+}
+
+void mark(std::uint64_t bits) {
+  const entry in;
+  the_engine().record().marks |= bits;
+}
+
+bookkeeping::bookkeeping(const void* shared) : suspended_(suspend_control()) {
+  if (engine::active != nullptr) engine::active->write(engine::active->object_at(shared));
+}
+
+bookkeeping::~bookkeeping() { resume_control(suspended_); }
+
+}  // namespace tidypool::scheduler
+
+void tidypool::check::require(bool condition, std::string_view what) {
+  if (condition) return;
+  if (what.empty()) what = "a required condition is false";
+  if (scheduler::engine::active == nullptr) throw std::logic_error(std::string(what));
+  const scheduler::entry in;
+  in->fail("assertion", what);
+}

@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <vector>
+
+#include "proptests/scheduler/strategies/strategies.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+/// The same numbers on every platform, which the standard's distributions do not promise.
+class dice {
+ public:
+  explicit dice(std::uint64_t seed = 0) : seed_(seed) {}
+
+  std::uint64_t below(std::uint64_t limit) { return (mix(++rolls_, seed_) >> 32) * limit >> 32; }
+  bool one_in(std::uint64_t odds) { return odds != 0 && below(odds) == 0; }
+
+  std::uint64_t among(std::initializer_list<std::uint64_t> values) {
+    return values.begin()[below(values.size())];
+  }
+
+  /// The index of an option of that kind, each as likely as any other.
+  std::optional<std::size_t> option_that(move how, std::span<const option> options) {
+    const auto count = static_cast<std::uint64_t>(std::ranges::count(options, how, &option::how));
+    if (count == 0) return std::nullopt;
+    std::uint64_t skip = below(count);
+    for (std::size_t index = 0;; ++index) {
+      if (options[index].how == how && skip-- == 0) return index;
+    }
+  }
+
+ private:
+  std::uint64_t seed_;
+  std::uint64_t rolls_ = 0;
+};
+
+/// Probabilistic concurrency testing (Burckhardt and others, 2010): the thread with the highest
+/// priority runs, and at a few steps drawn in advance the running one drops below all others.
+class priorities {
+ public:
+  void deal(dice& luck, std::uint64_t expected_length) {
+    of_thread_.clear();
+    lowest_ = 0;
+    drops_.resize(1 + luck.below(4));
+    for (std::uint64_t& step : drops_) step = luck.below(expected_length);
+  }
+
+  std::size_t pick(dice& luck, const decision& now, std::uint64_t position) {
+    // Dropping at every poll would never let a bounded spin run out.
+    const bool gives_way = now.options[now.usual].thread != now.thread || luck.one_in(16);
+    if ((now.polling && gives_way) || std::ranges::count(drops_, position) > 0) {
+      priority(luck, now.thread) = --lowest_;
+    }
+    std::size_t best = now.usual;
+    for (std::size_t index = 0; index < now.options.size(); ++index) {
+      if (now.options[index].how != move::run) continue;
+      const std::int64_t rival = priority(luck, now.options[index].thread);
+      if (rival > priority(luck, now.options[best].thread)) best = index;
+    }
+    return best;
+  }
+
+ private:
+  std::int64_t& priority(dice& luck, std::size_t thread) {
+    while (of_thread_.size() <= thread) {
+      of_thread_.push_back(static_cast<std::int64_t>(luck.below(1 << 30)));
+    }
+    return of_thread_[thread];
+  }
+
+  std::vector<std::int64_t> of_thread_;
+  std::int64_t lowest_ = 0;
+  std::vector<std::uint64_t> drops_;
+};
+
+class sampler final : public chooser {
+ public:
+  sampler(const check::settings& settings, lane part, rendezvous& shared)
+      : settings_(settings), part_(part), shared_(shared), next_(part.index * block_size) {}
+
+  std::optional<std::uint64_t> begin() override {
+    const std::uint64_t index = next_++;
+    if (next_ % block_size == 0) next_ += (part_.count - 1) * block_size;
+    if (index >= __atomic_load_n(&shared_.stop_at, __ATOMIC_RELAXED)) return std::nullopt;
+
+    luck_ = dice(mix(mix(settings_.seed, 0), index));
+    // No one rate suits every fault, so each schedule draws its own. Odds of 0 mean never.
+    switch_odds_ = luck_.among({1, 2, 4, 12});
+    expiry_odds_ = luck_.among({0, 4, 16, 64});
+    spurious_odds_ = luck_.among({0, 0, 8, 64});
+    by_priority_ = settings_.strategy == check::strategy::pct ||
+                   (settings_.strategy == check::strategy::mixed && index % 2 == 1);
+    // The schedule before gives the length to expect, but only in a block, which is never split.
+    const std::uint64_t expected = index % block_size == 0 ? 8 << luck_.below(6) : position_ + 2;
+    if (by_priority_) priorities_.deal(luck_, expected);
+    position_ = 0;
+    return index;
+  }
+
+  std::size_t pick(const decision& now) override {
+    if (now.options.size() == 1) return 0;
+    const std::uint64_t position = position_++;
+    const move usual = now.options[now.usual].how;
+    if (usual == move::notify) return luck_.below(now.options.size());
+    if (luck_.one_in(expiry_odds_)) {
+      if (const auto timer = luck_.option_that(move::expire, now.options)) return *timer;
+    }
+    if (luck_.one_in(spurious_odds_)) {
+      if (const auto waiter = luck_.option_that(move::spurious, now.options)) return *waiter;
+    }
+    if (usual == move::expire) return now.usual;
+    if (by_priority_) return priorities_.pick(luck_, now, position);
+    const bool can_go_on = now.options[now.usual].thread == now.thread;
+    if (can_go_on && !luck_.one_in(switch_odds_)) return now.usual;
+    return luck_.option_that(move::run, now.options).value();
+  }
+
+ private:
+  const check::settings& settings_;
+  lane part_;
+  rendezvous& shared_;
+  std::uint64_t next_;
+
+  dice luck_;
+  std::uint64_t switch_odds_ = 0;
+  std::uint64_t expiry_odds_ = 0;
+  std::uint64_t spurious_odds_ = 0;
+  bool by_priority_ = false;
+  priorities priorities_;
+  std::uint64_t position_ = 0;  // Decisions so far that had more than one option.
+};
+
+}  // namespace
+
+std::unique_ptr<chooser> make_sampler(const check::settings& settings, lane part,
+                                      rendezvous& shared) {
+  return std::make_unique<sampler>(settings, part, shared);
+}
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <string>
+#include <tidypool/check.hpp>
+
+#include "proptests/scheduler/search.hpp"
+
+namespace tidypool::scheduler {
+
+using check::require;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using namespace std::chrono_literals;
+
+using program = std::function<void()>;
+
+inline result search_of(const program& body, const check::settings& settings) {
+  return search({.body = [&](const variant&) { body(); }}, settings);
+}
+
+/// Passes on both switches.
+inline void expect_pass(const program& body) {
+  const check::report fast = check::explore(body, {.schedules = 400});
+  EXPECT_TRUE(fast.passed()) << fast;
+  EXPECT_EQ(fast.schedules, 400);
+  const check::report portable =
+      check::explore(body, {.schedules = 8, .thread_switch = check::thread_switch::baton});
+  EXPECT_TRUE(portable.passed()) << portable;
+}
+
+/// Fails in that way, and again from its token on the other switch.
+inline check::report expect_failure(const std::string& broken, const program& body,
+                                    const check::settings& settings = {}) {
+  check::report found = check::explore(body, settings);
+  EXPECT_EQ(found.verdict, check::verdict::fail) << found;
+  EXPECT_THAT(found.broken, ElementsAre(broken)) << found;
+  const check::report again =
+      check::explore(body, {.replay = found.token, .thread_switch = check::thread_switch::baton});
+  EXPECT_EQ(again.broken, found.broken) << again;
+  EXPECT_EQ(again.token, found.token);
+  return found;
+}
+
+}  // namespace tidypool::scheduler
