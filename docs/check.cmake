@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+
+# Each C++ block of the manual is a run of lines from a file that the tests compile, named in a
+# comment above the block; and each link to a file leads to one.
+file(GLOB pages ${ROOT}/README.md ${ROOT}/docs/*.md)
+foreach(page IN LISTS pages)
+  file(READ ${page} text)
+  cmake_path(GET page PARENT_PATH folder)
+
+  string(REGEX MATCHALL "]\\([^)#:]+[)#]" links "${text}")
+  string(REGEX REPLACE "]\\(([^)#]+)[)#]" "\\1" links "${links}")
+  foreach(link IN LISTS links)
+    if(link MATCHES "^[A-Za-z0-9_./-]+$" AND NOT EXISTS ${folder}/${link})
+      message(SEND_ERROR "${page}: no such file: ${link}")
+    endif()
+  endforeach()
+
+  while(text MATCHES "([^\n]*)\n```cpp\n([^`]*)```(.*)")
+    set(above "${CMAKE_MATCH_1}")
+    set(sample "${CMAKE_MATCH_2}")
+    set(text "${CMAKE_MATCH_3}")
+    if(NOT above MATCHES "^<!-- sample: (.+) -->$")
+      message(SEND_ERROR "${page}: this block names no file:\n${sample}")
+      continue()
+    endif()
+    file(READ ${ROOT}/${CMAKE_MATCH_1} source)
+    string(FIND "${source}" "${sample}" place)
+    if(place EQUAL -1)
+      message(SEND_ERROR "${page}: this block is not in ${CMAKE_MATCH_1}:\n${sample}")
+    endif()
+  endwhile()
+endforeach()
