@@ -144,6 +144,8 @@ class digester {
     const event& e = d_[at];
     const moment call = d_.partner(at);
     thread_of(at).call = d_.notes[call].outer;
+    // A call may name a task whose submit begins while it is open.
+    if (d_.notes[call].life == nobody) d_.notes[call].life = latest(d_[call].task);
     d_.notes[at].life = d_.notes[call].life;
     std::uint32_t rank = 0;
     for (const id task : d_.log.handed_back(e)) leave(life_of(task, at), at, call).rank = rank++;
@@ -176,9 +178,10 @@ class digester {
     const thread_state& thread = thread_of(at);
     if (thread.call != never) return true;
     if (one.outcome == result::ran_in_caller && at < one.answer) return true;
-    const bool owner = runner == d_[one.submit].thread || runner == names_[one.task].taker;
-    if (owner) return thread.caller || thread.running > 0;
-    return thread.caller && (one.left != never || refusal(one.outcome));
+    if (thread.running > 0)
+      return runner == d_[one.submit].thread || runner == names_[one.task].taker;
+    // A new worker may bear the identity of a caller that has gone, so this alone is not enough.
+    return thread.caller && (refusal(one.outcome) || std::min(one.left_since, d_.blind_stop) < at);
   }
 
   void follow_start(moment at) {

@@ -97,13 +97,13 @@ struct event {
 };
 
 struct record {
-  std::optional<model::config> config;  // Only the strict search needs it.
-  bool hook = false;                    // The executor logs `terminated`.
+  std::optional<model::config> config{};  // Only the strict search needs it.
+  bool hook = false;                      // The executor logs `terminated`.
   bool interrupts = false;  // A task that was interrupted always logs so before its end.
-  std::vector<event> events;
-  std::vector<std::vector<id>> lists;
+  std::vector<event> events{};
+  std::vector<std::vector<id>> lists{};
   // Ids past the end of these are shown as numbers.
-  std::vector<std::string> thread_names, task_names;
+  std::vector<std::string> thread_names{}, task_names{};
 
   // None of these locks.
   void call(id thread, op what, id task = nobody) {

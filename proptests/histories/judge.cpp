@@ -5,7 +5,7 @@
 
 #include "proptests/histories/digest.hpp"
 #include "proptests/histories/promises.hpp"
-// STRICT#include "proptests/histories/strict/strict.hpp"
+#include "proptests/histories/strict/search.hpp"
 
 namespace tidypool::history {
 namespace {
@@ -76,7 +76,7 @@ judgement judge(const record& log, const settings& how) {
   }
   // A task that is lost is known to be so last, and what went wrong earlier is the likelier cause.
   std::ranges::stable_sort(found.broken, {}, [](const finding& f) { return f.evidence.back(); });
-  // STRICTif (how.strict && found.broken.empty()) judge_order(d, how, found);
+  if (how.strict && found.broken.empty()) judge_order(d, how, found);
   if (!found.broken.empty()) {
     found.verdict = verdict::fail;
     return found;

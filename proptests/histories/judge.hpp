@@ -6,13 +6,14 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tidypool/check/report.hpp>
 #include <vector>
 
 #include "proptests/histories/history.hpp"
 
 namespace tidypool::history {
 
-enum class verdict { pass, fail, undecided };
+using check::verdict;
 
 // The name under which a history fails that no order explains and no one promise accounts for.
 inline constexpr std::string_view no_order = "model_order";
@@ -24,7 +25,7 @@ struct finding {
 };
 
 struct judgement {
-  history::verdict verdict = verdict::pass;
+  check::verdict verdict = check::verdict::pass;
   std::vector<finding> broken;            // The first breach of each promise, the earliest first.
   std::vector<finding> owed;              // Why the verdict is undecided.
   std::vector<std::string_view> checked;  // The promises that this history was held to.

@@ -1,0 +1,15 @@
+// A history and its verdict as one self-contained web page.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "proptests/histories/history.hpp"
+#include "proptests/histories/judge.hpp"
+
+namespace tidypool::history {
+
+// A long history is drawn only around its evidence, so the page stays small. It has no script.
+std::string html_page(const record& log, const judgement& found, std::string_view title);
+
+}  // namespace tidypool::history

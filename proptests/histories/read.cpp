@@ -1,0 +1,159 @@
+#include "proptests/histories/read.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+namespace tidypool::history {
+namespace {
+
+using jsonl::value;
+
+constexpr std::int64_t most_int32 = std::numeric_limits<std::int32_t>::max();
+
+// No pool tells two sizes apart that are both this large.
+std::int32_t size_from(const value& field) {
+  return static_cast<std::int32_t>(std::clamp<std::int64_t>(field.integer(), -1, most_int32));
+}
+
+model::config config_from(const value& object) {
+  constexpr auto known = std::to_array<std::string_view>(
+      {"core_size", "max_size", "queue_capacity", "on_reject", "core_timeout", "grow_first"});
+  for (const std::string& key : object.keys()) {
+    if (std::ranges::count(known, key) == 0) object[key].fail("unknown option");
+  }
+  model::config c;
+  c.core_size = std::min(object["core_size"].integer(0), most_int32);
+  c.max_size =
+      std::min(object["max_size"].integer(std::max<model::count>(c.core_size, 1)), most_int32);
+  if (const auto n = object.find("queue_capacity"); n && !n->is_null())
+    c.queue_capacity = n->integer(0);
+  if (const auto p = object.find("on_reject"))
+    c.on_reject = static_cast<model::policy>(p->one_of(model::policy_names));
+  if (const auto flag = object.find("core_timeout")) c.core_timeout = flag->boolean();
+  if (const auto flag = object.find("grow_first")) c.grow_first = flag->boolean();
+  return c;
+}
+
+// Numbers names in order of appearance. The integer 1 and the string "1" are two names.
+class name_table {
+ public:
+  explicit name_table(std::vector<std::string>& names) : names_(names) {}
+
+  id number(const value& field) {
+    const bool is_text = field.is_string();
+    if (!is_text && !field.raw().is_number_integer()) field.fail("expected a string or an integer");
+    const auto next = static_cast<id>(names_.size());
+    const id found =
+        is_text ? texts_.try_emplace(field.string(), next).first->second
+                : integers_.try_emplace(field.raw().get<std::uint64_t>(), next).first->second;
+    if (found == next) names_.push_back(is_text ? field.string() : field.raw().dump());
+    return found;
+  }
+
+ private:
+  std::vector<std::string>& names_;
+  std::unordered_map<std::string, id> texts_;
+  std::unordered_map<std::uint64_t, id> integers_;
+};
+
+class event_reader {
+ public:
+  explicit event_reader(record& log)
+      : log_(log), threads_(log.thread_names), tasks_(log.task_names) {}
+
+  void read_header(const value& line) {
+    line.check_format();
+    if (const auto config = line.find("config")) log_.config = config_from(*config);
+    if (const auto flag = line.find("hook")) log_.hook = flag->boolean();
+    if (const auto flag = line.find("interrupts")) log_.interrupts = flag->boolean();
+  }
+
+  void read_event(const value& line) {
+    if (line.line() > max_lines)
+      line.fail("a history may have at most " + std::to_string(max_lines) + " lines");
+    event e{.kind = static_cast<kind>(line["event"].one_of(kind_names)),
+            .line = static_cast<std::uint32_t>(line.line())};
+    if (e.kind <= kind::end) e.thread = threads_.number(line["thread"]);
+    if (e.kind <= kind::ret) e.op = static_cast<op>(line["op"].one_of(op_names));
+    if (e.kind == kind::call) read_arguments(line, e);
+    if (e.kind == kind::ret) read_result(line, e);
+    if (e.kind >= kind::start && e.kind <= kind::dropped) e.task = tasks_.number(line["task"]);
+    if (e.kind == kind::terminated) {
+      const auto workers = line.find("workers");
+      if (workers && !workers->is_null())
+        e.value = static_cast<std::int32_t>(workers->integer(0, most_int32));
+    }
+    log_.events.push_back(e);
+  }
+
+ private:
+  void read_arguments(const value& line, event& e) {
+    if (e.op <= op::interrupt) {
+      e.task = tasks_.number(line["task"]);
+    } else if (e.op == op::resize) {
+      e.value = size_from(line["core_size"]);
+      e.max_size = size_from(line["max_size"]);
+    } else if (e.op == op::set_core_size || e.op == op::set_max_size) {
+      if (const auto size = line.find("value")) e.value = size_from(*size);
+    } else if (e.op == op::set_core_timeout) {
+      if (const auto flag = line.find("value")) e.value = flag->boolean() ? 1 : 0;
+    } else if (e.op == op::finish) {
+      if (const auto task = line.find("task")) e.task = tasks_.number(*task);
+      if (const auto how = line.find("ending"); how && how->string() == "interrupt_self")
+        e.value = 1;
+    }
+  }
+
+  void read_result(const value& line, event& e) {
+    if (submits(e.op)) {
+      constexpr auto answers = std::span(result_names).subspan<1, 5>();
+      e.result = static_cast<result>(1 + line["result"].one_of(answers));
+      return;
+    }
+    const auto given = line.find("result");
+    if (given && given->is_string() && given->string() == name(result::error)) {
+      e.result = result::error;
+    } else if (e.op == op::shutdown_now) {
+      if (!line["result"].is_null()) read_list(*given, e);
+    } else if (e.op == op::prestart_all) {
+      e.value = static_cast<std::int32_t>(line["result"].integer(0, most_int32));
+    } else if (says_whether(e.op) || (e.op == op::interrupt && given && !given->is_null())) {
+      e.result = line["result"].boolean() ? result::yes : result::no;
+    }
+  }
+
+  static bool says_whether(op what) {
+    return what == op::remove || what == op::cancel || what == op::await_termination ||
+           what == op::wait_idle || what == op::prestart_one;
+  }
+
+  void read_list(const value& list, event& e) {
+    e.value = static_cast<std::int32_t>(log_.lists.size());
+    std::vector<id>& tasks = log_.lists.emplace_back();
+    for (const value& task : list.elements()) tasks.push_back(tasks_.number(task));
+  }
+
+  record& log_;
+  name_table threads_, tasks_;
+};
+
+}  // namespace
+
+record read_jsonl(jsonl::reader& input) {
+  record log;
+  event_reader into(log);
+  std::optional<value> line = input.next();
+  if (line && !line->find("event") &&
+      (line->find("format") || line->find("config") || line->find("hook"))) {
+    into.read_header(*line);
+    line = input.next();
+  } else if (line) {
+    line->check_format();
+  }
+  for (; line; line = input.next()) into.read_event(*line);
+  return log;
+}
+
+}  // namespace tidypool::history

@@ -1,0 +1,15 @@
+// Reads a history from JSON Lines.
+#pragma once
+
+#include "proptests/histories/history.hpp"
+#include "proptests/jsonl/reader.hpp"
+
+namespace tidypool::history {
+
+inline constexpr std::uint64_t max_lines = 1'000'000'000;
+
+// Throws jsonl::input_error, naming the line and the field. That events belong together, a return
+// with its call for one, is for the judge to find.
+record read_jsonl(jsonl::reader& input);
+
+}  // namespace tidypool::history
