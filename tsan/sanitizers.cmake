@@ -6,3 +6,11 @@ elseif(TIDYPOOL_SANITIZER STREQUAL address)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# The scheduler's fibers renew each thread's thread-locals, and must spare the sanitizer's. They can
+# only if its runtime is a shared library, as GCC's always is.
+if(TIDYPOOL_SANITIZER AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} --print-resource-dir
+    OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_link_options(-shared-libsan LINKER:-rpath,${resources}/lib/linux)
+endif()

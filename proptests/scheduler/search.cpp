@@ -82,6 +82,7 @@ result explain(const ledger& record, const job& work, const check::settings& set
   outcome last = outcome_of(record, work.first.payload, false);
   std::string origin = "schedule " + text::grouped(record.index + 1);
   if (!is_exhaustive(settings)) origin += " of seed " + std::to_string(settings.seed);
+  if (!work.origin.empty()) origin = work.origin;
   if (last.end == ending::undecided) return recount(last, work, origin);
 
   std::optional<outcome> again = reproduce(work, settings, last);

@@ -28,6 +28,10 @@ struct job {
   std::uint64_t schedules_per_variant = 0;
   /// What stands before the token in the report's last line. Default: how to set `settings.replay`.
   std::string replay_command{};
+  /// If set, the headline says this in place of "schedule 412 of seed 1".
+  std::string origin{};
+  /// If set, as to "worker", threads with no name are "worker 1", "worker 2" and so on.
+  std::string unnamed{};
 };
 
 struct result {

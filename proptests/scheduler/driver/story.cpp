@@ -31,17 +31,22 @@ unsigned number_in(std::string_view digits) {
 
 }  // namespace
 
-story::story(std::string_view trace) {
+story::story(std::string_view trace, const std::string& unnamed) {
+  unsigned last_thread = 0;
   while (!trace.empty()) {
     std::string_view rest = take_until(trace, '\0');
     const std::string_view head = take_until(rest, ' ');
     if (head.empty()) continue;
     line next{static_cast<line_kind>(head.front()), number_in(head.substr(1)), std::string(rest)};
+    last_thread = std::max(last_thread, next.thread);
     if (next.kind == line_kind::name) {
       if (!next.text.empty()) names_[next.thread] = next.text;
     } else {
       (next.kind == line_kind::blocked ? blocked_ : lines_).push_back(std::move(next));
     }
+  }
+  for (unsigned thread = 1, count = 0; thread <= last_thread && !unnamed.empty(); ++thread) {
+    if (!names_.contains(thread)) names_[thread] = unnamed + ' ' + std::to_string(++count);
   }
   std::map<std::string, unsigned> bearers;
   for (auto& [thread, name] : names_) {

@@ -13,7 +13,8 @@ namespace tidypool::scheduler {
 /// A trace, made fit for a reader.
 class story {
  public:
-  explicit story(std::string_view trace);
+  /// For `unnamed`, see `job`.
+  story(std::string_view trace, const std::string& unnamed);
 
   /// The text, with each mention of a thread replaced by its name.
   std::string with_names(std::string_view) const;

@@ -91,7 +91,7 @@ result conclude(std::span<const ledger* const> records, const check::settings& s
 }
 
 result recount(const outcome& last, const job& work, std::string_view origin) {
-  const story told(last.trace);
+  const story told(last.trace, work.unnamed);
   const bool failed = last.end == ending::failed;
   result done{.report = {.verdict = failed ? check::verdict::fail : check::verdict::undecided,
                          .broken = last.broken,

@@ -3,6 +3,7 @@
 #include "proptests/scheduler/engine/engine.hpp"
 
 #include <algorithm>
+#include <cfenv>
 #include <system_error>
 
 namespace tidypool::scheduler {
@@ -63,9 +64,10 @@ thread& engine::spawn(void* (*routine)(void*), void* argument) {
   child.life.owner = &child;
   child.next = {.what = &goes_on};
   child.last_step = steps_;
+  child.rounding = std::fegetround();
   if (running_ != nullptr) {
     write(child.life);
-    child.history = mix(running_->history, 0);
+    child.history = mix(~running_->history, 0);
     state_ += child.history;
   }
   sanitizer::release(&child.life);
@@ -75,12 +77,14 @@ thread& engine::spawn(void* (*routine)(void*), void* argument) {
     stop(ending::undecided, std::string("the system has no more threads: ") + error.what());
   }
   live_.push_back(&child);
+  trace(child, line_kind::name, {});
   return child;
 }
 
 unsigned engine::live_through(unsigned seat) {
   thread& self = threads_[seat - 1];
   sanitizer::acquire(&self.life);
+  std::fesetround(self.rounding);
   absorb(signature(goes_on));
   run_to_the_end(self);
   sanitizer::release(&self.life);

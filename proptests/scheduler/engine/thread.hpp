@@ -78,6 +78,7 @@ class thread {
   /// Owned by the thread until it ends.
   object life;
   bool joinable = true;
+  int rounding = 0;                                            // Inherited from its creator.
   std::vector<std::pair<void (*)(void*), void*>> destructors;  // Of its thread_local variables.
 
   intent next;

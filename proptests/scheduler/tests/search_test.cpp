@@ -1,0 +1,135 @@
+// Seeds, tokens, switches, jobs and shards.
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "proptests/scheduler/tests/expect.hpp"
+#include "proptests/scheduler/tests/observations.hpp"
+#include "proptests/scheduler/token.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+/// The order in which three threads got through a lock and a timed wait, as digits.
+std::uint64_t order_of_arrival() {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::uint64_t order = 0;
+  const auto arrive = [&](unsigned name) {
+    std::unique_lock held(mutex);
+    order = order * 10 + name;
+    changed.notify_one();
+    const bool expired = changed.wait_for(held, 1s) == std::cv_status::timeout;
+    order = order * 10 + name + (expired ? 3 : 0);
+  };
+  std::jthread(arrive, 1), std::jthread(arrive, 2), arrive(3);
+  return order;
+}
+
+void fails_in_one_order() { require(order_of_arrival() != 213216); }
+
+std::vector<std::uint64_t> orders(const check::settings& settings) {
+  return observe(order_of_arrival, settings).seen;
+}
+
+TEST(Seed, FixesTheSchedulesOnEitherSwitch) {
+  for (const auto strategy : {check::strategy::mixed, check::strategy::exhaustive}) {
+    check::settings settings{.schedules = 60, .strategy = strategy};
+    const auto on_fibers = orders(settings);
+    settings.thread_switch = check::thread_switch::baton;
+    EXPECT_EQ(on_fibers.size(), 60);
+    EXPECT_EQ(on_fibers, orders(settings));
+  }
+  EXPECT_NE(orders({.seed = 1, .schedules = 60}), orders({.seed = 2, .schedules = 60}));
+}
+
+TEST(Strategy, EachFindsARareOrder) {
+  for (const auto strategy : {check::strategy::mixed, check::strategy::random, check::strategy::pct,
+                              check::strategy::exhaustive}) {
+    expect_failure("assertion", fails_in_one_order, {.strategy = strategy});
+  }
+}
+
+TEST(Shards, AndJobsTogetherRunTheSchedulesOfOneSearch) {
+  std::vector<std::uint64_t> parts;
+  for (unsigned index = 1; index <= 3; ++index) {
+    const auto part = orders({.schedules = 203, .jobs = index, .shard = {index, 3}});
+    EXPECT_GT(part.size(), 60);
+    parts.insert(parts.end(), part.begin(), part.end());
+  }
+  EXPECT_THAT(parts, testing::UnorderedElementsAreArray(orders({.schedules = 203})));
+  EXPECT_THROW(orders({.shard = {4, 3}}), std::invalid_argument);
+}
+
+TEST(Jobs, ReportTheFailureThatOneJobWould) {
+  const check::report alone = check::explore(fails_in_one_order);
+  const check::report together = check::explore(fails_in_one_order, {.jobs = 3});
+  EXPECT_EQ(together.text, alone.text);
+  EXPECT_EQ(together.schedules, alone.schedules);
+}
+
+TEST(Token, ReplaysTheSameFailureAHundredTimesOfAHundred) {
+  const std::string token = check::explore(fails_in_one_order).token;
+  const check::report first = check::explore(fails_in_one_order, {.replay = token});
+  EXPECT_THAT(first.broken, ElementsAre("assertion"));
+  for (int run = 1; run < 100; ++run) {
+    ASSERT_EQ(check::explore(fails_in_one_order, {.replay = token}).text, first.text);
+  }
+}
+
+TEST(Token, PassesOnceTheSameStepsNoLongerFail) {
+  const std::string token = check::explore(fails_in_one_order).token;
+  EXPECT_TRUE(check::explore(order_of_arrival, {.replay = token}).passed());
+}
+
+TEST(Token, CarriesItsVariant) {
+  const std::string payload("\0\xff program", 10);
+  const auto body = [&](const variant& chosen) {
+    require(chosen.number != 1007 || chosen.payload != payload);
+  };
+  const result found =
+      search({.body = body, .first = {1000, payload}, .schedules_per_variant = 10}, {});
+  EXPECT_EQ(found.report.schedules, 71);
+  const result again = search({.body = body}, {.replay = found.report.token});
+  EXPECT_EQ(again.report.verdict, check::verdict::fail);
+  EXPECT_EQ(again.variant.payload, payload);
+}
+
+TEST(Token, SurvivesPastingButNotDamage) {
+  const token whole{.variant = {~0ULL, "abc"},
+                    .deviations = {{1, 70'000, 2, move::expire}, {0, 0, 9'999, move::notify}},
+                    .warm = true,
+                    .steps = 12,
+                    .fingerprint = 0xffff};
+  const std::string text = to_string(whole);
+  std::string pasted = " " + text + "\r\n";
+  std::ranges::transform(pasted, pasted.begin(), toupper);
+  EXPECT_EQ(to_string(parse_token(pasted).value()), text);
+  EXPECT_EQ(parse_token(text)->deviations, whole.deviations);
+  for (std::size_t place = 0; place < text.size(); ++place) {
+    std::string mistyped = text;
+    mistyped[place] = text[place] == '2' ? '3' : '2';
+    EXPECT_FALSE(is_token(mistyped)) << mistyped;
+    EXPECT_FALSE(is_token(text.substr(0, place)));
+  }
+}
+
+TEST(Quiet, IsAnnouncedBeforeTimePassesAndAtADeadlock) {
+  const auto body = [] {
+    std::chrono::nanoseconds jump{};
+    on_quiet([&](bool deadlock) {
+      if (deadlock) fail({"stuck"}, jump == 3s ? "after a sleep" : "too soon");
+      jump = time_to_pass();
+    });
+    std::this_thread::sleep_for(3s);
+    wait_until(&jump, [] { return false; }, "a miracle");
+  };
+  const check::report found = expect_failure("stuck", body);
+  EXPECT_THAT(found.text, HasSubstr("after a sleep"));
+  EXPECT_THAT(found.text, HasSubstr("thread A waits for a miracle"));
+}
+
+}  // namespace
+}  // namespace tidypool::scheduler

@@ -1,0 +1,208 @@
+// A thread's life, its own variables, and its time.
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cfenv>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "proptests/scheduler/tests/expect.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+using std::chrono::steady_clock;
+
+thread_local int initialised_local = 5;
+thread_local int zeroed_local;
+
+TEST(Thread, HasFreshLocalsInEverySchedule) {
+  initialised_local = zeroed_local = 1;
+  expect_pass([] {
+    const auto use = [](int value) {
+      thread_local std::string built = "new";
+      require(initialised_local == 5 && zeroed_local == 0 && built == "new");
+      initialised_local = zeroed_local = errno = value;
+      built = "used";
+      std::this_thread::yield();
+      require(initialised_local == value && zeroed_local == value && errno == value);
+    };
+    const std::jthread other(use, 1);
+    use(2);
+  });
+}
+
+TEST(Thread, RunsItsDestructorsUnderControlAndBeforeAJoinReturns) {
+  struct farewell {
+    ~farewell() { say(); }
+    program say;
+  };
+  pthread_key_t key;
+  ASSERT_EQ(pthread_key_create(&key, [](void* say) { (*static_cast<program*>(say))(); }), 0);
+  expect_pass([&] {
+    std::mutex mutex;
+    int count = 0;
+    const program say = [&] {
+      const std::lock_guard held(mutex);
+      ++count;
+    };
+    std::thread other([&] {
+      thread_local farewell mine{say};
+      require(pthread_getspecific(key) == nullptr);
+      pthread_setspecific(key, &say);
+    });
+    say();
+    other.join();
+    require(count == 3);
+  });
+  pthread_key_delete(key);
+}
+
+TEST(Thread, KeepsItsOwnIdentityExceptionAndRoundingMode) {
+  expect_pass([] {
+    std::thread::id seen;
+    pid_t seen_id = 0;
+    const auto handle = [](int value, int rounding) {
+      std::fesetround(rounding);
+      try {
+        throw value;
+      } catch (...) {
+        std::this_thread::yield();
+        try {
+          throw;
+        } catch (int caught) {
+          require(caught == value && std::fegetround() == rounding);
+        }
+      }
+    };
+    require(std::fegetround() == FE_TONEAREST);
+    std::thread other(
+        [&] { seen = std::this_thread::get_id(), seen_id = gettid(), handle(1, FE_UPWARD); });
+    const std::thread::id given = other.get_id();
+    handle(2, FE_DOWNWARD);
+    other.join();
+    require(seen == given && seen != std::this_thread::get_id() && seen_id != gettid());
+  });
+}
+
+TEST(Thread, CanExitWithAResult) {
+  expect_pass([] {
+    int token = 0;
+    pthread_t other;
+    pthread_create(&other, nullptr, [](void* given) -> void* { pthread_exit(given); }, &token);
+    void* result = nullptr;
+    require(pthread_join(other, &result) == 0 && result == &token);
+    require(pthread_join(other, nullptr) == EINVAL);
+  });
+}
+
+TEST(Thread, ADetachedOneRunsToItsEndAndMustHaveOne) {
+  expect_failure("assertion", [] {
+    std::thread([] { std::this_thread::sleep_for(1h), require(false); }).detach();
+  });
+  const check::report found =
+      expect_failure("deadlock", [] { std::thread([] { std::atomic<int>(0).wait(0); }).detach(); });
+  EXPECT_THAT(found.text, HasSubstr("the body has returned"));
+}
+
+TEST(Thread, CanBeOneOfHundreds) {
+  const auto body = [] {
+    std::atomic<int> count = 0;
+    std::vector<std::jthread> threads(200);
+    for (std::jthread& next : threads) next = std::jthread([&] { ++count; });
+    threads.clear();
+    require(count == 200);
+  };
+  EXPECT_TRUE(check::explore(body, {.schedules = 4}).passed());
+}
+
+int slow_static() {
+  static const int value = (std::this_thread::yield(), 7);
+  return value;
+}
+
+TEST(Static, MadeInTheFirstScheduleSpoilsNeitherReplayNorExhaustion) {
+  const auto race = [](bool must_win) {
+    require(slow_static() == 7);
+    std::atomic<bool> ran = false;
+    const std::jthread other([&] { ran = true; });
+    require(!must_win || !ran);
+  };
+  expect_failure("assertion", [&] { race(true); }, {.strategy = check::strategy::exhaustive});
+  EXPECT_TRUE(search_of([&] { race(false); }, {.strategy = check::strategy::exhaustive}).exhausted);
+}
+
+TEST(Static, HoldsBackASecondThreadUntilItIsMade) {
+  expect_pass([] {
+    static const auto made = [] {
+      static const int value = (std::this_thread::sleep_for(1s), 7);
+      require(value == 7);
+    };
+    const std::jthread other(made);
+    made();
+  });
+}
+
+TEST(Time, ASleepTakesItsTimeAndNoneOfOurs) {
+  expect_pass([] {
+    const auto start = steady_clock::now();
+    const std::time_t date = std::time(nullptr);
+    std::this_thread::sleep_for(24h * 365);
+    require(steady_clock::now() - start >= 24h * 365 && std::time(nullptr) > date);
+  });
+}
+
+TEST(Time, ASleepOrdersNothing) {
+  expect_failure("assertion", [] {
+    std::atomic<bool> done = false;
+    const std::jthread other([&] { done = true; });
+    std::this_thread::sleep_for(1s);
+    require(done);
+  });
+}
+
+TEST(Time, AWaitUntilTheEndOfTimeNeverExpires) {
+  expect_failure("deadlock", [] {
+    std::mutex mutex;
+    std::unique_lock held(mutex);
+    std::condition_variable().wait_until(held, steady_clock::time_point::max());
+  });
+}
+
+TEST(Spinning, EndsUnderEveryStrategyWhateverItPolls) {
+  const std::vector<program> pauses = {
+      [] { std::this_thread::yield(); },
+      [] { std::this_thread::sleep_for(1ms); },
+      [] { steady_clock::now(); },
+      [] {
+        std::mutex own;
+        const std::lock_guard held(own);
+      },
+  };
+  for (const auto strategy : {check::strategy::mixed, check::strategy::exhaustive}) {
+    for (const program& pause : pauses) {
+      const auto body = [&] {
+        std::atomic<bool> done = false;
+        const std::jthread other([&] { std::this_thread::sleep_for(5ms), done = true; });
+        while (!done) pause();
+      };
+      const check::report report =
+          check::explore(body, {.schedules = 60, .strategy = strategy, .preemptions = 0});
+      EXPECT_TRUE(report.passed()) << report;
+    }
+  }
+}
+
+TEST(Spinning, OnTheClockTakesAFewSteps) {
+  expect_pass([] {
+    int reads = 0;
+    for (const auto end = steady_clock::now() + 50us; steady_clock::now() < end;) ++reads;
+    require(reads <= 2);
+  });
+}
+
+}  // namespace
+}  // namespace tidypool::scheduler
