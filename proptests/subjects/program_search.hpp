@@ -30,6 +30,8 @@ struct program_space {
   std::uint64_t schedules_per_program = 10;
   /// As in `scheduler::job`.
   std::string replay_command{};
+  /// By earlier parts of the same check, for a report to count on from.
+  std::uint64_t schedules_spent = 0;
 };
 
 /// Leaves `report.checked` to the caller. Throws std::invalid_argument if `settings::ignore` has a

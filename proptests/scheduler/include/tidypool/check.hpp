@@ -2,5 +2,6 @@
 
 // Runs unmodified concurrent code under a controlled scheduler.
 
+#include <tidypool/check/executor.hpp>
 #include <tidypool/check/explore.hpp>
 #include <tidypool/check/report.hpp>

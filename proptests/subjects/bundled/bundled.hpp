@@ -1,0 +1,26 @@
+#pragma once
+
+// The executors that `tidypool explore --subject NAME` knows.
+
+#include <string_view>
+#include <tidypool/check/executor.hpp>
+#include <vector>
+
+namespace tidypool::subjects {
+
+struct bundled_subject {
+  std::string_view name;
+  std::string_view summary;
+  check::detail::subject subject;
+  /// The promise that it is known to break, if any.
+  std::string_view breaks{};
+};
+
+const std::vector<bundled_subject>& bundled();
+
+// Each is defined only if its library was found.
+std::vector<bundled_subject> asio_subjects();
+std::vector<bundled_subject> glib_subjects();
+std::vector<bundled_subject> poco_subjects();
+
+}  // namespace tidypool::subjects
