@@ -32,12 +32,13 @@ struct region {
   std::size_t begin, end;
 };
 
-// Replaces a stretch of the original file.
 struct edit {
-  std::size_t begin, end;
   std::string text;
   std::string origin;
 };
+
+// By the stretch of the original file that each replaces. Insertions at one place keep their order.
+using edit_list = std::multimap<std::pair<std::size_t, std::size_t>, edit>;
 
 region find_once(const std::vector<region>& regions, const std::string& wanted, const hunk& in) {
   const std::string needle = squeezed(wanted).text;
@@ -82,34 +83,32 @@ std::string with_switch(std::string text, std::size_t number) {
   return text;
 }
 
-void add_edits(const hunk& change, std::size_t number, region match, std::vector<edit>& edits) {
+void add_edits(const hunk& change, std::size_t number, region match, edit_list& edits) {
   const std::vector<std::size_t>& places = match.file->places;
   std::size_t next = match.begin;
   std::size_t cursor = places[next];
   for (const auto& line : change.lines) {
     if (line.sign == '+') {
-      edits.push_back({cursor, cursor, ' ' + with_switch(line.text, number) + ' ', change.origin});
+      edits.insert({{cursor, cursor}, {' ' + with_switch(line.text, number) + ' ', change.origin}});
       continue;
     }
     const std::size_t begin = places[next];
     next += squeezed(line.text).text.size();
     cursor = places[next - 1] + 1;
-    if (line.sign == '-') edits.push_back({begin, cursor, "", change.origin});
+    if (line.sign == '-') edits.insert({{begin, cursor}, {"", change.origin}});
   }
 }
 
 // No line is added, so a compiler's or a debugger's line numbers hold for core/ too.
-std::string edited(const std::string& original, std::vector<edit> edits) {
-  std::ranges::stable_sort(edits, {},
-                           [](const edit& each) { return std::pair(each.begin, each.end); });
+std::string edited(const std::string& original, const edit_list& edits) {
   std::string text;
   std::size_t copied = 0;
-  for (const edit& each : edits) {
-    if (each.begin < copied) {
+  for (const auto& [stretch, each] : edits) {
+    if (stretch.first < copied) {
       throw std::runtime_error(each.origin + ": the hunk changes text that another one removes");
     }
-    text.append(original, copied, each.begin - copied).append(each.text);
-    copied = each.end;
+    text.append(original, copied, stretch.first - copied).append(each.text);
+    copied = stretch.second;
   }
   return text.append(original, copied);
 }
@@ -159,14 +158,14 @@ source_tree apply_patches(const std::vector<patch>& patches, source_tree sources
     const squeezed& file = files.try_emplace(path, text).first->second;
     everywhere.push_back({&path, &file, 0, file.text.size()});
   }
-  std::map<std::string, std::vector<edit>> edits;
+  std::map<std::string, edit_list> edits;
   for (std::size_t number = 0; number < patches.size(); ++number) {
     for (const hunk& change : patches[number].hunks) {
       const region scope = with_body(find_once(everywhere, change.scope, change));
       add_edits(change, number, find_once({scope}, old_text(change), change), edits[*scope.path]);
     }
   }
-  for (auto& [path, list] : edits) sources[path] = edited(sources[path], std::move(list));
+  for (auto& [path, list] : edits) sources[path] = edited(sources[path], list);
   return sources;
 }
 
