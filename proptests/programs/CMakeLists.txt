@@ -1,0 +1,23 @@
+add_library(tidypool_programs STATIC
+  actors.cpp audit.cpp explore.cpp generate.cpp performance.cpp program.cpp)
+target_link_libraries(tidypool_programs PUBLIC tidypool_recorder tidypool::check)
+set_target_properties(tidypool_programs PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+if(NOT TIDYPOOL_TESTS)
+  return()
+endif()
+
+find_package(rapidcheck REQUIRED)
+add_library(program_property STATIC tests/property.cpp)
+target_link_libraries(program_property PUBLIC tidypool_programs PRIVATE rapidcheck)
+target_compile_options(program_property PRIVATE -O0)
+
+tidypool_test(pool_properties_test SOURCES tests/pool_properties_test.cpp
+  LIBRARIES program_property)
+tidypool_test(mutants_test SOURCES tests/mutants_test.cpp
+  LIBRARIES tidypool_mutants program_property)
+
+if(TIDYPOOL_BENCH)
+  add_executable(mutants_bench bench/mutants_bench.cpp bench/real_threads.cpp)
+  target_link_libraries(mutants_bench PRIVATE tidypool_mutants tidypool_programs)
+endif()

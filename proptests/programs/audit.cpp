@@ -1,0 +1,151 @@
+#include "proptests/programs/audit.hpp"
+
+#include <algorithm>
+
+#include "models/promise.hpp"
+#include "proptests/histories/digest.hpp"
+
+namespace tidypool::programs {
+namespace {
+
+using history::digest;
+using history::event;
+using history::kind;
+using history::moment;
+using history::never;
+using history::op;
+using history::result;
+using model::promise;
+
+struct breaches : std::vector<breach> {
+  void add_if(bool broken, std::string_view name, std::string_view what) {
+    if (broken) push_back({name, std::string(what)});
+  }
+  void add_if(bool broken, promise which, std::string_view what) {
+    add_if(broken, model::name(which), what);
+  }
+  void compare(std::string_view counter, std::uint64_t seen, std::ptrdiff_t logged) {
+    if (seen == static_cast<std::uint64_t>(logged)) return;
+    push_back({"assertion", "stats() has " + std::string(counter) + " = " + std::to_string(seen) +
+                                ", but the history shows " + std::to_string(logged)});
+  }
+};
+
+bool is_call(const event& e, op what) { return e.kind == kind::call && e.op == what; }
+
+bool is_waiting_in(const digest& d, op what) {
+  for (moment at = 0; at < d.size(); ++at) {
+    if (is_call(d[at], what) && d.partner(at) == never) return true;
+  }
+  return false;
+}
+
+// A submit that runs its task itself is open too, but waits for nothing of the pool's.
+bool has_waiting_submitter(const digest& d) {
+  return std::ranges::any_of(d.lives, [](const history::life& one) {
+    return one.answer == never && one.outside == never;
+  });
+}
+
+std::size_t highest_max_size(const history::record& log) {
+  model::count highest = log.config->max_size;
+  for (const event& e : log.events) highest = std::max<model::count>(highest, e.max_size);
+  return highest;
+}
+
+// Of resizes that overlapped, any may have been the last.
+std::size_t highest_present_max_size(const history::record& log) {
+  model::count highest = log.config->max_size;
+  int open = 0;
+  for (const event& e : log.events) {
+    if (e.kind == kind::ret && e.op == op::resize) --open;
+    if (is_call(e, op::resize))
+      highest = std::max<model::count>(open++ > 0 ? highest : 0, e.max_size);
+  }
+  return highest;
+}
+
+run_state lowest_state(const digest& d) {
+  if (d.awaited != never) return run_state::terminated;
+  if (d.hook != never) return run_state::tidying;
+  if (d.stop_returned != never) return run_state::stop;
+  return d.shutdown_returned != never ? run_state::shutdown : run_state::running;
+}
+
+void check_counters(const digest& d, const statistics& seen, breaches& found) {
+  const auto tasks = [&](auto is) { return std::ranges::count_if(d.lives, is); };
+  const auto answered = [&](result outcome) {
+    return std::ranges::count(d.lives, outcome, &history::life::outcome);
+  };
+  const auto ended = tasks([](const auto& one) { return one.end != never; });
+  found.compare("busy", seen.busy,
+                tasks([](const auto& one) { return one.start != never; }) - ended);
+  found.compare("completed", seen.completed, ended);
+  found.compare("accepted", seen.accepted, answered(result::accepted));
+  found.compare("rejected", seen.rejected, answered(result::rejected));
+  found.compare(
+      "discarded", seen.discarded,
+      answered(result::discarded) + std::ranges::count(d.log.events, kind::dropped, &event::kind));
+}
+
+// A task that is interrupted in a wait ends, so one that is still there has missed it.
+void check_interrupts(const digest& d, const statistics& seen, breaches& found) {
+  found.add_if(seen.state == run_state::stop && seen.busy > 0, promise::stop_interrupts_tasks,
+               "a task goes on waiting after shutdown_now");
+  if (has_waiting_submitter(d)) return;  // That wait is not interruptible.
+  for (moment at = 0; at < d.size(); ++at) {
+    if (!is_call(d[at], op::interrupt) || d.result_of(at) != result::yes) continue;
+    found.add_if(d.lives[d.notes[at].life].end == never, "deadlock",
+                 "a task goes on waiting after it was interrupted");
+  }
+}
+
+}  // namespace
+
+std::vector<breach> audit(const history::record& before, const statistics& seen,
+                          const history::record& after) {
+  const auto capacity = after.config->queue_capacity;
+  const bool shut_down = digest(after).shutdown_called != never;
+  breaches found;
+  found.add_if(seen.state < lowest_state(digest(before)), promise::state_only_advances,
+               "the run state went back");
+  found.add_if(seen.state != run_state::running && !shut_down, promise::state_only_advances,
+               "the pool left RUNNING with no shutdown call");
+  found.add_if(seen.state >= run_state::tidying && seen.workers + seen.queued > 0,
+               promise::terminated_means_no_workers, "a terminated pool has a worker or a task");
+  found.add_if(std::max(seen.largest, seen.workers) > highest_max_size(after),
+               promise::within_max_size, "the pool has had more workers than max_size");
+  found.add_if(capacity && seen.queued + seen.busy > *capacity + seen.workers,
+               promise::within_capacity, "more tasks are queued than there is room for");
+  found.add_if(seen.queued > 0 && seen.workers == 0, promise::queue_is_served,
+               "a task is queued, and there is no worker");
+  return found;
+}
+
+std::vector<breach> audit_at_rest(const history::record& log, const statistics& seen) {
+  const digest d(log);
+  const std::size_t idle = seen.workers - seen.busy;
+  const bool running = seen.state == run_state::running;
+  const bool terminated = seen.state == run_state::terminated;
+  const auto capacity = log.config->queue_capacity;
+  const bool has_room = !capacity || seen.queued < *capacity + idle;
+
+  breaches found{audit(log, seen, log)};
+  found.add_if(seen.queued > 0 && idle > 0, promise::queue_is_served,
+               "a task is queued while a worker goes on sleeping");
+  found.add_if(!running && !terminated && seen.busy == 0, promise::terminates,
+               "the pool is shut down and no task is running, but it has not terminated");
+  found.add_if(idle > 0 && seen.workers > highest_present_max_size(log), "assertion",
+               "a worker above max_size is idle and does not retire");
+  found.add_if(has_waiting_submitter(d) && (!running || has_room || seen.workers == 0), "deadlock",
+               "a submit goes on waiting, though it could be decided");
+  found.add_if(seen.queued + seen.busy == 0 && is_waiting_in(d, op::wait_idle), "deadlock",
+               "wait_idle goes on waiting for an idle pool");
+  found.add_if(terminated && is_waiting_in(d, op::await_termination), "deadlock",
+               "await_termination goes on waiting for a terminated pool");
+  check_interrupts(d, seen, found);
+  if (found.empty()) check_counters(d, seen, found);
+  return found;
+}
+
+}  // namespace tidypool::programs

@@ -1,0 +1,41 @@
+#include "proptests/programs/tests/property.hpp"
+
+#include <rapidcheck.h>
+
+#include <cstdlib>
+
+#include "proptests/programs/explore.hpp"
+#include "proptests/programs/generate.hpp"
+
+namespace tidypool::programs {
+
+void showValue(const program& shown, std::ostream& out) { out << describe(shown); }
+
+namespace {
+
+// Cutting steps shrinks a program far better than lowering the numbers that it was drawn from.
+rc::Gen<program> any_program() {
+  const auto below = [](int bound) {
+    return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, bound));
+  };
+  return rc::gen::shrink(rc::gen::noShrink(rc::gen::exec([=] { return generate(below); })),
+                         [](const program& p) { return rc::seq::fromContainer(smaller(p)); });
+}
+
+}  // namespace
+
+std::optional<counterexample> check_property() {
+  setenv("RC_PARAMS", "seed=1 max_success=200", /*overwrite=*/0);
+  std::optional<counterexample> least;
+  const bool held = rc::check("the pool keeps every promise", [&] {
+    const program script = *any_program();
+    const auto seed = *rc::gen::noShrink(rc::gen::arbitrary<std::uint16_t>());
+    const check::report found = explore(script, {.seed = seed, .schedules = 100}).report;
+    if (found.passed()) return;
+    least = {script, found};
+    RC_FAIL(found.text);
+  });
+  return held ? std::nullopt : std::optional(least.value());
+}
+
+}  // namespace tidypool::programs

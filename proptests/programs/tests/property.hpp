@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <tidypool/check/report.hpp>
+
+#include "proptests/programs/program.hpp"
+
+namespace tidypool::programs {
+
+// Both the program and the report's schedule are shrunk.
+struct counterexample {
+  program script;
+  check::report report;
+};
+
+// RapidCheck generates programs, and the scheduler interleaves each. RC_PARAMS overrides the seed
+// and the number of programs.
+std::optional<counterexample> check_property();
+
+}  // namespace tidypool::programs
