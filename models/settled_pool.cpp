@@ -36,7 +36,7 @@ void settled_pool::expire() {
 
 count settled_pool::prestart_all() {
   count started = 0;
-  while (prestart_one()) ++started;
+  while (prestart_one() && !starts_fail_) ++started;
   return started;
 }
 
@@ -70,6 +70,7 @@ bool settled_pool::call(rule r, const arguments& a) {
 
 void settled_pool::settle() {
   for (;;) {
+    if (starts_fail_ && fail_a_start()) continue;
     if (const auto steps = pool_.enabled_steps(rule_kind::internal); !steps.empty()) {
       fire(steps.front().rule, {.task = steps.front().task});
     } else if (!blocked_.empty() && !waits(pool_.submit_rule())) {
@@ -80,6 +81,16 @@ void settled_pool::settle() {
       return;
     }
   }
+}
+
+bool settled_pool::fail_a_start() {
+  for (const auto [r, t] : pool_.enabled_steps(rule_kind::event)) {
+    if (r == rule::finish || r == rule::retire_expired) continue;
+    fire(r, {.task = t});
+    if (r == rule::start_fails_refused) answers_[t] = admission::error;
+    return true;
+  }
+  return false;
 }
 
 }  // namespace tidypool::model

@@ -10,13 +10,14 @@
 
 namespace tidypool::model {
 
-enum class admission { accepted, ran_in_caller, discarded, rejected, blocked };
+enum class admission { accepted, ran_in_caller, discarded, rejected, blocked, error };
 
 // How often each rule fired, indexed as `rules` is.
 using rule_counts = std::array<std::uint64_t, rules.size()>;
 
-// The model in lock step: after each call the internal rules run until none applies. No start
-// fails, a task ends only by finish(), and keep-alive passes only by expire(). It is a value.
+// The model in lock step: after each call the internal rules run until none applies. A start
+// fails only after set_starts_fail(true), a task ends only by finish(), and keep-alive passes only
+// by expire(). It is a value.
 class settled_pool {
  public:
   explicit settled_pool(const config& settings, const plain_rulebook& book = plain_rules())
@@ -36,6 +37,10 @@ class settled_pool {
   void set_core_timeout(bool on) { call(rule::set_core_timeout, {.core_timeout = on}); }
   void shutdown() { call(rule::shutdown); }
   std::vector<task> shutdown_now();
+  // Whether the wait would end at once.
+  bool await_termination() { return call(rule::await_termination); }
+  bool wait_idle() { return call(rule::wait_idle); }
+  void set_starts_fail(bool on) { starts_fail_ = on; }
 
   // The variables and the tasks, as in `p->state`, `p->workers()`, `p->running` and `p->queue`.
   const pool& operator->() const { return pool_; }
@@ -51,8 +56,10 @@ class settled_pool {
   std::vector<arrival> fire(rule r, const arguments& a = {});
   bool call(rule r, const arguments& a = {});
   void settle();
+  bool fail_a_start();
 
   pool pool_;
+  bool starts_fail_ = false;
   count largest_ = 0;
   std::set<task> ever_interrupted_;
   std::vector<task> blocked_;
