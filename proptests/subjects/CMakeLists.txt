@@ -6,3 +6,6 @@ target_include_directories(tidypool_check PUBLIC
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 add_subdirectory(bundled)
+if(TIDYPOOL_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -64,10 +64,10 @@ std::vector<std::string> encoded(const std::vector<program>& programs) {
 }
 
 program_space space_of(const subject& pool, const promise_names& ignored_by_user,
-                       const std::string& replay_command, decltype(&generate) make) {
+                       const std::string& replay_command) {
   return {.generate =
-              [&pool, make](std::uint64_t number, const promise_names& ignored) {
-                return encode(make(number, repertoire_of(pool, ignored)));
+              [&pool](std::uint64_t number, const promise_names& ignored) {
+                return encode(generate(number, repertoire_of(pool, ignored)));
               },
           .run =
               [&pool](std::string_view bytes, const promise_names& ignored) {
@@ -93,10 +93,11 @@ program_space space_of(const subject& pool, const promise_names& ignored_by_user
 scheduler::result sample(const subject& pool, const check::settings& how,
                          const std::string& replay_command) {
   std::uint64_t ran = 0, marks = 0;
-  const auto search = [&](decltype(&generate) make, std::uint64_t schedules) {
+  const auto search = [&](std::uint64_t first_number, std::uint64_t schedules) {
     check::settings part = how;
     part.schedules = schedules;
-    program_space space = space_of(pool, how.ignore, replay_command, make);
+    program_space space = space_of(pool, how.ignore, replay_command);
+    space.first_number = first_number;
     space.schedules_spent = ran;
     scheduler::result found = search_programs(space, part);
     found.report.schedules = ran += found.report.schedules;
@@ -104,18 +105,15 @@ scheduler::result sample(const subject& pool, const check::settings& how,
     return found;
   };
   const std::uint64_t tenth = how.schedules / 10;
-  scheduler::result found = search(generate, how.schedules - tenth);
+  scheduler::result found = search(0, how.schedules - tenth);
   if (!found.report.passed()) return found;
 
   const std::uint64_t before = ran;
-  found = search(generate_with_onlookers, tenth);
+  found = search(first_with_onlookers, tenth);
   const bool hangs = std::ranges::count(found.report.broken, model::name(promise::terminates)) != 0;
   if (hangs || found.report.passed()) return found;
   ran = before;
-  const auto others = [](std::uint64_t number, const repertoire& may) {
-    return generate(~number, may);
-  };
-  return search(others, tenth);
+  return search(first_with_onlookers / 2, tenth);  // Other programs of the first kind.
 }
 
 std::string passed_sample(std::uint64_t schedules, const check::settings& how) {
@@ -131,11 +129,10 @@ scheduler::result explore(const subject& pool, const check::settings& how,
                           const std::string& replay_command) {
   const repertoire may = repertoire_of(pool, how.ignore);
   const bool samples = how.replay.empty() && how.strategy != check::strategy::exhaustive;
-  const bool with_onlookers =
-      samples && may.closes() && may.await_termination && how.schedules >= 10;
-  scheduler::result found =
-      with_onlookers ? sample(pool, how, replay_command)
-                     : search_programs(space_of(pool, how.ignore, replay_command, generate), how);
+  const bool with_onlookers = samples && may.has_room_for_onlookers() && how.schedules >= 10;
+  scheduler::result found = with_onlookers
+                                ? sample(pool, how, replay_command)
+                                : search_programs(space_of(pool, how.ignore, replay_command), how);
   check::report& report = found.report;
   if (report.passed() && (found.marks & took_a_task) == 0 && how.replay.empty()) {
     report.verdict = check::verdict::undecided;

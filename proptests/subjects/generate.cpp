@@ -96,11 +96,8 @@ bool repertoire::allows(const program& p) const {
 }
 
 program generate(std::uint64_t number, const repertoire& may) {
-  return generator(number, may).make(false);
-}
-
-program generate_with_onlookers(std::uint64_t number, const repertoire& may) {
-  return generator(number, may).make(true);
+  const bool onlookers = number >= first_with_onlookers && may.has_room_for_onlookers();
+  return generator(number, may).make(onlookers);
 }
 
 std::vector<program> small_programs(const repertoire& may) {
@@ -112,6 +109,7 @@ std::vector<program> small_programs(const repertoire& may) {
       {.workers = 1, .threads = {{submit, submit}}},
       {.workers = 1, .threads = {{submit, wait_idle}}},
       {.workers = 1, .threads = {{submit}, {submit}, closing(shutdown)}},
+      {.workers = 2, .threads = {{submit_parent}}},
       {.workers = 2, .threads = {{submit_holder, submit, await_tasks}}},
       {.workers = 2, .threads = {{submit, submit}, closing(shutdown)}},
       {.workers = 2, .threads = {{submit, submit}, closing(shutdown_now)}},

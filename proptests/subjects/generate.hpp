@@ -19,14 +19,15 @@ struct repertoire {
   bool waits_for_tasks = false;
 
   bool closes() const { return shutdown || shutdown_now; }
+  bool has_room_for_onlookers() const { return closes() && await_termination; }
   bool allows(const program&) const;
 };
 
+/// From this number on programs have onlookers, if the subject closes and has await_termination.
+inline constexpr std::uint64_t first_with_onlookers = std::uint64_t{1} << 63;
+
 /// A fair program that depends on the arguments alone.
 program generate(std::uint64_t number, const repertoire&);
-
-/// As `generate`, with onlookers. The subject must close, and have await_termination.
-program generate_with_onlookers(std::uint64_t number, const repertoire&);
 
 /// A few programs that are small enough to exhaust.
 std::vector<program> small_programs(const repertoire&);

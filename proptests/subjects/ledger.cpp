@@ -120,13 +120,12 @@ void ledger::ended(id task) {
   scheduler::note_return("done");
 }
 
-// Where tasks may be lost, the loss is the task's fate, and must not count against a wait.
+// Nothing waits for a task that can no longer run. Where tasks may be lost, the loss is its fate.
 void ledger::released(id task) {
-  if (!judging_.waives(model::name(promise::no_task_lost))) return;
   const bookkeeping scope(this);
   if (tasks_[task].runner != history::nobody) return;
   tasks_[task].released = true;
-  if (!closing_) log_.dropped(task);
+  if (!closing_ && judging_.waives(model::name(promise::no_task_lost))) log_.dropped(task);
 }
 
 bool ledger::pool_is_gone() const {

@@ -92,7 +92,8 @@ class searcher {
 
   scheduler::result sample() const {
     scheduler::job work = job_for({});
-    work.first.number = (how_.seed - 1) << 24;  // So that each seed has programs of its own.
+    // Each seed has programs of its own.
+    work.first.number = space_.first_number + ((how_.seed - 1) << 32 >> 8);
     work.schedules_per_variant = space_.schedules_per_program;
     check::settings unshrunk = how_;
     unshrunk.shrink = false;

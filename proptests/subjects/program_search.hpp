@@ -28,6 +28,8 @@ struct program_space {
   /// What the exhaustive strategy searches, one after another.
   std::vector<std::string> small_programs{};
   std::uint64_t schedules_per_program = 10;
+  /// Added to the numbers of a sample's programs, which begin below 2^56.
+  std::uint64_t first_number = 0;
   /// As in `scheduler::job`.
   std::string replay_command{};
   /// By earlier parts of the same check, for a report to count on from.

@@ -49,22 +49,23 @@ concept hands_back_queue = requires(S& s) {
 };
 
 /// A member with the right name and the wrong signature would otherwise go unchecked in silence.
+/// Asserting on a plain bool keeps the compiler from explaining the concept at length.
 template <class S>
 constexpr void reject_wrong_signatures() {
-  static_assert(std::constructible_from<S, std::size_t>,
-                "a subject needs a constructor that takes `std::size_t workers`");
-  static_assert(submits<S>, "a subject needs `bool submit(std::function<void()>)`");
-  static_assert(
-      shuts_down<S> || !requires { &S::shutdown; }, "a subject's shutdown is `void shutdown()`");
-  static_assert(
-      awaits_termination<S> || !requires { &S::await_termination; },
-      "a subject's await_termination is `void await_termination()`");
-  static_assert(
-      waits_idle<S> || !requires { &S::wait_idle; }, "a subject's wait_idle is `void wait_idle()`");
-  static_assert(
-      drops_queue<S> || hands_back_queue<S> || !requires { &S::shutdown_now; },
-      "a subject's shutdown_now takes nothing, and returns void or "
-      "`std::vector<std::function<void()>>`");
+  constexpr bool constructor = std::constructible_from<S, std::size_t>;
+  constexpr bool submit = submits<S>;
+  constexpr bool shutdown = shuts_down<S> || !requires { &S::shutdown; };
+  constexpr bool await = awaits_termination<S> || !requires { &S::await_termination; };
+  constexpr bool idle = waits_idle<S> || !requires { &S::wait_idle; };
+  constexpr bool now = drops_queue<S> || hands_back_queue<S> || !requires { &S::shutdown_now; };
+  static_assert(constructor, "a subject needs a constructor that takes `std::size_t workers`");
+  static_assert(submit, "a subject needs `bool submit(std::function<void()>)`");
+  static_assert(shutdown, "a subject's shutdown is `void shutdown()`");
+  static_assert(await, "a subject's await_termination is `void await_termination()`");
+  static_assert(idle, "a subject's wait_idle is `void wait_idle()`");
+  static_assert(now,
+                "a subject's shutdown_now takes nothing, and returns void or "
+                "`std::vector<std::function<void()>>`");
 }
 
 template <class S>
