@@ -7,8 +7,8 @@ add_library(tidypool_scheduler OBJECT
   engine/baton.cpp engine/engine.cpp engine/fibers.cpp engine/modules.cpp engine/real.cpp
   engine/trace.cpp engine/turns.cpp
   hooks/atomic.cpp hooks/barrier.cpp hooks/condition.cpp hooks/futex.cpp hooks/mutex.cpp
-  hooks/once.cpp hooks/semaphore.cpp hooks/shared_mutex.cpp hooks/thread.cpp hooks/thread_exit.cpp
-  hooks/time.cpp
+  hooks/once.cpp hooks/semaphore.cpp hooks/shared_mutex.cpp hooks/static_guard.cpp
+  hooks/thread.cpp hooks/thread_exit.cpp hooks/time.cpp
   strategies/exhaustive.cpp strategies/replay.cpp strategies/sampler.cpp)
 set_target_properties(tidypool_scheduler PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(tidypool_scheduler PRIVATE -fno-sanitize=thread -fno-lto)

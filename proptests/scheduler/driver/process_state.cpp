@@ -52,12 +52,12 @@ std::string call_name(long number) {
   return known != names.end() ? known->second : "system call " + std::to_string(number);
 }
 
-/// The scheduler's own threads sleep in these.
+/// The scheduler's own threads sleep in these, and a sanitizer's.
 bool is_parked(long number) {
 #ifdef SYS_pause
   if (number == SYS_pause) return true;
 #endif
-  return number == SYS_futex;
+  return number == SYS_futex || number == SYS_nanosleep;
 }
 
 }  // namespace

@@ -115,7 +115,7 @@ void run_as_child(const errand& task, ledger& record) {
     record.end = ending::undecided;
   }
   std::fflush(stdout);
-  _exit(0);
+  end_process();
 }
 
 void run_for_debugger(const errand& task) {
@@ -138,7 +138,7 @@ TIDYPOOL_HOOK void __sanitizer_report_error_summary(const char* summary) {
   record.message.append(finding);
   record.by_sanitizer = true;
   record.end = ending::failed;
-  TIDYPOOL_REAL(syscall)(SYS_exit_group, 0);
+  end_process();
 }
 
 }  // namespace tidypool::scheduler

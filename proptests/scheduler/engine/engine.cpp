@@ -10,6 +10,7 @@ namespace tidypool::scheduler {
 namespace {
 
 constexpr unsigned host_seat = 0;
+constexpr unsigned most_steps_hidden = 10'000;  // Past it, the thread may be spinning.
 constexpr std::size_t most_threads = 10'000;
 
 unsigned seat_of(const thread& someone) { return someone.number + 1U; }
@@ -99,7 +100,7 @@ move engine::reach(const intent& step) {
   thread& self = *running_;
   self.next = step;
   const bool blocked = !self.can_run();
-  if (self.undisturbed > 0 && !blocked) {
+  if (self.undisturbed > 0 && !blocked && ++self.steps_hidden <= most_steps_hidden) {
     self.next = {.what = &goes_on};
     return move::run;
   }

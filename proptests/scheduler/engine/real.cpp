@@ -1,6 +1,8 @@
 #include "proptests/scheduler/engine/real.hpp"
 
 #include <dlfcn.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -27,6 +29,10 @@ void* find_real(const char* name) {
     std::abort();
   }
   return found;
+}
+
+void end_process() {
+  for (;;) TIDYPOOL_REAL(syscall)(SYS_exit_group, 0);
 }
 
 }  // namespace tidypool::scheduler

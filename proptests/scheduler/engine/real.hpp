@@ -5,6 +5,9 @@ namespace tidypool::scheduler {
 /// The definition that ours hides: a sanitizer's interceptor if there is one, or else libc's.
 void* find_real(const char* name);
 
+/// As _exit, which ThreadSanitizer would hold up for a second and complain of.
+[[noreturn]] void end_process();
+
 template <auto Function>
 auto real(const char* name) {
   // Not a guarded static, since the guard itself may call a function that we interpose.

@@ -87,6 +87,7 @@ class thread {
   std::uint32_t decisions = 0;
   /// While above 0, it keeps the turn unless it blocks, and its steps leave no trace.
   unsigned undisturbed = 0;
+  unsigned steps_hidden = 0;
 
   // What tells a thread that spins from one that works.
   std::uint64_t last_step = 0;

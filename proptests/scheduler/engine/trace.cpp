@@ -1,12 +1,11 @@
 // What the engine writes down for a report.
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
 
 #include "proptests/scheduler/engine/engine.hpp"
+#include "proptests/scheduler/engine/real.hpp"
 
 namespace tidypool::scheduler {
 
@@ -80,7 +79,7 @@ void engine::stop(ending how, std::string_view message) {
     std::raise(SIGTRAP);
     switcher_->pass(running_->number + 1U, 0);
   }
-  _exit(0);
+  end_process();
 }
 
 }  // namespace tidypool::scheduler

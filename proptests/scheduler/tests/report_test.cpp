@@ -1,5 +1,6 @@
 // Whatever goes wrong in a schedule becomes a report.
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -64,7 +65,7 @@ TEST(Report, NamesEachWayOfDying) {
               HasSubstr("thread B dies of SIGABRT"));
   EXPECT_THAT(expect_failure("crash", [] { std::raise(SIGKILL); }).text, HasSubstr("SIGKILL"));
   EXPECT_THAT(expect_failure("crash", [] { std::exit(0); }).text, HasSubstr("exit(0)"));
-  EXPECT_THAT(expect_failure("crash", [] { _exit(0); }).text, HasSubstr("status 0"));
+  EXPECT_THAT(expect_failure("crash", [] { syscall(SYS_exit_group, 0); }).text, HasSubstr("status 0"));
   EXPECT_THAT(expect_failure("crash", [] { const std::thread forgotten([] {}); }).text,
               HasSubstr("without a join"));
 }
@@ -121,7 +122,7 @@ TEST(Undecided, IsACallThatBlocksOutOfSight) {
 
 TEST(Undecided, IsASpinWithNoSchedulingPoint) {
   const auto body = [] {
-    const std::atomic<bool> never = false;
+    static volatile bool never = false;
     while (!never) {
     }
   };

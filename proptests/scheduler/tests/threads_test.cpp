@@ -120,7 +120,7 @@ TEST(Thread, CanBeOneOfHundreds) {
 }
 
 int slow_static() {
-  static const int value = (std::this_thread::yield(), 7);
+  static const int value = (std::this_thread::sleep_for(1s), 7);
   return value;
 }
 
@@ -143,6 +143,29 @@ TEST(Static, HoldsBackASecondThreadUntilItIsMade) {
     };
     const std::jthread other(made);
     made();
+  });
+}
+
+TEST(Static, WhoseConstructorThrowsIsTriedAgain) {
+  int tries = 0;
+  const auto make = [&] {
+    static const int value = ++tries == 1 ? throw std::runtime_error("not yet") : tries;
+    return value;
+  };
+  EXPECT_THROW(make(), std::runtime_error);
+  EXPECT_EQ(make(), 2);
+  EXPECT_EQ(make(), 2);
+}
+
+TEST(Static, WhoseConstructorSpinsLetsOthersRun) {
+  expect_pass([] {
+    static const bool made = [] {
+      std::atomic<bool> started = false;
+      const std::jthread helper([&] { started = true; });
+      while (!started) std::this_thread::yield();
+      return true;
+    }();
+    require(made);
   });
 }
 
