@@ -26,6 +26,19 @@ bool names(const std::vector<history::finding>& found, promise which) {
   return std::ranges::count(found, model::name(which), &history::finding::promise) != 0;
 }
 
+// The threads that are no callers are numbered as the report numbers them.
+history::record with_workers_named(history::record log) {
+  for (const history::event& e : log.events) {
+    if (e.thread == history::nobody || e.thread < log.thread_names.size()) continue;
+    log.thread_names.resize(e.thread + 1);
+  }
+  unsigned workers = 0;
+  for (std::string& name : log.thread_names) {
+    if (name.empty()) name = "worker " + std::to_string(++workers);
+  }
+  return log;
+}
+
 }  // namespace
 
 ledger::ledger(std::vector<std::string> ignored) : judging_{.ignore = std::move(ignored)} {
@@ -41,6 +54,15 @@ void ledger::open(op what, id task) {
 void ledger::close(op what, history::result outcome) {
   log_.ret(scheduler::thread_number(), what, outcome);
   calls_.erase(std::ranges::find(calls_, open_call(scheduler::thread_number(), what)));
+}
+
+void ledger::introduce(std::size_t caller) {
+  const bookkeeping scope(this);
+  if (!scheduler::reporting()) return;
+  const std::size_t thread = scheduler::thread_number();
+  log_.thread_names.resize(std::max(log_.thread_names.size(), thread + 1));
+  log_.thread_names[thread] = std::string("thread ") + static_cast<char>('A' + caller);
+  scheduler::name_thread(log_.thread_names[thread]);
 }
 
 id ledger::submitting() {
@@ -226,7 +248,7 @@ void ledger::fail_if_any(const std::vector<history::finding>& found,
   broken.reserve(found.size());
   for (const history::finding& breach : found) broken.emplace_back(breach.promise);
   std::ostringstream lines;
-  if (scheduler::reporting()) history::write_jsonl(lines, shown);
+  if (scheduler::reporting()) history::write_jsonl(lines, with_workers_named(shown));
   scheduler::fail(broken, found.front().what, lines.str());
 }
 

@@ -24,7 +24,10 @@ class ledger {
  public:
   explicit ledger(std::vector<std::string> ignored);
 
-  /// Names the task.
+  /// The calling thread is one of the program's own. The main thread is caller 0.
+  void introduce(std::size_t caller);
+
+  /// Numbers the task.
   id submitting();
   void submitted(id task, history::result);
   void calling(history::op);
@@ -41,7 +44,7 @@ class ledger {
 
   bool pool_is_gone() const;
 
-  /// A caller's submits in a row are a burst, and the main thread is caller 0.
+  /// A caller's submits in a row are a burst.
   std::size_t burst_of(std::size_t caller);
   void end_burst(std::size_t caller);
 

@@ -21,6 +21,7 @@ class trial : public std::enable_shared_from_this<trial> {
       : subject_(subject), ledger_(std::move(ignored)) {}
 
   void run(const program& p) {
+    ledger_.introduce(0);
     scheduler::on_quiet([this](bool deadlock) { ledger_.on_quiet(deadlock); });
     scheduler::note_call("constructor(" + std::to_string(p.workers) + ")");
     pool_ = subject_.create(p.workers);
@@ -56,7 +57,7 @@ class trial : public std::enable_shared_from_this<trial> {
     std::vector<std::thread> callers;
     for (std::size_t caller = 1; caller < scripts.size(); ++caller) {
       callers.emplace_back([this, &scripts, caller] {
-        scheduler::name_thread(std::string("thread ") + static_cast<char>('A' + caller));
+        ledger_.introduce(caller);
         follow(scripts[caller], caller);
       });
     }

@@ -65,6 +65,7 @@ TEST(Explore, SavesAFailureThatCheckAlsoFails) {
   const std::string log = folder.path("failure.jsonl"), page = folder.path("failure.html");
   ASSERT_EQ(explore_subject("no_drain", {"--save", log, "--html", page}).exit_code, 1);
   EXPECT_THAT(run_tidypool({"check", log}).out, StartsWith("FAIL no_task_lost"));
+  EXPECT_THAT(read_file(log), HasSubstr(R"("thread":"thread A")"));
   EXPECT_THAT(read_file(page), HasSubstr("was accepted and never ran"));
 }
 
