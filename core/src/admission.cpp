@@ -72,7 +72,12 @@ task_id pool::start_with(task& work) {
 
 task_id pool::enqueue(task& work) {
   const task_id id = give_id(work);
-  queue_.push(std::move(work));
+  try {
+    queue_.push(std::move(work));
+  } catch (const std::bad_alloc&) {
+    admission_changed_.notify_one();  // This may be the one submitter that was told of the room.
+    throw;
+  }
   ++accepted_;
   serve_queue();
   return id;
