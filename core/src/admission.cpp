@@ -65,8 +65,7 @@ task_id pool::start_with(task& work) {
     std::rethrow_exception(failure);
   }
   const task_id queued = enqueue(work);
-  const unlocked gap(mutex_);
-  failure = nullptr;  // An exception's destructor is user code too.
+  after_failed_start([&] { failure = nullptr; });  // An exception's destructor is user code too.
   return queued;
 }
 

@@ -80,6 +80,7 @@ class pool : public std::enable_shared_from_this<pool> {
   std::exception_ptr launch(worker& reserved, task& unstarted) LOCKED;
   void started(worker& self) LOCKED;
   void start_failed(worker& reserved, task& unstarted) LOCKED;
+  void after_failed_start(const std::function<void()>& user_code) LOCKED;
 
   // workers.cpp
   void serve(worker& self) noexcept;

@@ -57,14 +57,7 @@ void pool::resize(const sizes& wanted) {
   for (worker* each : reserved) {
     task none;
     if (std::exception_ptr failure = launch(*each, none)) {
-      ++hooks_owed_;  // The destructor must not finish before on_error has.
-      {
-        const unlocked gap(mutex_);
-        const callout inside(this, callout::factory);
-        report(std::move(failure));
-      }
-      --hooks_owed_;
-      tidy();
+      after_failed_start([&] { report(std::move(failure)); });
     }
   }
 }
@@ -128,6 +121,18 @@ void pool::start_failed(worker& reserved, task& unstarted) {
   --starting_;
   admission_changed_.notify_all();
   if (is_idle()) became_idle_.notify_all();
+}
+
+// The slot no longer keeps the pool from terminating, and so from being freed under the caller.
+void pool::after_failed_start(const std::function<void()>& user_code) {
+  ++hooks_owed_;
+  {
+    const unlocked gap(mutex_);
+    const callout inside(this, callout::factory);
+    user_code();
+  }
+  --hooks_owed_;
+  tidy();
 }
 
 }  // namespace tidypool::detail
