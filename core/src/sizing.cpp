@@ -108,7 +108,7 @@ void pool::started(worker& self) {
   } else {
     ++idle_;
   }
-  if (live() > max_size_) wake_all();
+  if (workers() > core_size_) wake_all();  // Sleepers may be surplus now, and have no deadline.
   admission_changed_.notify_all();
 }
 
