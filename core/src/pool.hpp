@@ -172,6 +172,10 @@ class pool : public std::enable_shared_from_this<pool> {
 
   const std::size_t capacity_;
   const options options_;
+  // A thread remembers whom it served, until it ends. Unlike an address, a serial is never reused.
+  static inline std::atomic<std::uint64_t> last_serial_ = 0;
+  static inline constinit thread_local std::uint64_t last_served_ = 0;
+  const std::uint64_t serial_ = last_serial_.fetch_add(1, std::memory_order_relaxed) + 1;
   std::atomic<bool> spinner_called_ = false;
   std::atomic<long> process_ = process_id();  // The one in which the threads exist.
   std::shared_ptr<pool> forever_;  // Set when the destructor cannot wait for the threads.

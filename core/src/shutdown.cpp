@@ -93,7 +93,10 @@ void pool::close(std::shared_ptr<pool> closing) noexcept {
     return;
   }
   closing->shutdown();
-  if (!callout::is_inside(closing.get(), callout::any)) return closing->wait_and_join();
+  // A retired worker still runs its thread-locals' destructors, and cannot join itself either.
+  if (!callout::is_inside(closing.get(), callout::any) && last_served_ != closing->serial_) {
+    return closing->wait_and_join();
+  }
 
   // If no helper can be made, the pool still drains, but is never freed.
   pool* const orphan = closing.get();

@@ -5,6 +5,7 @@ namespace tidypool::detail {
 
 void pool::serve(worker& self) noexcept {
   const callout inside(this, callout::worker);
+  last_served_ = serial_;
   std::list<worker> leavers;
   {
     const locked guard(mutex_);
