@@ -8,6 +8,10 @@
 #include <type_traits>
 #include <utility>
 
+namespace tidypool {
+class task;
+}
+
 namespace tidypool::detail {
 
 inline constexpr std::size_t inline_bytes = 48;  // Makes a task 64 bytes.
@@ -71,6 +75,7 @@ struct boxed {
 template <class F>
 bool is_empty(const F& callable) {
   if constexpr (std::is_pointer_v<F> || std::is_member_pointer_v<F>) return callable == nullptr;
+  if constexpr (std::is_same_v<F, task>) return !callable;
   return false;
 }
 
