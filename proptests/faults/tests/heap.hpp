@@ -1,0 +1,17 @@
+// This program's operator new, which counts, and fails on request.
+#pragma once
+
+#include <cstdint>
+
+namespace tidypool::testing::heap {
+
+std::int64_t allocations();
+std::int64_t bytes_in_use();
+
+// Inside a schedule: lets that many allocations succeed, and fails the next one alone.
+// Those of the scheduler itself neither count nor fail.
+void fail_after(int successes);
+bool failure_is_pending();
+void cancel_failure();
+
+}  // namespace tidypool::testing::heap

@@ -1,0 +1,130 @@
+// One representative run, with each of its allocations and thread starts failed in turn.
+#include <array>
+
+#include "heap.hpp"
+#include "schedules.hpp"
+
+namespace tidypool::testing {
+namespace {
+
+struct no_thread_left : std::bad_alloc {};
+
+class injected_run {
+ public:
+  enum failing { allocation, thread_start };
+
+  // Returns false if the run was over before the failure was due.
+  bool survives(failing what, int successes) {
+    what_ = what;
+    options chosen = chosen_options();
+    if (what == allocation) heap::fail_after(successes);
+    if (what == thread_start) starts_left_ = successes;
+    call([&] { pool_.emplace(std::move(chosen)); });
+    if (pool_) use_the_pool();
+    const bool injected = !failure_is_pending();
+    heap::cancel_failure();
+    if (pool_) check_the_end();
+    return injected;
+  }
+
+ private:
+  struct fate {
+    bool is_owed = false;
+    std::atomic<int> runs = 0;
+  };
+
+  options chosen_options() {
+    const auto make = [this](std::function<void()> body) {
+      if (starts_left_-- == 0) throw no_thread_left();
+      return std::thread(std::move(body));
+    };
+    return {.core_size = 2,
+            .max_size = 3,
+            .queue_capacity = 3,
+            .thread_factory = make,
+            .on_error = [this](const std::exception_ptr&) { ++errors_; }};
+  }
+
+  void use_the_pool() {
+    const auto execute = [&](auto body) { pool_->execute(body); };
+    const auto execute_large = [&](auto body) {
+      pool_->execute([body, ballast = std::array<char, 100>()] { body(); });
+    };
+    const auto submit = [&](auto body) { pool_->submit(body); };
+
+    offer(execute);  // Starts the first worker.
+    offer(submit);   // Starts one whose task can be queued if it fails.
+    call([&] { pool_->set_core_size(3); });
+    call([&] { pool_->prestart_all(); });
+    for (int i = 0; i < 3; ++i) offer(execute_large);
+    call([&] { pool_->set_max_size(4); });
+    for (int i = 0; i < 3; ++i) offer(submit);  // Fill the queue, grow the pool, and are rejected.
+    call([&] { pool_->resize(6, 6); });
+    call([&] { static_cast<void>(pool_->queued_ids()); });
+    call([&] { handed_back_ = pool_->shutdown_now(); });
+  }
+
+  // A failure during the call has to reach its caller or on_error.
+  void call(const auto& step) {
+    const bool was_pending = failure_is_pending();
+    errors_ = 0;
+    errors_ += throws<std::bad_alloc>(step);
+    require(errors_ == (was_pending && !failure_is_pending()), "a failure is reported once");
+  }
+
+  // A submit whose thread failed may also succeed, by queueing the task.
+  void offer(const auto& submit) {
+    fate& mine = fates_.at(offered_++);
+    const auto body = [this, &mine] {
+      busy_.pass();
+      ++mine.runs;
+    };
+    const bool failed =
+        throws<std::bad_alloc>([&] { mine.is_owed = !throws<rejected>([&] { submit(body); }); });
+    require(!failed || !failure_is_pending(), "only the injected failure is reported");
+  }
+
+  void check_the_end() {
+    busy_.open();
+    for (const task& each : handed_back_) each();
+    pool_->shutdown();
+    pool_->await_termination();
+    std::uint64_t owed = 0;
+    for (const fate& each : fates_) {
+      require(each.runs == each.is_owed, "a task ran once if it was accepted, and else never");
+      owed += each.is_owed;
+    }
+    require(pool_->stats().accepted == owed, "a failed submit is not counted");
+  }
+
+  bool failure_is_pending() const {
+    return what_ == allocation ? heap::failure_is_pending() : starts_left_ >= 0;
+  }
+
+  failing what_ = allocation;
+  int starts_left_ = -1;
+  int errors_ = 0;
+  gate busy_;
+  std::array<fate, 8> fates_;
+  std::size_t offered_ = 0;
+  std::vector<task> handed_back_;
+  std::optional<thread_pool> pool_;
+};
+
+void fail_each_in_turn(injected_run::failing what, int at_least) {
+  int failures = 0;
+  while (injected_run().survives(what, failures)) ++failures;
+  require(failures >= at_least, "the run reached what it is meant to fail");
+}
+
+}  // namespace
+
+TEST(Injection, EveryAllocationMayFail) {
+  expect_always([] { fail_each_in_turn(injected_run::allocation, 30); }, 30);
+}
+
+TEST(Injection, EveryThreadStartMayFail) {
+  expect_always([] { fail_each_in_turn(injected_run::thread_start, 6); }, 100);
+}
+
+}  // namespace tidypool::testing

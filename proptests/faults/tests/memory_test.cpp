@@ -1,0 +1,107 @@
+// What the pool allocates, by count, and what it does when it cannot.
+#include <array>
+
+#include "heap.hpp"
+#include "schedules.hpp"
+
+namespace tidypool::testing {
+namespace {
+
+// Queues that many tasks behind a held worker, and drains them. Returns the heap's size at the top.
+std::int64_t burst(thread_pool& pool, int tasks, const auto& submit_one) {
+  gate busy;
+  pool.execute(busy.as_task());
+  busy.await_arrivals(1);
+  for (int i = 0; i < tasks; ++i) submit_one();
+  const std::int64_t peak = heap::bytes_in_use();
+  busy.open();
+  pool.wait_idle();
+  return peak;
+}
+
+// Those of a second burst, when the queue has what it needs.
+std::int64_t steady_allocations(thread_pool& pool, int tasks, const auto& submit_one) {
+  burst(pool, tasks, submit_one);
+  const std::int64_t before = heap::allocations();
+  burst(pool, tasks, submit_one);
+  return heap::allocations() - before;
+}
+
+}  // namespace
+
+TEST(Memory, AnExecuteOfASmallCallableAllocatesNothing) {
+  thread_pool pool({.core_size = 1});
+  const auto small = [shared = std::make_shared<int>(), words = std::array<void*, 4>()] {};
+  static_assert(sizeof small == 48);
+  EXPECT_EQ(steady_allocations(pool, 5000, [&] { pool.execute(small); }), 0);
+}
+
+TEST(Memory, ASubmitAllocatesOnce) {
+  thread_pool pool({.core_size = 1});
+  EXPECT_EQ(steady_allocations(pool, 5000, [&] { pool.submit(std::plus(), 1, 2); }), 5000);
+}
+
+TEST(Memory, AQueuedTaskTakesAtMostEightyBytes) {
+  for (const int tasks : {10'000, 70'000}) {
+    thread_pool pool({.core_size = 1});
+    const std::int64_t before = heap::bytes_in_use();
+    EXPECT_LE(burst(pool, tasks, [&] { pool.execute(nothing); }) - before, 80 * tasks);
+  }
+}
+
+TEST(Leak, TheMemoryOfABurstIsGivenBack) {
+  thread_pool pool({.core_size = 1});
+  const std::int64_t before = heap::bytes_in_use();
+  const std::int64_t peak = burst(pool, 1'000'000, [&] { pool.execute(nothing); });
+  EXPECT_LT(heap::bytes_in_use() - before, (peak - before) / 10);
+}
+
+TEST(OutOfMemory, TheSubmitterGetsBadAllocAndThePoolIsAsItWas) {
+  expect_always(
+      [] {
+        gate busy;
+        std::atomic<std::size_t> ran = 0;
+        thread_pool pool({.core_size = 1});
+        pool.execute(busy.as_task());
+        std::size_t queued = 0;
+        for (int growths = 0; growths < 2; ++growths) {
+          task next;
+          const auto fill = [&] {
+            for (;; ++queued) pool.try_execute(std::move(next = [&] { ++ran; }));
+          };
+          heap::fail_after(0);
+          require(throws<std::bad_alloc>(fill));
+          const statistics after = pool.stats();
+          require(after.queued == queued && after.accepted == queued + 1, "the pool is as it was");
+          require(pool.try_execute(std::move(next)).outcome == admission::accepted,
+                  "so is the task");
+          ++queued;
+        }
+        busy.open();
+        pool.wait_idle();
+        require(ran == queued, "every accepted task ran");
+      },
+      10);
+}
+
+TEST(OutOfMemory, ABlockedSubmitterThatFailsLeavesItsPlaceToTheNext) {
+  expect_always([] {
+    gate busy;
+    std::atomic<int> failed = 0;
+    thread_pool pool({.core_size = 1, .queue_capacity = 0, .on_reject = reject_policy::block});
+    pool.execute(busy.as_task());
+    const auto submit_one = [&] {
+      failed += throws<std::bad_alloc>([&] { pool.execute(nothing); });
+    };
+    std::thread first(submit_one);
+    std::thread second(submit_one);
+    wait_until_quiet();
+    heap::fail_after(0);  // The queue has yet to allocate.
+    busy.open();
+    first.join();
+    second.join();
+    require(failed == 1, "one submitter failed, and the other got in");
+  });
+}
+
+}  // namespace tidypool::testing

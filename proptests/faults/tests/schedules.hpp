@@ -1,0 +1,37 @@
+#pragma once
+
+#include <tidypool/check.hpp>
+
+#include "core/tests/gates.hpp"
+#include "proptests/scheduler/search.hpp"
+
+namespace tidypool::testing {
+
+using check::require;
+using scheduler::wait_until_quiet;
+
+inline constexpr auto for_ever = std::chrono::hours::max();
+
+// Samples the body's interleavings. A hang comes back at once, as a deadlock.
+inline void expect_always(std::function<void()> body, std::uint64_t schedules = 500) {
+  const check::report report =
+      check::explore(std::move(body), {.schedules = schedules, .step_limit = 100'000});
+  EXPECT_TRUE(report.passed()) << report;
+}
+
+template <class Error>
+bool throws(auto call) {
+  try {
+    call();
+  } catch (const Error&) {
+    return true;
+  }
+  return false;
+}
+
+// A capture whose last copy calls `action` as it is destroyed.
+inline std::shared_ptr<void> on_release(std::function<void()> action) {
+  return {nullptr, [action = std::move(action)](void*) { action(); }};
+}
+
+}  // namespace tidypool::testing
