@@ -48,7 +48,10 @@ class injected_run {
   void use_the_pool() {
     const auto execute = [&](auto body) { pool_->execute(body); };
     const auto execute_large = [&](auto body) {
-      pool_->execute([body, ballast = std::array<char, 100>()] { body(); });
+      pool_->execute([body, ballast = std::array<char, 100>()] {
+        body();
+        return ballast.size();
+      });
     };
     const auto submit = [&](auto body) { pool_->submit(body); };
 
@@ -125,6 +128,26 @@ TEST(Injection, EveryAllocationMayFail) {
 
 TEST(Injection, EveryThreadStartMayFail) {
   expect_always([] { fail_each_in_turn(injected_run::thread_start, 6); }, 100);
+}
+
+TEST(Injection, APoolDroppedOnItsWorkerDrainsWithoutAThreadToJoinIt) {
+  expect_always(
+      [] {
+        gate busy;
+        std::atomic<bool> ran = false;
+        auto owner = std::make_unique<thread_pool>(options{.core_size = 1});
+        thread_pool& pool = *owner;
+        pool.execute([&] {
+          busy.pass();
+          heap::fail_after(0);
+          owner = nullptr;
+        });
+        pool.execute([&] { ran = true; });
+        busy.open();
+        wait_until_quiet();
+        require(!heap::failure_is_pending() && ran, "the start failed, and the queue was served");
+      },
+      20);
 }
 
 }  // namespace tidypool::testing

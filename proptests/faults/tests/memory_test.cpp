@@ -31,7 +31,9 @@ std::int64_t steady_allocations(thread_pool& pool, int tasks, const auto& submit
 
 TEST(Memory, AnExecuteOfASmallCallableAllocatesNothing) {
   thread_pool pool({.core_size = 1});
-  const auto small = [shared = std::make_shared<int>(), words = std::array<void*, 4>()] {};
+  const auto small = [shared = std::make_shared<int>(), words = std::array<int, 8>()] {
+    return *shared + words[0];
+  };
   static_assert(sizeof small == 48);
   EXPECT_EQ(steady_allocations(pool, 5000, [&] { pool.execute(small); }), 0);
 }
