@@ -75,7 +75,9 @@ judgement judge(const record& log, const settings& how) {
     }
   }
   // A task that is lost is known to be so last, and what went wrong earlier is the likelier cause.
-  std::ranges::stable_sort(found.broken, {}, [](const finding& f) { return f.evidence.back(); });
+  std::ranges::sort(found.broken, {}, [](const finding& f) {
+    return std::pair(f.evidence.back(), model::promise_named(f.promise));
+  });
   if (how.strict && found.broken.empty()) judge_order(d, how, found);
   if (!found.broken.empty()) {
     found.verdict = verdict::fail;

@@ -30,6 +30,14 @@ std::uint64_t walk::latest_turn(id task) const {
   return turn(one.left != never && d_[one.left].kind == kind::dropped ? one.left : one.start);
 }
 
+// A guess. A task that the log never starts has probably stayed queued for as long as it could,
+// and a thread that has run nothing before was probably not there much earlier.
+std::uint64_t walk::likely_turn(id task) const {
+  const life& one = d_.lives[task];
+  const moment guess = one.start == never ? one.left_since : one.worker_free == 0 ? one.start : 0;
+  return std::max(earliest_turn(task), turn(guess));
+}
+
 // The call that the next event belongs to, or `never`.
 moment walk::awaited_call() const {
   if (d_[at_].kind == kind::ret) return d_.partner(at_);
@@ -44,13 +52,8 @@ std::uint64_t walk::urgency(std::uint32_t slot) const {
 void walk::offer(std::vector<move>& moves) const {
   using enum move::type;
   const moment awaited = awaited_call();
-  std::uint64_t its_turn = 0;
-  if (awaited != never && submits(d_[awaited].op)) {
-    const id task = d_.notes[awaited].life;
-    const life& one = d_.lives[task];
-    // A task that the log never starts has probably stayed in the queue for as long as it could.
-    its_turn = std::max(earliest_turn(task), one.start == never ? turn(one.left_since) : 0);
-  }
+  const bool queues = awaited != never && submits(d_[awaited].op);
+  const std::uint64_t its_turn = queues ? likely_turn(d_.notes[awaited].life) : 0;
   const auto offer_calls = [&](auto wanted) {
     const auto from = std::ssize(moves);
     for (std::uint32_t slot = 0; slot < slots_; ++slot) {

@@ -105,6 +105,7 @@ class walk {
   // A queued task's turn to leave by the head lies between these two.
   std::uint64_t earliest_turn(id task) const;
   std::uint64_t latest_turn(id task) const;
+  std::uint64_t likely_turn(id task) const;
   moment awaited_call() const;
   std::uint64_t urgency(std::uint32_t slot) const;
 
