@@ -2,8 +2,8 @@
 # see it: see engine/sanitizer.hpp.
 add_library(tidypool_scheduler OBJECT
   body.cpp search.cpp token.cpp
-  driver/child.cpp driver/outcome.cpp driver/process_state.cpp driver/runner.cpp driver/story.cpp
-  driver/verdict.cpp
+  driver/child.cpp driver/outcome.cpp driver/process_state.cpp driver/runner.cpp driver/shrink.cpp
+  driver/story.cpp driver/verdict.cpp
   engine/baton.cpp engine/engine.cpp engine/fibers.cpp engine/modules.cpp engine/real.cpp
   engine/trace.cpp engine/turns.cpp
   hooks/atomic.cpp hooks/barrier.cpp hooks/condition.cpp hooks/futex.cpp hooks/mutex.cpp

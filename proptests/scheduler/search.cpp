@@ -85,19 +85,20 @@ result explain(const ledger& record, const job& work, const check::settings& set
   if (!work.origin.empty()) origin = work.origin;
   if (last.end == ending::undecided) return recount(last, work, origin);
 
+  const std::size_t before = last.schedule.deviations.size();
   std::optional<outcome> again = reproduce(work, settings, last);
-  if (!again) {
+  if (again && settings.shrink) again = shrink(work, settings, std::move(*again));
+  if (again) again = run_token(work, settings, again->schedule, purpose::report);
+  if (!again || !again->fails_like(last)) {
     return recount(last, work,
                    origin +
                        "; it did not fail again alone, so the body depends on more than its "
                        "schedule, and the token may not replay it");
   }
-  const std::size_t before = again->schedule.deviations.size();
-  last = settings.shrink ? shrink(work, settings, std::move(*again)) : std::move(*again);
-  if (const std::size_t after = last.schedule.deviations.size(); after < before) {
+  if (const std::size_t after = again->schedule.deviations.size(); after < before) {
     origin += ", shrunk from " + text::counted(before, "choice") + " to " + std::to_string(after);
   }
-  return recount(last, work, origin);
+  return recount(*again, work, origin);
 }
 
 result search_afresh(job work, const check::settings& settings) {
@@ -136,7 +137,7 @@ result replay_token(const job& work, const check::settings& settings) {
                         "\"" + text::printable(text::clipped(settings.replay, 40)) +
                             "\" is not a replay token: copy all of it from a report's last line");
   }
-  outcome last = run_token(work, settings, *schedule, false);
+  outcome last = run_token(work, settings, *schedule, purpose::replay);
   if (last.end != ending::failed) last.schedule = *schedule;
   result found = last.end == ending::sampled
                      ? plain_result(check::verdict::pass, "the replayed schedule does not fail")

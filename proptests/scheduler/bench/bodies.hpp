@@ -26,7 +26,10 @@ void submit_against(Stop stop) {
 }
 
 inline void submit_against_shutdown() {
-  submit_against([](thread_pool& pool) { return pool.shutdown(), std::size_t{0}; });
+  submit_against([](thread_pool& pool) {
+    pool.shutdown();
+    return std::size_t{0};
+  });
 }
 
 inline void submit_against_shutdown_now() {

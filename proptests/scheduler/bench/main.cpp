@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
+#include <mutex>
 
 #include "proptests/scheduler/bench/bodies.hpp"
 #include "proptests/scheduler/engine/ledger.hpp"
@@ -38,15 +39,24 @@ cost measure(const std::function<void()>& body, const check::settings& settings)
   return {static_cast<double>(report.schedules), childrens_seconds() - before};
 }
 
-void compare_switches() {
-  const auto rate = [](check::thread_switch how, std::uint64_t schedules) {
-    const cost took =
-        measure(scheduler::submit_against_shutdown, {.schedules = schedules, .thread_switch = how});
+/// Three threads take a mutex twice each.
+void take_turns() {
+  std::mutex mutex;
+  const auto take_twice = [&] {
+    for (int count = 0; count < 2; ++count) const std::lock_guard held(mutex);
+  };
+  const std::jthread first(take_twice), second(take_twice);
+  take_twice();
+}
+
+void compare_switches(const char* name, void (*body)()) {
+  const auto rate = [&](check::thread_switch how, std::uint64_t schedules) {
+    const cost took = measure(body, {.schedules = schedules, .thread_switch = how});
     return took.schedules / took.seconds;
   };
   const double baton = rate(check::thread_switch::baton, 5'000);
   const double fibers = rate(check::thread_switch::fibers, 200'000);
-  std::printf("schedules a second: baton %.0f, fibers %.0f, ratio %.1f\n", baton, fibers,
+  std::printf("%s, schedules a second: baton %.0f, fibers %.0f, ratio %.1f\n", name, baton, fibers,
               fibers / baton);
 }
 
@@ -84,7 +94,8 @@ void exhaust(const char* name, void (*body)()) {
 }  // namespace
 
 int main() {
-  compare_switches();
+  compare_switches("mutex", take_turns);
+  compare_switches("pool", scheduler::submit_against_shutdown);
   watch_memory();
   exhaust("shutdown", scheduler::submit_against_shutdown);
   exhaust("shutdown_now", scheduler::submit_against_shutdown_now);

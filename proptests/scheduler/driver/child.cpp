@@ -95,7 +95,7 @@ void child::watch_for_stall() {
   }
   const std::optional<std::string> call = blocking_call(pid_);
   if (call) blocked_for_ += tick;
-  const int slack = sanitizer::present() ? 10 : 1;  // A sanitizer's report waits for a symbolizer.
+  const int slack = sanitizer::present() ? 5 : 1;  // A sanitizer's report waits for a symbolizer.
   const bool blocks = call && blocked_for_ / slack >= patience_;
   const bool spins = cpu_time(pid_) - cpu_at_heartbeat_ >= patience_;
   if (!blocks && !spins) return;

@@ -19,13 +19,23 @@ struct outcome {
   bool by_sanitizer;
   std::uint64_t marks;
   token schedule;
+
+  bool fails_like(const outcome& other) const {
+    return end == other.end && broken == other.broken && by_sanitizer == other.by_sanitizer;
+  }
 };
 
 /// `payload` and `warm` are the parts of a token that a ledger does not hold.
 outcome outcome_of(const ledger&, const std::string& payload, bool warm);
 
-/// Runs one schedule in a new process, with the trace.
-outcome run_token(const job&, const check::settings&, const token&, bool muted);
+enum class purpose {
+  trial,   // Only the ending matters.
+  report,  // With the trace.
+  replay,  // With the trace, and the body's own output.
+};
+
+/// Runs one schedule in a new process.
+outcome run_token(const job&, const check::settings&, const token&, purpose);
 
 /// Runs it in this process.
 void debug_token(const job&, const check::settings&, const token&);

@@ -17,7 +17,18 @@
 #include "proptests/scheduler/engine/real.hpp"
 
 namespace tidypool::scheduler {
+
+// testing::Test::HasFatalFailure and HasNonfatalFailure, if the program has GoogleTest.
+[[gnu::weak]] bool gtest_has_fatal_failure() __asm__("_ZN7testing4Test15HasFatalFailureEv");
+[[gnu::weak]] bool gtest_has_other_failure() __asm__("_ZN7testing4Test18HasNonfatalFailureEv");
+
 namespace {
+
+/// An EXPECT that fails in a body is recorded in the child alone, and would let the test pass.
+bool gtest_has_failed() {
+  return gtest_has_fatal_failure != nullptr && gtest_has_other_failure != nullptr &&
+         (gtest_has_fatal_failure() || gtest_has_other_failure());
+}
 
 /// For use while an exception is being handled.
 [[noreturn]] void fail_with_exception() {
@@ -52,10 +63,11 @@ void on_exit_call(int status, void*) {
 struct assignment {
   const job& work;
   variant program;
+  bool watch_gtest;
 };
 
 void* run_body(void* argument) {
-  const auto& [work, program] = *static_cast<const assignment*>(argument);
+  const auto& [work, program, watch_gtest] = *static_cast<const assignment*>(argument);
   try {
     work.body(program);
   } catch (const thread_exit&) {
@@ -63,6 +75,8 @@ void* run_body(void* argument) {
   } catch (...) {
     fail_with_exception();
   }
+  const entry in;
+  if (watch_gtest && gtest_has_failed()) in->fail("assertion", "a GoogleTest assertion has failed");
   return nullptr;
 }
 
@@ -76,7 +90,7 @@ void run_schedules(const errand& task, ledger& record, bool debugging) {
       .debugging = debugging};
   // Never destroyed, since threads stay asleep inside it.
   engine& scheduler = *new engine(setup, *strategy, record);
-  assignment next{task.work, task.work.first};
+  assignment next{task.work, task.work.first, !gtest_has_failed()};
   while (record.end == ending::none) {
     const std::optional<std::uint64_t> index = strategy->begin();
     if (!index) break;

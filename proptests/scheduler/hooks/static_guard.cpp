@@ -48,9 +48,13 @@ TIDYPOOL_HOOK __attribute__((weak)) int __cxa_guard_acquire(guard_word* guard) {
   return 1;
 }
 
-TIDYPOOL_HOOK __attribute__((weak)) void __cxa_guard_release(guard_word* guard) noexcept { leave_guard(guard, guard_made); }
+TIDYPOOL_HOOK __attribute__((weak)) void __cxa_guard_release(guard_word* guard) noexcept {
+  leave_guard(guard, guard_made);
+}
 
-TIDYPOOL_HOOK __attribute__((weak)) void __cxa_guard_abort(guard_word* guard) noexcept { leave_guard(guard, 0); }
+TIDYPOOL_HOOK __attribute__((weak)) void __cxa_guard_abort(guard_word* guard) noexcept {
+  leave_guard(guard, 0);
+}
 // NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace tidypool::scheduler

@@ -144,7 +144,7 @@ class exhaustive final : public chooser {
   /// The reduction assumes that threads share nothing out of the scheduler's sight. A search that
   /// is small enough does without that assumption.
   bool should_begin_reducing() const {
-    const std::uint64_t allowance = std::min<std::uint64_t>(settings_.schedules / 2, 10'000);
+    const std::uint64_t allowance = std::min<std::uint64_t>(settings_.schedules / 3, 10'000);
     return settings_.reduction == check::reduction::automatic && !ledger_.reduced &&
            ledger_.schedules * part_.count >= allowance;
   }

@@ -48,7 +48,7 @@ class random_program {
         seen[self] = mix(seen[self], shared.take(step / 2, shared.cells[step % 2], self));
       }
     };
-    std::jthread(act, 1), std::jthread(act, 2), act(0);
+    on_threads(3, act);
     return mix(mix(seen[0], seen[1]), seen[2]);
   }
 
@@ -65,7 +65,7 @@ class random_program {
       const auto stamp = [&](std::uint64_t& word) { return word = mix(word, self); };
       switch (kind) {
         case 0:
-          return std::lock_guard{target.mutex}, stamp(target.value);
+          return holding(target.mutex, [&] { return stamp(target.value); });
         case 1: {
           const std::unique_lock held(target.mutex, std::try_to_lock);
           return held ? stamp(target.value) : 0;
@@ -76,15 +76,19 @@ class random_program {
           return stamp(target.value) + static_cast<unsigned>(status);
         }
         case 3:
-          return target.changed.notify_one(), 0;
+          target.changed.notify_one();
+          return 0;
         case 4:
           return std::unique_lock(target.timed, 1s).owns_lock() ? 1 : 0;
         case 5:
-          return std::shared_lock{table_mutex}, std::uint64_t{table};
+          return holding<std::shared_lock<std::shared_mutex>>(table_mutex, [&] { return table; });
         case 6:
-          return std::lock_guard{table_mutex}, stamp(table);
+          return holding<std::lock_guard<std::shared_mutex>>(table_mutex,
+                                                             [&] { return stamp(table); });
         default:
-          return schedule_point(), bookkeeping{&log}, stamp(log);
+          schedule_point();
+          const bookkeeping unseen(&log);
+          return stamp(log);
       }
     }
 
@@ -120,10 +124,13 @@ TEST(Reduction, ReachesTheOutcomesOfTheFullSearchInFewerSchedules) {
 std::uint64_t shuffle() {
   std::uint64_t word = 0;
   const auto write = [&](unsigned name) {
-    for (int count = 0; count < 3; ++count)
-      schedule_point(), bookkeeping{&word}, word = word * 2 + name;
+    for (int count = 0; count < 3; ++count) {
+      schedule_point();
+      const bookkeeping unseen(&word);
+      word = word * 2 + name;
+    }
   };
-  std::jthread(write, 1), write(0);
+  on_threads(2, write);
   return word;
 }
 
@@ -147,13 +154,11 @@ TEST(Exhaustive, SaysWithinWhichBound) {
 TEST(Exhaustive, DoesNotTrustTheReductionWithASmallProgram) {
   const auto unseen_sharing = [] {
     std::atomic<int> sum = 0;
-    const auto add = [&] {
+    on_threads(2, [&](unsigned) {
       const int seen = sum;
-      std::mutex own;
-      own.lock(), own.unlock();
+      use_own_mutex();
       sum = seen + 1;
-    };
-    std::jthread(std::ref(add)), add();
+    });
     require(sum == 2);
   };
   expect_failure("assertion", unseen_sharing, {.strategy = check::strategy::exhaustive});

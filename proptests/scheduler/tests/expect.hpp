@@ -4,8 +4,11 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <mutex>
 #include <string>
+#include <thread>
 #include <tidypool/check.hpp>
+#include <vector>
 
 #include "proptests/scheduler/search.hpp"
 
@@ -17,6 +20,25 @@ using testing::HasSubstr;
 using namespace std::chrono_literals;
 
 using program = std::function<void()>;
+
+/// Runs `part(0)` on this thread, and `part(1)` and so on, up to `count - 1`, on one thread each.
+inline void on_threads(unsigned count, const std::function<void(unsigned)>& part) {
+  std::vector<std::jthread> others;
+  for (unsigned number = 1; number < count; ++number) others.emplace_back(std::cref(part), number);
+  part(0);
+}
+
+template <class Lock = std::lock_guard<std::mutex>, class Action>
+auto holding(typename Lock::mutex_type& mutex, Action action) {
+  const Lock held(mutex);
+  return action();
+}
+
+/// Three scheduling points that no other thread has a part in.
+inline void use_own_mutex() {
+  std::mutex own;
+  const std::lock_guard held(own);
+}
 
 inline result search_of(const program& body, const check::settings& settings) {
   return search({.body = [&](const variant&) { body(); }}, settings);

@@ -14,7 +14,7 @@ const check::settings all_reduced{.strategy = check::strategy::exhaustive,
 
 void add_on_two_threads(const std::function<void(std::atomic<int>&)>& add_one) {
   std::atomic<int> sum = 0;
-  std::jthread(add_one, std::ref(sum)), add_one(sum);
+  on_threads(2, [&](unsigned) { add_one(sum); });
   require(sum == 2);
 }
 

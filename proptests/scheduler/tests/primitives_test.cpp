@@ -55,8 +55,13 @@ TEST(Mutex, EveryKindExcludes) {
 TEST(Mutex, OnlyARecursiveOneMayBeLockedTwice) {
   expect_pass([] {
     std::recursive_mutex mutex;
-    add_twice([&] { mutex.lock(), require(mutex.try_lock()), mutex.unlock(); },
-              [&] { mutex.unlock(); });
+    add_twice(
+        [&] {
+          mutex.lock();
+          require(mutex.try_lock());
+          mutex.unlock();
+        },
+        [&] { mutex.unlock(); });
   });
   const check::report found = expect_failure("deadlock", [] {
     std::mutex mutex;
@@ -125,7 +130,10 @@ TEST(Condition, AWaitWithAPredicateEnds) {
 TEST(Condition, ANotificationWithoutTheMutexIsLostAndNoSpuriousWakeUpSavesIt) {
   expect_failure("deadlock", [] {
     signal_box box;
-    const std::jthread other([&] { box.ready = true, box.changed.notify_one(); });
+    const std::jthread other([&] {
+      box.ready = true;
+      box.changed.notify_one();
+    });
     box.await();
   });
 }
@@ -183,7 +191,7 @@ TEST(Condition, NotifyingADestroyedOneIsACrash) {
     pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
     bool done = false;
     const std::jthread other([&] {
-      mutex.lock(), done = true, mutex.unlock();
+      holding(mutex, [&] { done = true; });
       pthread_cond_signal(&changed);
     });
     const std::lock_guard held(mutex);
@@ -286,7 +294,10 @@ TEST(Once, RunsOnceAndHoldsTheOthersBack) {
     std::once_flag flag;
     int runs = 0;
     const auto call = [&] {
-      std::call_once(flag, [&] { std::this_thread::yield(), ++runs; });
+      std::call_once(flag, [&] {
+        std::this_thread::yield();
+        ++runs;
+      });
       require(runs == 1);
     };
     const std::jthread other(call);

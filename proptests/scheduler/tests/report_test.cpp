@@ -38,11 +38,14 @@ TEST(Report, FoldsUndisturbedCallsAndKeepsWhatTheBodyAttached) {
     int balance = 1;
     const auto withdraw = [&] {
       note_call("withdraw()");
-      const bool covered = (std::lock_guard{mutex}, balance > 0);
-      if (covered) std::lock_guard{mutex}, --balance;
+      const bool covered = holding(mutex, [&] { return balance > 0; });
+      if (covered) holding(mutex, [&] { --balance; });
       note_return(covered ? "paid" : "refused");
     };
-    std::thread other([&] { name_thread("rival"), withdraw(); });
+    std::thread other([&] {
+      name_thread("rival");
+      withdraw();
+    });
     withdraw();
     other.join();
     if (balance < 0) fail({"solvent", "honest"}, "overdrawn", "the books");
@@ -60,12 +63,18 @@ TEST(Report, NamesAnExceptionFromAnyThread) {
               HasSubstr("uncaught int"));
 }
 
+TEST(Report, DoesNotLoseAFailedExpectationOfTheBody) {
+  expect_failure("assertion",
+                 [] { ADD_FAILURE() << "planted, and seen in a child process alone"; });
+}
+
 TEST(Report, NamesEachWayOfDying) {
   EXPECT_THAT(expect_failure("crash", [] { std::thread(std::abort).join(); }).text,
               HasSubstr("thread B dies of SIGABRT"));
   EXPECT_THAT(expect_failure("crash", [] { std::raise(SIGKILL); }).text, HasSubstr("SIGKILL"));
   EXPECT_THAT(expect_failure("crash", [] { std::exit(0); }).text, HasSubstr("exit(0)"));
-  EXPECT_THAT(expect_failure("crash", [] { syscall(SYS_exit_group, 0); }).text, HasSubstr("status 0"));
+  EXPECT_THAT(expect_failure("crash", [] { syscall(SYS_exit_group, 0); }).text,
+              HasSubstr("status 0"));
   EXPECT_THAT(expect_failure("crash", [] { const std::thread forgotten([] {}); }).text,
               HasSubstr("without a join"));
 }
@@ -73,7 +82,7 @@ TEST(Report, NamesEachWayOfDying) {
 TEST(Report, KeepsTheBodysTextHarmlessAndWithinThePage) {
   const check::report found = expect_failure("assertion", [] {
     std::mutex mutex;
-    for (int step = 0; step < 2000; ++step) std::lock_guard{mutex}, note("again");
+    for (int step = 0; step < 2000; ++step) holding(mutex, [] { note("again"); });
     require(false, "\x1b[2J" + std::string(300, 'x'));
   });
   EXPECT_THAT(found.text, HasSubstr("\\x1b[2J"));
@@ -86,10 +95,9 @@ TEST(Report, KeepsTheBodysTextHarmlessAndWithinThePage) {
 TEST(Report, IsShrunkToTheChoicesThatMatter) {
   const auto noisy = [] {
     std::mutex mutex;
-    const auto fidget = [&] {
+    on_threads(3, [&](unsigned) {
       for (int step = 0; step < 10; ++step) const std::lock_guard held(mutex);
-    };
-    std::jthread{fidget}, std::jthread{fidget}, fidget();
+    });
     lock_in_both_orders();
   };
   const check::settings whole{.strategy = check::strategy::random, .shrink = false};
@@ -111,6 +119,15 @@ TEST(Undecided, IsALivelock) {
   expect_undecided(body, {.step_limit = 1000}, "has not ended after 1,000 steps");
 }
 
+TEST(Undecided, HasAShortTokenHoweverLongTheSchedule) {
+  const auto body = [] {
+    on_threads(3, [](unsigned) {
+      for (;;) use_own_mutex();
+    });
+  };
+  EXPECT_LT(check::explore(body, {.step_limit = 20'000}).token.size(), 30);
+}
+
 TEST(Undecided, IsACallThatBlocksOutOfSight) {
   const auto body = [] {
     int ends[2];
@@ -130,7 +147,7 @@ TEST(Undecided, IsASpinWithNoSchedulingPoint) {
 }
 
 TEST(Undecided, IsAnExhaustiveSearchThatDidNotFinish) {
-  const auto body = [] { std::jthread([] {}), std::jthread([] {}), std::jthread([] {}); };
+  const auto body = [] { on_threads(4, [](unsigned) {}); };
   expect_undecided(body, {.schedules = 3, .strategy = check::strategy::exhaustive},
                    "budget ran out");
   expect_undecided(body, {.schedules = 0}, "no schedule");
@@ -139,7 +156,7 @@ TEST(Undecided, IsAnExhaustiveSearchThatDidNotFinish) {
 TEST(Undecided, IsAnExhaustiveSearchOfABodyThatChanges) {
   const auto body = [runs = 0]() mutable {
     for (int step = ++runs; step > 0; --step) schedule_point();
-    std::jthread([] {}), std::jthread([] {});
+    on_threads(3, [](unsigned) {});
   };
   expect_undecided(body, {.strategy = check::strategy::exhaustive}, "not deterministic");
 }

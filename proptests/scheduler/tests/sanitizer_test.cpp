@@ -1,8 +1,7 @@
 // A sanitizer's finding on a chosen schedule is a failure with a token.
 
 #include <atomic>
-#include <latch>
-#include <mutex>
+#include <memory>
 #include <thread>
 #include <tidypool/thread_pool.hpp>
 
@@ -44,18 +43,20 @@ TEST(ThreadSanitizer, IsSilentOnceTheTaskIsWaitedFor) {
 }
 
 TEST(ThreadSanitizer, LearnsNoOrderFromUnrelatedLocksSleepsOrBookkeeping) {
-  expect_failure("crash",
-                 [] {
-                   int word = 0;
-                   const auto write = [&] {
-                     std::mutex own;
-                     std::lock_guard{own}, bookkeeping{&word}, std::this_thread::sleep_for(1s);
-                     ++word;
-                     std::lock_guard{own}, bookkeeping{&word}, std::this_thread::sleep_for(1s);
-                   };
-                   std::jthread(std::ref(write)), write();
-                 },
-                 {.schedules = 1, .shrink = false});
+  const auto body = [] {
+    int word = 0;
+    const auto fidget = [&] {
+      use_own_mutex();
+      std::this_thread::sleep_for(1s);
+      const bookkeeping unseen(&word);
+    };
+    on_threads(2, [&](unsigned) {
+      fidget();
+      ++word;
+      fidget();
+    });
+  };
+  expect_failure("crash", body, {.schedules = 1, .shrink = false});
 }
 
 #else

@@ -24,7 +24,7 @@ std::uint64_t order_of_arrival() {
     const bool expired = changed.wait_for(held, 1s) == std::cv_status::timeout;
     order = order * 10 + name + (expired ? 3 : 0);
   };
-  std::jthread(arrive, 1), std::jthread(arrive, 2), arrive(3);
+  on_threads(3, [&](unsigned number) { arrive(number == 0 ? 3 : number); });
   return order;
 }
 

@@ -79,8 +79,11 @@ TEST(Thread, KeepsItsOwnIdentityExceptionAndRoundingMode) {
       }
     };
     require(std::fegetround() == FE_TONEAREST);
-    std::thread other(
-        [&] { seen = std::this_thread::get_id(), seen_id = gettid(), handle(1, FE_UPWARD); });
+    std::thread other([&] {
+      seen = std::this_thread::get_id();
+      seen_id = gettid();
+      handle(1, FE_UPWARD);
+    });
     const std::thread::id given = other.get_id();
     handle(2, FE_DOWNWARD);
     other.join();
@@ -101,7 +104,10 @@ TEST(Thread, CanExitWithAResult) {
 
 TEST(Thread, ADetachedOneRunsToItsEndAndMustHaveOne) {
   expect_failure("assertion", [] {
-    std::thread([] { std::this_thread::sleep_for(1h), require(false); }).detach();
+    std::thread([] {
+      std::this_thread::sleep_for(1h);
+      require(false);
+    }).detach();
   });
   const check::report found =
       expect_failure("deadlock", [] { std::thread([] { std::atomic<int>(0).wait(0); }).detach(); });
@@ -200,16 +206,16 @@ TEST(Spinning, EndsUnderEveryStrategyWhateverItPolls) {
       [] { std::this_thread::yield(); },
       [] { std::this_thread::sleep_for(1ms); },
       [] { steady_clock::now(); },
-      [] {
-        std::mutex own;
-        const std::lock_guard held(own);
-      },
+      use_own_mutex,
   };
   for (const auto strategy : {check::strategy::mixed, check::strategy::exhaustive}) {
     for (const program& pause : pauses) {
       const auto body = [&] {
         std::atomic<bool> done = false;
-        const std::jthread other([&] { std::this_thread::sleep_for(5ms), done = true; });
+        const std::jthread other([&] {
+          std::this_thread::sleep_for(5ms);
+          done = true;
+        });
         while (!done) pause();
       };
       const check::report report =
