@@ -8,12 +8,19 @@
 namespace tidypool::scheduler {
 namespace {
 
-job job_for(const job& work, const token& schedule) {
-  return {.body = std::ref(work.body), .first = schedule.variant};
+job job_for(const job& work, const variant& program) {
+  return {.body = std::ref(work.body), .first = program};
 }
 
 auto replay_of(const token& schedule) {
   return [&schedule](ledger& record) { return make_replay(schedule, record); };
+}
+
+outcome run_alone(const errand& task, bool warm) {
+  const auto process = std::make_unique<child>(task);
+  while (child::any_runs_on({&process, 1})) {
+  }
+  return outcome_of(process->record(), task.work.first.payload, warm);
 }
 
 }  // namespace
@@ -39,17 +46,27 @@ outcome outcome_of(const ledger& record, const std::string& payload, bool warm) 
 
 outcome run_token(const job& work, const check::settings& settings, const token& schedule,
                   purpose why) {
-  const job one = job_for(work, schedule);
-  const auto process = std::make_unique<child>(errand{one, settings, replay_of(schedule),
-                                                      /*reporting=*/why != purpose::trial,
-                                                      /*muted=*/why != purpose::replay});
-  while (child::any_runs_on({&process, 1})) {
-  }
-  return outcome_of(process->record(), schedule.variant.payload, schedule.warm);
+  return run_alone({.work = job_for(work, schedule.variant),
+                    .settings = settings,
+                    .strategy = replay_of(schedule),
+                    .reporting = why != purpose::trial,
+                    .muted = why != purpose::replay},
+                   schedule.warm);
+}
+
+outcome run_exhaustively(const job& work, const check::settings& settings, const variant& program) {
+  rendezvous budget{.stop_at = settings.schedules, .spent = 0};
+  const auto strategy = [&](ledger& record) {
+    return make_exhaustive(settings, {.index = 0, .count = 1}, budget, record);
+  };
+  return run_alone(
+      {.work = job_for(work, program), .settings = settings, .strategy = strategy, .muted = true},
+      false);
 }
 
 void debug_token(const job& work, const check::settings& settings, const token& schedule) {
-  run_for_debugger({job_for(work, schedule), settings, replay_of(schedule), /*reporting=*/true});
+  run_for_debugger(
+      {job_for(work, schedule.variant), settings, replay_of(schedule), /*reporting=*/true});
 }
 
 std::optional<outcome> reproduce(const job& work, const check::settings& settings,

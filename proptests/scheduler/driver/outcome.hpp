@@ -37,7 +37,10 @@ enum class purpose {
 /// Runs one schedule in a new process.
 outcome run_token(const job&, const check::settings&, const token&, purpose);
 
-/// Runs it in this process.
+/// Searches in one new process, in silence, up to the first failure.
+outcome run_exhaustively(const job&, const check::settings&, const variant&);
+
+/// Runs one schedule in this process.
 void debug_token(const job&, const check::settings&, const token&);
 
 /// The same failure in a new process, or nothing if it cannot be had there.

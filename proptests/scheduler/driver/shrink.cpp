@@ -31,6 +31,18 @@ class shrinker {
     }
   }
 
+  /// Removing choices cannot move one, so a short exhaustive search looks for a simpler way in.
+  void start_over() {
+    if (size() < 2 || best_.end != ending::failed || best_.by_sanitizer) return;
+    check::settings brief = settings_;
+    brief.schedules = std::min<std::uint64_t>(3'000, 300'000 / (best_.schedule.steps + 1));
+    brief.preemptions = size() == 2 ? 1 : 2;
+    brief.reduction = check::reduction::always;
+    const outcome found = run_exhaustively(work_, brief, best_.schedule.variant);
+    if (!found.fails_like(best_) || found.schedule.deviations.size() >= size()) return;
+    if (auto again = reproduce(work_, settings_, found)) best_ = std::move(*again);
+  }
+
   outcome& best() { return best_; }
 
  private:
@@ -70,6 +82,7 @@ outcome shrink(const job& work, const check::settings& settings, outcome failure
   shrinker search(work, settings, std::move(failure));
   search.cut_tail();
   search.thin_out();
+  search.start_over();
   return std::move(search.best());
 }
 
