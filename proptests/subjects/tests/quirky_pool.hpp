@@ -63,7 +63,7 @@ class quirky_pool {
     if (is(quirk::full_queue_blocks) || is(quirk::forgets_blocked_submitters)) {
       has_room_.wait(lock, [this] { return stopping_ || queue_.empty(); });
     }
-    if (stopping_ && !(is(quirk::accepts_after_shutdown) && live_ > 0)) {
+    if (stopping_ && (!is(quirk::accepts_after_shutdown) || live_ == 0)) {
       if (is(quirk::runs_what_it_refused) && live_ > 0) queue_.push_back(std::move(task));
       return false;
     }
