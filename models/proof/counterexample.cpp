@@ -95,7 +95,7 @@ bool print_run(std::ostream& out, const obligation& failed, const term_rulebook&
 
 std::string counterexample(const obligation& failed, const term_rulebook& book, int depth) {
   std::ostringstream out;
-  out << failed.subject << ": it is false that " << failed.says << "\n";
+  out << failed.subject << ": this claim is false\n  " << failed.says << "\n";
   if (failed.shape == obligation::form::witness) {
     out << "  This run is not possible, or does not end so:\n";
     for (const rule r : failed.lead_in) out << "    " << name(r) << '\n';
