@@ -37,7 +37,10 @@ class dice {
 /// priority runs, and at a few steps drawn in advance the running one drops below all others.
 class priorities {
  public:
-  void deal(dice& luck, std::uint64_t expected_length) {
+  /// In the first `stubborn` decisions, a thread that polls or sleeps keeps its place, as if all
+  /// below it were stalled. That reaches code which gives up after some tries.
+  void deal(dice& luck, std::uint64_t expected_length, unsigned stubborn) {
+    stubborn_ = stubborn;
     of_thread_.clear();
     lowest_ = 0;
     drops_.resize(1 + luck.below(4));
@@ -45,14 +48,18 @@ class priorities {
   }
 
   std::size_t pick(dice& luck, const decision& now, std::uint64_t position) {
+    const bool goes_on = now.options[now.usual].thread == now.thread;
     // Dropping at every poll would never let a bounded spin run out.
-    const bool gives_way = now.options[now.usual].thread != now.thread || luck.one_in(16);
-    if ((now.polling && gives_way) || std::ranges::count(drops_, position) > 0) {
-      priority(luck, now.thread) = --lowest_;
-    }
+    const bool gives_way = !goes_on || luck.one_in(16);
+    const bool drops = (now.polling && gives_way) || std::ranges::count(drops_, position) > 0;
+    const bool stubborn = position < stubborn_;
+    const bool holds_on = stubborn && (now.polling || !goes_on);
+    if (drops && !holds_on) priority(luck, now.thread) = --lowest_;
+
     std::size_t best = now.usual;
     for (std::size_t index = 0; index < now.options.size(); ++index) {
-      if (now.options[index].how != move::run) continue;
+      const move how = now.options[index].how;
+      if (how != move::run && !(stubborn && how == move::expire)) continue;
       const std::int64_t rival = priority(luck, now.options[index].thread);
       if (rival > priority(luck, now.options[best].thread)) best = index;
     }
@@ -69,6 +76,7 @@ class priorities {
 
   std::vector<std::int64_t> of_thread_;
   std::int64_t lowest_ = 0;
+  unsigned stubborn_ = 0;
   std::vector<std::uint64_t> drops_;
 };
 
@@ -91,7 +99,7 @@ class sampler final : public chooser {
                    (settings_.strategy == check::strategy::mixed && index % 2 == 1);
     // The schedule before gives the length to expect, but only in a block, which is never split.
     const std::uint64_t expected = index % block_size == 0 ? 8 << luck_.below(6) : position_ + 2;
-    if (by_priority_) priorities_.deal(luck_, expected);
+    if (by_priority_) priorities_.deal(luck_, expected, index % 16 == 15 ? 400 : 0);
     position_ = 0;
     return index;
   }

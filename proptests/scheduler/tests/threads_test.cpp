@@ -225,6 +225,17 @@ TEST(Spinning, EndsUnderEveryStrategyWhateverItPolls) {
   }
 }
 
+TEST(Spinning, CanRunOutOfTriesBeforeAnotherThreadMoves) {
+  const auto try_often = [](const program& pause) {
+    std::atomic<bool> done = false;
+    const std::jthread other([&] { done = true; });
+    for (int tries = 0; tries < 20 && !done; ++tries) pause();
+    require(done);
+  };
+  expect_failure("assertion", [&] { try_often([] { std::this_thread::yield(); }); });
+  expect_failure("assertion", [&] { try_often([] { std::this_thread::sleep_for(10ms); }); });
+}
+
 TEST(Spinning, OnTheClockTakesAFewSteps) {
   expect_pass([] {
     int reads = 0;
