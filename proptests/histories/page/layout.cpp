@@ -54,8 +54,7 @@ layout::layout(const digest& d, const std::vector<finding>& findings) {
     const std::size_t first = column_of(at);
     if (columns[first].skipped > 0 && column_of(d.partner(at)) == first) continue;
     std::vector<moment>& ends = open[its->second];
-    const auto free =
-        std::ranges::find_if(ends, [&](moment end) { return column_of(end) < first; });
+    const auto free = std::ranges::find_if(ends, [&](moment end) { return end < at; });
     const auto row = static_cast<std::size_t>(free - ends.begin());
     if (row == most_rows) continue;
     ends.resize(std::max(ends.size(), row + 1));

@@ -159,6 +159,7 @@ class page_writer {
                                   : describe(d_, to == never ? from : to);
       if (const auto arrow = label.rfind(" -> "); !is_task && arrow != std::string::npos)
         label.replace(arrow, 4, " → ");
+      if (!is_task && label.ends_with(") returns")) label.resize(label.rfind(' '));
       const std::string lines = "line " + std::to_string(d_.log.line_of(from)) +
                                 (to == never ? " on" : " to " + std::to_string(d_.log.line_of(to)));
       box(style, layout_.column_of(from), layout_.column_of(to), row, label, lines + ": " + label);

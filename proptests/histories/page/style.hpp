@@ -6,7 +6,7 @@ namespace tidypool::history {
 
 // In the chart, --x and --n are an element's first column and its width in columns.
 inline constexpr std::string_view page_style = R"css(
-:root { color-scheme: light dark; --column: 76px; --names: 120px; --row: 30px;
+:root { color-scheme: light dark; --names: 120px; --row: 30px;
   --paper: #f6f7f9; --card: #fff; --ink: #1b2330; --faint: #5d6878; --rule: #e1e5eb;
   --call: #dce9fd; --call-edge: #5b8fe0; --task: #d5f1df; --task-edge: #389a60;
   --refused: #eceef2; --pass: #187a42; --fail: #c62f2f; --undecided: #996200;
@@ -36,7 +36,8 @@ td { padding: 1px 16px 1px 0; font-size: 12.5px; vertical-align: top; }
 td:first-child { white-space: nowrap; }
 a { color: var(--verdict); }
 .chart { overflow-x: auto; font-size: 11.5px; }
-.lanes { position: relative; min-width: 100%; width: calc(var(--names) + var(--n) * var(--column)); }
+.lanes { --column: clamp(76px, (100vw - var(--names) - 76px) / var(--n), 140px);
+  position: relative; min-width: 100%; width: calc(var(--names) + var(--n) * var(--column)); }
 .lane { position: relative; height: calc(var(--rows, 1) * var(--row) + 8px);
   border-top: 1px solid var(--rule); white-space: nowrap; line-height: 26px; }
 .ruler { border: 0; height: 34px; color: var(--faint); text-align: center; }

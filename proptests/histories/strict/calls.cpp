@@ -166,7 +166,7 @@ bool walk::stop(moment call) {
       const id next = pool_.behind(task);
       if (d_.lives[task].left != returned) return false;
       if (next == nobody || d_.lives[task].rank < d_.lives[next].rank) continue;
-      if (!waived_.has(promise::fifo)) return false;
+      if (!may_overtake(next, task)) return false;
       liberties_.push_back({promise::fifo, at_, next, task});
     }
   }
@@ -226,6 +226,10 @@ bool walk::end_start(std::uint32_t slot, bool succeeds) {
 
 bool walk::take(id task, std::optional<promise> breaking) {
   if (!may_run(task)) return false;
+  for (id ahead = pool_.head(); waived_.only_overlapping && ahead != task;
+       ahead = pool_.behind(ahead)) {
+    if (!may_overtake(task, ahead)) return false;
+  }
   if (task != pool_.head()) {
     liberties_.push_back({promise::fifo, at_, task, pool_.head()});
     pool_.move_to_front(task);
@@ -235,6 +239,11 @@ bool walk::take(id task, std::optional<promise> breaking) {
   const bool taken = pool_.fire(rule::take);
   pool_.max_size = max_size;
   return taken;
+}
+
+bool walk::may_overtake(id task, id ahead) const {
+  return waived_.has(promise::fifo) &&
+         (!waived_.only_overlapping || d_.lives[task].submit < d_.lives[ahead].answer);
 }
 
 // A worker gets a task only if the log runs it, or stops short, and only once its thread is free.

@@ -89,7 +89,7 @@ void walk::offer(std::vector<move>& moves) const {
   offer_starts(start_fails);
 }
 
-void walk::offer_long_shots(std::vector<move>& moves) const {
+std::size_t walk::offer_long_shots(std::vector<move>& moves) const {
   using model::promise;
   for (const promise broken : {promise::within_capacity, promise::within_max_size}) {
     for (std::uint32_t slot = 0; waived_.has(broken) && slot < slots_; ++slot) {
@@ -98,17 +98,18 @@ void walk::offer_long_shots(std::vector<move>& moves) const {
       moves.push_back({move::type::decide, slot, broken});
     }
   }
-  if (pool_.idle == 0) return;
+  if (pool_.idle == 0) return 0;
   const bool overstaffed =
       waived_.has(promise::within_max_size) && pool_.allows(model::rule::retire_surplus);
-  if (!overstaffed && !waived_.has(promise::fifo)) return;
+  if (!overstaffed && !waived_.has(promise::fifo)) return 0;
   for (id task = pool_.head(); task != nobody; task = pool_.behind(task)) {
     if (may_run(task)) {
       moves.push_back(
           {move::type::take, task, overstaffed ? promise::within_max_size : promise::fifo});
     }
-    if (!waived_.has(promise::fifo)) break;
+    if (!waived_.has(promise::fifo)) return 1;
   }
+  return static_cast<std::size_t>(pool_.size(model::place::queue));
 }
 
 }  // namespace tidypool::history

@@ -39,6 +39,7 @@ search_result find_order(const digest& d, std::size_t slots, waivers waived, std
   std::vector<choice> path;
   std::vector<move> moves;
   std::unordered_set<std::uint64_t> dead_ends;
+  std::uint64_t looks = 0;  // At queued tasks. A hundred cost about as much as a dead end.
   path.reserve(32);
   moves.reserve(128);
 
@@ -52,7 +53,7 @@ search_result find_order(const digest& d, std::size_t slots, waivers waived, std
     choice& latest = path.back();
     here.restore(latest.before);
     if (latest.next == moves.size() && !std::exchange(latest.long_shots, true)) {
-      here.offer_long_shots(moves);
+      looks += here.offer_long_shots(moves);
     }
     if (latest.next < moves.size()) {
       moved = here.make(moves[latest.next++]);
@@ -63,7 +64,8 @@ search_result find_order(const digest& d, std::size_t slots, waivers waived, std
     path.pop_back();
     moved = false;
     if (path.empty()) return found;
-    if (dead_ends.size() > budget) return {verdict::undecided, found.farthest, found.states};
+    if (dead_ends.size() + looks / 100 > budget)
+      return {verdict::undecided, found.farthest, found.states};
   }
   return {verdict::pass, here.at(), found.states, here.liberties()};
 }
@@ -184,9 +186,11 @@ void judge_order(const digest& d, const settings& how, judgement& found) {
   search_result order = find_order(d, slots, lawful, how.budget);
   found.states = order.states;
   if (order.verdict == verdict::undecided && !lawful.has(promise::fifo)) {
-    // The orders of a long queue are what multiplies. If none would do, they need not be tried.
+    // What multiplies is the orders in which overlapping submits can fill a long queue. If there is
+    // no way through even when any of those may overtake each other, they need not be told apart.
     waivers unordered = lawful;
     unordered.add(promise::fifo);
+    unordered.only_overlapping = true;
     search_result coarse = find_order(d, slots, unordered, how.budget);
     if (coarse.verdict == verdict::fail) order = std::move(coarse);
   }

@@ -20,6 +20,9 @@ class waivers {
   bool has(model::promise p) const { return (bits_ & bit(p)) != 0; }
   void add(model::promise p) { bits_ |= bit(p); }
 
+  // Narrows a waiver of fifo to tasks whose submits overlapped.
+  bool only_overlapping = false;
+
  private:
   static unsigned bit(model::promise p) { return 1U << static_cast<unsigned>(p); }
   unsigned bits_ = 0;
@@ -60,9 +63,10 @@ class walk {
   snapshot save() const;
   void restore(const snapshot& earlier);
 
-  // The steps worth trying, the likeliest first. The long shots may be as many as are queued.
+  // The steps worth trying, the likeliest first. The long shots may take a look at the whole
+  // queue, and say how many tasks they looked at.
   void offer(std::vector<move>& moves) const;
-  void offer_long_shots(std::vector<move>& moves) const;
+  std::size_t offer_long_shots(std::vector<move>& moves) const;
   // Takes the step and reads on. After false, the walk must be restored.
   bool make(const move& step);
 
@@ -101,6 +105,7 @@ class walk {
   bool end_start(std::uint32_t slot, bool succeeds);
   bool take(id task, std::optional<model::promise> breaking);
   bool may_run(id task) const;
+  bool may_overtake(id task, id ahead) const;
 
   // A queued task's turn to leave by the head lies between these two.
   std::uint64_t earliest_turn(id task) const;

@@ -108,6 +108,36 @@ TEST(Strict, FindsTheOrderOfALawfulRace) {
   EXPECT_EQ(strictly(sized(1, 1), "A submit 1 = accepted; A run 1; - quiescent"), "pass");
 }
 
+// Either of each pair may have been queued first, which makes 2^40 queues.
+TEST(Strict, FindsAFaultBehindALongQueueOfOverlappingSubmits) {
+  std::string submits = "A prestart_all = 2;", runs;
+  for (int pair = 0; pair < 40; ++pair) {
+    const std::string a = std::to_string(100 + pair), b = std::to_string(200 + pair);
+    submits.append("A >submit ")
+        .append(a)
+        .append("; B submit ")
+        .append(b)
+        .append(" = accepted; A <submit = accepted;");
+    runs.append("w start ")
+        .append(a)
+        .append("; v start ")
+        .append(b)
+        .append("; w end ")
+        .append(a)
+        .append("; v end ")
+        .append(b)
+        .append(";");
+  }
+  const auto ending_with = [&](const std::string& rest) {
+    const record log = script::parse(submits + runs + rest, sized(2, 2));
+    return summary(judge(log, {.strict = true, .budget = 20'000}));
+  };
+  const std::string held = "A submit 0 = accepted; v start 0;" + two_queued + "w end 1;";
+  EXPECT_EQ(ending_with(held + "w run 2; w run 3; v end 0"), "pass");
+  EXPECT_EQ(ending_with(held + "w run 3; w run 2; v end 0"), "fifo");
+  EXPECT_EQ(ending_with("A submit 1 = rejected"), no_order);
+}
+
 TEST(Strict, IsUndecidedWhenItsBudgetEnds) {
   const record log = script::parse(two_queued + "A submit 4 = rejected", sized(1, 1));
   EXPECT_EQ(summary(judge(log, {.strict = true, .budget = 1})), "undecided");
