@@ -136,8 +136,8 @@ class page_writer {
         {d_.stop_called, ""}, {d_.stop_returned, "STOP"}, {d_.termination(), "TERMINATED"}};
     open_lane("run state");
     std::size_t end = layout_.columns.size();
-    for (auto stage = std::rbegin(stages); stage != std::rend(stages); ++stage) {
-      const auto [from, state] = *stage;
+    for (std::size_t stage = std::size(stages); stage-- > 0;) {
+      const auto [from, state] = stages[stage];
       if (from == never || layout_.column_of(from) >= end) continue;
       box("state " + std::string(state.empty() ? "changing" : state), layout_.column_of(from),
           end - 1, 0, state, state);
@@ -160,9 +160,10 @@ class page_writer {
       if (const auto arrow = label.rfind(" -> "); !is_task && arrow != std::string::npos)
         label.replace(arrow, 4, " → ");
       if (!is_task && label.ends_with(") returns")) label.resize(label.rfind(' '));
-      const std::string lines = "line " + std::to_string(d_.log.line_of(from)) +
-                                (to == never ? " on" : " to " + std::to_string(d_.log.line_of(to)));
-      box(style, layout_.column_of(from), layout_.column_of(to), row, label, lines + ": " + label);
+      std::string lines = "line " + std::to_string(d_.log.line_of(from)) +
+                          (to == never ? " on" : " to " + std::to_string(d_.log.line_of(to)));
+      box(style, layout_.column_of(from), layout_.column_of(to), row, label,
+          lines.append(": ").append(label));
     }
     out_ << "</div>\n";
   }

@@ -6,7 +6,7 @@ namespace tidypool::history {
 
 // In the chart, --x and --n are an element's first column and its width in columns.
 inline constexpr std::string_view page_style = R"css(
-:root { color-scheme: light dark; --names: 120px; --row: 30px;
+:root { color-scheme: light dark; --names: 164px; --row: 30px;
   --paper: #f6f7f9; --card: #fff; --ink: #1b2330; --faint: #5d6878; --rule: #e1e5eb;
   --call: #dce9fd; --call-edge: #5b8fe0; --task: #d5f1df; --task-edge: #389a60;
   --refused: #eceef2; --pass: #187a42; --fail: #c62f2f; --undecided: #996200;
@@ -56,7 +56,7 @@ a { color: var(--verdict); }
 .point span { padding: 0; }
 .marked { box-shadow: inset 0 0 0 2px var(--verdict); }
 .ruler .marked { background: var(--verdict); color: var(--card); font-weight: 700;
-  outline: 0; scroll-margin: 40vh 40vw; }
+  outline: 0; scroll-margin: 0 40vw; }
 .ruler :target { outline: 3px solid var(--ink); outline-offset: 1px; }
 .stripe, .gap { top: 0; height: 100%; border-radius: 0; }
 .stripe { background: var(--verdict); opacity: .08; }

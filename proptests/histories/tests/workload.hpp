@@ -2,11 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <random>
 #include <stdexcept>
 #include <thread>
-#include <vector>
 
 #include "proptests/histories/recorder.hpp"
 
@@ -18,9 +18,9 @@ class workload {
   static record run(std::uint32_t seed, int calls_each) {
     workload all(seed);
     {
-      std::vector<std::jthread> threads;
-      for (std::uint32_t n = 0; n < 3; ++n) {
-        threads.emplace_back([&all, calls_each, n, seed] {
+      std::array<std::jthread, 3> threads;
+      for (std::uint32_t n = 0; n < threads.size(); ++n) {
+        threads.at(n) = std::jthread([&all, calls_each, n, seed] {
           std::mt19937 random(seed * 3 + n);
           for (int left = calls_each; left > 0; --left) all.call(random, left < 8);
         });
