@@ -68,7 +68,8 @@ void watch_memory() {
   const auto peak = scheduler::make_shared_memory<readings>();
   const auto body = [&, count = std::uint64_t{0}]() mutable {
     scheduler::submit_against_shutdown();
-    if (++count != schedules / 100 && count != schedules) return;
+    ++count;
+    if (count != schedules / 100 && count != schedules) return;
     rusage used{};
     getrusage(RUSAGE_SELF, &used);
     (count == schedules ? peak->late : peak->early) = used.ru_maxrss;

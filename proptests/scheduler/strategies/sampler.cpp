@@ -59,7 +59,8 @@ class priorities {
     std::size_t best = now.usual;
     for (std::size_t index = 0; index < now.options.size(); ++index) {
       const move how = now.options[index].how;
-      if (how != move::run && !(stubborn && how == move::expire)) continue;
+      const bool competes = how == move::run || (stubborn && how == move::expire);
+      if (!competes) continue;
       const std::int64_t rival = priority(luck, now.options[index].thread);
       if (rival > priority(luck, now.options[best].thread)) best = index;
     }

@@ -34,7 +34,7 @@ class random_program {
   explicit random_program(unsigned seed) {
     std::minstd_rand random(seed);
     for (auto& script : scripts_) {
-      script.resize(&script == &scripts_[0] ? 1 : 1 + random() % 2);
+      script.resize(&script == &scripts_.front() ? 1 : 1 + random() % 2);
       for (unsigned& step : script) step = random() % 16;
     }
   }
