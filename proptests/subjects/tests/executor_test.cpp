@@ -54,7 +54,7 @@ std::vector<bundled_subject> all_subjects(bool faulty) {
       QUIRK(woken_only_by_keep_alive, "queue_is_served"),
       QUIRK(polls_in_vain, "queue_is_served"),
       QUIRK(runs_under_its_lock, "queue_is_served|deadlock"),
-      QUIRK(trusts_a_wake_up, "queue_is_served|no_task_lost"),
+      QUIRK(trusts_a_wake_up, "no_task_lost"),
       QUIRK(awaits_the_queue_alone, "terminated_means_no_workers"),
       QUIRK(wakes_one_at_shutdown, "terminates"),
       QUIRK(wakes_one_at_termination, "terminates"),
@@ -82,7 +82,10 @@ TEST_P(SoundSubject, Passes) {
 }
 
 TEST_P(FaultySubject, FailsAndReplaysFromItsTokenAlone) {
-  const check::report report = check_executor(GetParam().subject, {.seed = 2, .shrink = false});
+  check::settings how{.seed = 2, .shrink = false};
+  // A task that will be lost may first be seen to go unserved, which ends the schedule.
+  if (GetParam().breaks == "no_task_lost") how.ignore = {"queue_is_served"};
+  const check::report report = check_executor(GetParam().subject, how);
   ASSERT_THAT(report.broken, Contains(testing::MatchesRegex(std::string(GetParam().breaks))))
       << report;
   const check::report again = check_executor(GetParam().subject, {.replay = report.token});
