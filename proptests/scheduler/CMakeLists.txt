@@ -41,6 +41,7 @@ foreach(name check atomics)
 endforeach()
 install(TARGETS tidypool_check tidypool_atomics EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES instrument.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)
 
 if(TIDYPOOL_TESTS)
   add_subdirectory(tests)
