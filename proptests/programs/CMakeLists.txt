@@ -17,6 +17,17 @@ tidypool_test(pool_properties_test SOURCES tests/pool_properties_test.cpp
 tidypool_test(mutants_test SOURCES tests/mutants_test.cpp
   LIBRARIES tidypool_mutants program_property)
 
+# The same sources once more, with each atomic operation a scheduling point.
+if(NOT TIDYPOOL_SANITIZER)
+  get_target_property(pool_sources tidypool SOURCES)
+  list(TRANSFORM pool_sources PREPEND ${PROJECT_SOURCE_DIR}/core/ REGEX "^src/")
+  tidypool_test(pool_atomics_test SOURCES tests/pool_atomics_test.cpp ${pool_sources}
+    LIBRARIES tidypool_programs)
+  tidypool_instrument(pool_atomics_test)
+  set_target_properties(pool_atomics_test PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+endif()
+
 if(TIDYPOOL_BENCH)
   add_executable(mutants_bench bench/mutants_bench.cpp bench/real_threads.cpp)
   target_link_libraries(mutants_bench PRIVATE tidypool_mutants tidypool_programs)

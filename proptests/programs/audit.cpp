@@ -88,18 +88,6 @@ void check_counters(const digest& d, const statistics& seen, breaches& found) {
       answered(result::discarded) + std::ranges::count(d.log.events, kind::dropped, &event::kind));
 }
 
-// A task that is interrupted in a wait ends, so one that is still there has missed it.
-void check_interrupts(const digest& d, const statistics& seen, breaches& found) {
-  found.add_if(seen.state == run_state::stop && seen.busy > 0, promise::stop_interrupts_tasks,
-               "a task goes on waiting after shutdown_now");
-  if (has_waiting_submitter(d)) return;  // That wait is not interruptible.
-  for (moment at = 0; at < d.size(); ++at) {
-    if (!is_call(d[at], op::interrupt) || d.result_of(at) != result::yes) continue;
-    found.add_if(d.lives[d.notes[at].life].end == never, "deadlock",
-                 "a task goes on waiting after it was interrupted");
-  }
-}
-
 }  // namespace
 
 std::vector<breach> audit(const history::record& before, const statistics& seen,
@@ -143,8 +131,23 @@ std::vector<breach> audit_at_rest(const history::record& log, const statistics& 
                "wait_idle goes on waiting for an idle pool");
   found.add_if(terminated && is_waiting_in(d, op::await_termination), "deadlock",
                "await_termination goes on waiting for a terminated pool");
-  check_interrupts(d, seen, found);
   if (found.empty()) check_counters(d, seen, found);
+  return found;
+}
+
+// A task that is interrupted in a wait ends, so one that is still there has missed it.
+std::vector<breach> audit_interrupts_at_rest(const history::record& log) {
+  const digest d(log);
+  const auto is_running = [](const history::life& one) { return one.start != never && one.end == never; };
+  breaches found;
+  found.add_if(d.stop_returned != never && std::ranges::any_of(d.lives, is_running),
+               promise::stop_interrupts_tasks, "a task goes on waiting after shutdown_now");
+  if (has_waiting_submitter(d)) return found;  // That wait is not interruptible.
+  for (moment at = 0; at < d.size(); ++at) {
+    if (!is_call(d[at], op::interrupt) || d.result_of(at) != result::yes) continue;
+    found.add_if(is_running(d.lives[d.notes[at].life]), "deadlock",
+                 "a task goes on waiting after it was interrupted");
+  }
   return found;
 }
 

@@ -23,4 +23,7 @@ std::vector<breach> audit(const history::record& before, const statistics& seen,
 // before a timeout, a later call or the destructor can make up for it.
 std::vector<breach> audit_at_rest(const history::record& log, const statistics& seen);
 
+// The same for interrupts. It needs no statistics, so it works during the destructor too.
+std::vector<breach> audit_interrupts_at_rest(const history::record& log);
+
 }  // namespace tidypool::programs

@@ -38,7 +38,10 @@ subjects::program_space pool_programs() {
     const std::optional<program> script = decode(bytes);
     if (!script) scheduler::give_up("the token holds no program for the shipped pool");
     scheduled_stage stage;
-    performance(*script, stage, ignored).run();
+    scheduler::note_call("thread_pool()");
+    performance show(*script, stage, ignored);
+    scheduler::note_return();
+    show.run();
   };
   space.smaller = [](std::string_view bytes) {
     std::vector<std::string> found;

@@ -1,5 +1,6 @@
 #include "proptests/programs/generate.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "proptests/histories/strict/trail.hpp"
@@ -38,16 +39,24 @@ constexpr auto habits = std::to_array<habit>({
     {action::throw_error, 0, 2},
 });
 
+// Actions that race each other in narrow windows. Some programs use one of these sets alone.
+constexpr auto themes = std::to_array<std::array<action, 2>>({
+    {action::interrupt, action::sleep},
+    {action::shutdown_now, action::sleep},
+    {action::shutdown_now, action::wait_at},
+    {action::interrupt, action::wait_at},
+    {action::shutdown, action::await_termination},
+    {action::resize, action::wait_at},
+    {action::cancel, action::wait_idle},
+});
+
 class generator {
  public:
   explicit generator(const chooser& below) : below_(below) {}
 
   program make() && {
     choose_setup(made_.setup);
-    // Each program does without about half of the actions, so that the rest meet more often.
-    for (const habit& each : habits) {
-      if (each.what == action::submit || one_in(2)) used_.push_back(each);
-    }
+    choose_habits();
     for (int thread = 0, threads = 1 + below_(max_threads); thread < threads; ++thread) {
       add_steps(thread, 1 + below_(threads == 1 ? 6 : 4));
     }
@@ -71,6 +80,18 @@ class generator {
     s.lingers = one_in(2);
   }
 
+  // Each program does without many of the actions, so that the rest meet more often.
+  void choose_habits() {
+    const auto* theme = one_in(2) ? &themes.at(below_(themes.size())) : nullptr;
+    for (const habit& each : habits) {
+      if (each.what == action::submit || (theme == nullptr && one_in(2))) {
+        used_.push_back(each);
+      } else if (theme != nullptr && std::ranges::count(*theme, each.what) > 0) {
+        used_.push_back({each.what, 3 * each.in_thread, 3 * each.in_task});
+      }
+    }
+  }
+
   action choose_action(int habit::* weight) const {
     int total = 0;
     for (const habit& each : used_) total += each.*weight;
@@ -80,8 +101,8 @@ class generator {
     return chosen->what;
   }
 
-  int choose_argument(action what) const {
-    if (what <= action::get) return one_in(2) ? tasks_ - 1 : below_(tasks_);
+  int choose_argument(action what, int aim) const {
+    if (what <= action::get) return aim < 0 || one_in(4) ? below_(tasks_) : aim;
     if (what <= action::open) return below_(max_gates);
     if (what != action::resize) return what <= action::set_core_timeout ? below_(2) : 0;
     const int max = 1 + below_(max_workers);
@@ -89,14 +110,17 @@ class generator {
   }
 
   void add_steps(int actor, int count) {
+    int aim = -1;  // The task that this actor submitted last.
     for (; count > 0; --count) {
       action what = choose_action(actor < max_threads ? &habit::in_thread : &habit::in_task);
-      if (what <= action::get && !submits(what) && tasks_ == 0) what = action::submit;
+      const bool names_a_task = what <= action::get;
+      if (tasks_ == 0 && !submits(what) && (names_a_task || !one_in(4))) what = action::submit;
       if (!submits(what)) {
-        made_.steps.push_back({actor, what, choose_argument(what)});
+        made_.steps.push_back({actor, what, choose_argument(what, aim)});
       } else if (tasks_ < max_tasks) {
-        made_.steps.push_back({actor, what, tasks_});
-        add_steps(actor_of(tasks_++), one_in(2) ? 0 : 1 + below_(4) / 3);
+        aim = tasks_++;
+        made_.steps.push_back({actor, what, aim});
+        add_steps(actor_of(aim), one_in(3) ? 0 : 1 + below_(4) / 3);
       }
     }
   }

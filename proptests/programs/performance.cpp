@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "proptests/histories/write.hpp"
+#include "proptests/report/text.hpp"
 #include "proptests/scheduler/search.hpp"
 
 namespace tidypool::programs {
@@ -13,6 +14,16 @@ std::string as_jsonl(const history::record& log) {
   std::ostringstream out;
   history::write_jsonl(out, log);
   return out.str();
+}
+
+statistics noted_statistics(const thread_pool& pool) {
+  scheduler::note_call("stats()");
+  const statistics seen = pool.stats();
+  if (scheduler::reporting()) {
+    scheduler::note_return(text::counted(seen.workers, "worker") + ", " + std::to_string(seen.busy) +
+                           " busy, " + std::to_string(seen.queued) + " queued");
+  }
+  return seen;
 }
 
 }  // namespace
@@ -51,7 +62,7 @@ options performance::make_options() {
 
 void performance::add_hooks(options& chosen) {
   const auto finish_hook = [this] {
-    scheduler::schedule_point();
+    check_statistics();
     count(notes_.unfinished_hooks, -1);
   };
   notes_.unfinished_hooks = 1;
@@ -92,7 +103,9 @@ void performance::run() {
   for (int actor = 0; actor < max_threads; ++actor) {
     if (std::ranges::count(program_.steps, actor, &step::actor) == 0) continue;
     count(notes_.acting_threads, 1);
-    threads.emplace_back([this, actor, owner]() mutable {
+    const char letter = static_cast<char>('B' + threads.size());
+    threads.emplace_back([this, actor, letter, owner]() mutable {
+      scheduler::name_thread(std::string("thread ") + letter);
       act(actor);
       count(notes_.acting_threads, -1);
       owner.reset();
@@ -126,11 +139,12 @@ bool performance::is_at_rest(thread_pool* pool) {
   const waits now = read_notes().waiting;
   const history::record log = pool_.history();
   stage_.wait_until_quiet();
-  const statistics seen = pool != nullptr ? pool->stats() : statistics{};
+  const statistics seen = pool != nullptr ? noted_statistics(*pool) : statistics{};
   if (read_notes().waiting != now || pool_.history().events.size() != log.events.size())
     return false;
 
   if (pool != nullptr) report(audit_at_rest(log, seen));
+  report(audit_interrupts_at_rest(log));
   for (int gate = 0; gate < max_gates; ++gate) {
     if (now.at_gate[gate] == 0) continue;
     take({.what = action::open, .argument = gate});

@@ -17,7 +17,7 @@
 
 namespace tidypool::programs {
 
-inline constexpr std::chrono::microseconds tick{200};
+inline constexpr std::chrono::milliseconds tick{2};
 
 class performance {
  public:

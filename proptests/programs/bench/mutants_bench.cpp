@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <set>
 
 #include "proptests/mutants/mutants.hpp"
 #include "proptests/programs/bench/real_threads.hpp"
@@ -25,25 +26,37 @@ microseconds cpu_time_of_children() {
          microseconds(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
 }
 
+std::string median(std::vector<std::uint64_t> values) {
+  std::ranges::sort(values);
+  return text::grouped((values[seeds / 2 - 1] + values[seeds / 2] + 1) / 2);
+}
+
 // Returns on how many seeds the search failed.
-std::uint64_t print_row(const mutants::mutant& tried) {
-  mutants::choose(tried.name);
-  std::vector<std::uint64_t> schedules;
-  std::uint64_t caught = 0, caught_for_real = 0;
+std::uint64_t print_row(std::string_view mutant) {
+  mutants::choose(mutant);
+  std::vector<std::uint64_t> schedules, milliseconds;
+  std::multiset<std::string> broken;
+  std::uint64_t caught_for_real = 0;
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
     const microseconds before = cpu_time_of_children();
     const auto found = programs::explore({.seed = seed, .schedules = budget, .shrink = false});
+    const microseconds spent = cpu_time_of_children() - before;
     schedules.push_back(found.report.schedules);
-    caught += found.report.verdict == check::verdict::fail ? 1 : 0;
-    caught_for_real += programs::fails_on_real_threads(seed, cpu_time_of_children() - before);
+    milliseconds.push_back(std::chrono::round<std::chrono::milliseconds>(spent).count());
+    if (found.report.verdict == check::verdict::fail) broken.insert(found.report.broken.front());
+    caught_for_real += programs::fails_on_real_threads(seed, spent) ? 1 : 0;
   }
-  std::ranges::sort(schedules);
-  const std::uint64_t median = (schedules[seeds / 2 - 1] + schedules[seeds / 2] + 1) / 2;
-  std::cout << "| " << (tried.name.empty() ? "none" : '`' + std::string(tried.name) + '`') << " | "
-            << tried.fault << " | " << caught << " | " << text::grouped(median) << " | "
-            << text::grouped(schedules.back()) << " | " << caught_for_real << " |\n"
-            << std::flush;
-  return caught;
+  const auto commonest = std::ranges::max_element(broken, {}, [&](auto& name) { return broken.count(name); });
+  const std::vector<std::string> cells{
+      mutant.empty() ? "none" : '`' + std::string(mutant) + '`',
+      broken.empty() ? "" : '`' + *commonest + '`',
+      median(schedules),
+      text::grouped(std::ranges::max(schedules)),
+      median(milliseconds),
+      std::to_string(broken.size()),
+      std::to_string(caught_for_real)};
+  std::cout << "| " << text::joined(cells, " | ") << " |\n" << std::flush;
+  return broken.size();
 }
 
 }  // namespace
@@ -53,13 +66,12 @@ int main(int count, char** arguments) {
   const auto is_wanted = [&](std::string_view name) {
     return named.empty() || std::ranges::count(named, name) > 0;
   };
-  std::cout << "| mutant | fault | seeds caught | median schedules | worst | real threads |\n"
-            << "|---|---|--:|--:|--:|--:|\n";
+  std::cout << "| mutant | reported as | median | worst | ms | search | real threads |\n"
+            << "|---|---|--:|--:|--:|--:|--:|\n";
   bool as_expected = true;
   for (const mutants::mutant& each : mutants::all()) {
-    if (is_wanted(each.name) && print_row(each) != seeds) as_expected = false;
+    if (is_wanted(each.name) && print_row(each.name) != seeds) as_expected = false;
   }
-  if (is_wanted("none") && print_row({"", "The control: no switch is on."}) != 0)
-    as_expected = false;
+  if (is_wanted("none") && print_row("") != 0) as_expected = false;
   return as_expected ? 0 : 1;
 }
