@@ -53,16 +53,14 @@ std::size_t highest_max_size(const history::record& log) {
   return highest;
 }
 
-// Of resizes that overlapped, any may have been the last.
-std::size_t highest_present_max_size(const history::record& log) {
-  model::count highest = log.config->max_size;
+// The highest that a size can be now: of resizes that overlapped, any may have been the last.
+std::size_t at_most(const history::record& log, model::count size, std::int32_t event::* resized) {
   int open = 0;
   for (const event& e : log.events) {
     if (e.kind == kind::ret && e.op == op::resize) --open;
-    if (is_call(e, op::resize))
-      highest = std::max<model::count>(open++ > 0 ? highest : 0, e.max_size);
+    if (is_call(e, op::resize)) size = std::max<model::count>(open++ > 0 ? size : 0, e.*resized);
   }
-  return highest;
+  return size;
 }
 
 run_state lowest_state(const digest& d) {
@@ -123,8 +121,8 @@ std::vector<breach> audit_at_rest(const history::record& log, const statistics& 
                "a task is queued while a worker goes on sleeping");
   found.add_if(!running && !terminated && seen.busy == 0, promise::terminates,
                "the pool is shut down and no task is running, but it has not terminated");
-  found.add_if(idle > 0 && seen.workers > highest_present_max_size(log), "assertion",
-               "a worker above max_size is idle and does not retire");
+  found.add_if(idle > 0 && seen.workers > at_most(log, log.config->max_size, &event::max_size),
+               "assertion", "a worker above max_size is idle and does not retire");
   found.add_if(has_waiting_submitter(d) && (!running || has_room || seen.workers == 0), "deadlock",
                "a submit goes on waiting, though it could be decided");
   found.add_if(seen.queued + seen.busy == 0 && is_waiting_in(d, op::wait_idle), "deadlock",
@@ -138,7 +136,9 @@ std::vector<breach> audit_at_rest(const history::record& log, const statistics& 
 // A task that is interrupted in a wait ends, so one that is still there has missed it.
 std::vector<breach> audit_interrupts_at_rest(const history::record& log) {
   const digest d(log);
-  const auto is_running = [](const history::life& one) { return one.start != never && one.end == never; };
+  const auto is_running = [](const history::life& one) {
+    return one.start != never && one.end == never;
+  };
   breaches found;
   found.add_if(d.stop_returned != never && std::ranges::any_of(d.lives, is_running),
                promise::stop_interrupts_tasks, "a task goes on waiting after shutdown_now");
@@ -148,6 +148,18 @@ std::vector<breach> audit_interrupts_at_rest(const history::record& log) {
     found.add_if(is_running(d.lives[d.notes[at].life]), "deadlock",
                  "a task goes on waiting after it was interrupted");
   }
+  return found;
+}
+
+std::vector<breach> audit_after_keep_alive(const history::record& log, const statistics& seen) {
+  const bool core_times_out =
+      log.config->core_timeout && std::ranges::none_of(log.events, [](const event& e) {
+        return is_call(e, op::set_core_timeout) && e.value == 0;
+      });
+  const std::size_t kept = core_times_out ? 0 : at_most(log, log.config->core_size, &event::value);
+  breaches found;
+  found.add_if(seen.workers > std::max(kept, seen.busy), "assertion",
+               "an idle worker has outlived keep_alive");
   return found;
 }
 

@@ -26,4 +26,7 @@ std::vector<breach> audit_at_rest(const history::record& log, const statistics& 
 // The same for interrupts. It needs no statistics, so it works during the destructor too.
 std::vector<breach> audit_interrupts_at_rest(const history::record& log);
 
+// For statistics that were taken after the pool had been at rest for longer than its keep_alive.
+std::vector<breach> audit_after_keep_alive(const history::record& log, const statistics& seen);
+
 }  // namespace tidypool::programs

@@ -20,8 +20,9 @@ statistics noted_statistics(const thread_pool& pool) {
   scheduler::note_call("stats()");
   const statistics seen = pool.stats();
   if (scheduler::reporting()) {
-    scheduler::note_return(text::counted(seen.workers, "worker") + ", " + std::to_string(seen.busy) +
-                           " busy, " + std::to_string(seen.queued) + " queued");
+    scheduler::note_return(text::counted(seen.workers, "worker") + ", " +
+                           std::to_string(seen.busy) + " busy, " + std::to_string(seen.queued) +
+                           " queued");
   }
   return seen;
 }
@@ -113,6 +114,7 @@ void performance::run() {
   }
   if (program_.setup.lingers == 0) owner.reset();
   direct(watched);
+  if (owner && program_.setup.keep_alive != 0) outwait_keep_alive();
   owner.reset();
   for (std::thread& each : threads) each.join();
 
@@ -152,6 +154,13 @@ bool performance::is_at_rest(thread_pool* pool) {
   }
   if (now.timed > 0) std::this_thread::sleep_for(tick);
   return now.timed == 0;
+}
+
+void performance::outwait_keep_alive() {
+  std::this_thread::sleep_for(2 * tick);
+  stage_.wait_until_quiet();
+  const statistics seen = noted_statistics(pool_.pool());
+  report(audit_after_keep_alive(pool_.history(), seen));
 }
 
 void performance::destroy_pool() {

@@ -63,6 +63,7 @@ class performance {
   std::thread make_worker(std::function<void()> body);
   void direct(const std::weak_ptr<thread_pool>& pool);
   bool is_at_rest(thread_pool* pool);
+  void outwait_keep_alive();
   void destroy_pool();
   void judge_history();
   void check_leftovers();

@@ -46,15 +46,15 @@ std::uint64_t print_row(std::string_view mutant) {
     if (found.report.verdict == check::verdict::fail) broken.insert(found.report.broken.front());
     caught_for_real += programs::fails_on_real_threads(seed, spent) ? 1 : 0;
   }
-  const auto commonest = std::ranges::max_element(broken, {}, [&](auto& name) { return broken.count(name); });
-  const std::vector<std::string> cells{
-      mutant.empty() ? "none" : '`' + std::string(mutant) + '`',
-      broken.empty() ? "" : '`' + *commonest + '`',
-      median(schedules),
-      text::grouped(std::ranges::max(schedules)),
-      median(milliseconds),
-      std::to_string(broken.size()),
-      std::to_string(caught_for_real)};
+  const auto commonest =
+      std::ranges::max_element(broken, {}, [&](auto& name) { return broken.count(name); });
+  const std::vector<std::string> cells{mutant.empty() ? "none" : '`' + std::string(mutant) + '`',
+                                       broken.empty() ? "" : '`' + *commonest + '`',
+                                       median(schedules),
+                                       text::grouped(std::ranges::max(schedules)),
+                                       median(milliseconds),
+                                       std::to_string(broken.size()),
+                                       std::to_string(caught_for_real)};
   std::cout << "| " << text::joined(cells, " | ") << " |\n" << std::flush;
   return broken.size();
 }

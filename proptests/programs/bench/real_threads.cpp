@@ -32,7 +32,8 @@ class real_stage final : public stage {
 
   // Twice, since a thread may wake one that was looked at, and then fall asleep itself.
   void wait_until_quiet() override {
-    while (!others_are_asleep() || !others_are_asleep()) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    while (!others_are_asleep() || !others_are_asleep())
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
 
   void on_deadlock(std::function<void()>) override {}  // The alarm ends a hang.
