@@ -121,15 +121,21 @@ finding describe_liberty(const digest& d, const liberty& taken) {
                       {one.submit, one.answer, d.quiescent});
 }
 
-// An order may take liberties that it could do without. The one to show is that which concerns the
-// event where the lawful search stuck, or else the nearest to it.
+// Whether overlapping submits, or a worker that was slow to start its task, could account for it.
+bool may_only_seem_to_overtake(const digest& d, const liberty& taken) {
+  if (taken.overtaken == nobody) return false;
+  const life& one = d.lives[taken.task];
+  const life& other = d.lives[taken.overtaken];
+  return other.answer > one.submit || (other.start != never && other.worker_free < one.start);
+}
+
+// An order may take liberties that it could do without. The one to show is beyond doubt if it can
+// be, and concerns the event where the lawful search stuck, or else is the nearest to it.
 const liberty* most_telling(const digest& d, const std::vector<liberty>& taken, waivers lawful,
                             moment stuck) {
   const auto doubt = [&](const liberty& l) {
-    const bool overlapped =
-        l.overtaken != nobody && d.lives[l.overtaken].answer > d.lives[l.task].submit;
     const id concerned = d.notes[stuck].life;
-    return std::tuple(lawful.has(l.promise), overlapped,
+    return std::tuple(lawful.has(l.promise), may_only_seem_to_overtake(d, l),
                       l.task != concerned && l.overtaken != concerned,
                       std::max(l.at, stuck) - std::min(l.at, stuck));
   };

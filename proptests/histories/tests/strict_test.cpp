@@ -34,6 +34,16 @@ TEST(BreaksAlone, Fifo) {
   expect_broken_alone("fifo", sized(1, 1), two_queued + "w end 1; w run 3; A shutdown_now = [2]");
 }
 
+TEST(Strict, ShowsARealOvertakingAndNotAWorkerThatWasSlowToStart) {
+  const record log = script::parse(
+      "A prestart_all = 2; A submit 1 = accepted; A submit 2 = accepted; A submit 3 = accepted;"
+      "A submit 4 = accepted; A submit 5 = accepted; v start 2; w run 1; w run 3; w run 5; w run "
+      "4; v end 2",
+      sized(2, 2));
+  EXPECT_EQ(judge(log, {.strict = true}).broken.at(0).what,
+            "task 5 overtook task 4, which was queued first");
+}
+
 TEST(BreaksAlone, WithinCapacity) {
   expect_broken_alone("within_capacity", sized(1, 1, "1"),
                       two_queued + "w end 1; w run 2; w run 3");
