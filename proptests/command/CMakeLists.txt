@@ -20,6 +20,7 @@ if(TIDYPOOL_TESTS)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
   tidypool_test(command_test SOURCES ${test_sources} LIBRARIES tidypool_jsonl GTest::gmock)
   target_compile_definitions(command_test PRIVATE
-    TIDYPOOL_COMMAND="$<TARGET_FILE:tidypool_command>")
-  add_dependencies(command_test tidypool_command)
+    TIDYPOOL_COMMAND="$<TARGET_FILE:tidypool_command>"
+    PLANTED_DRIVER="$<TARGET_FILE:planted_driver>")
+  add_dependencies(command_test tidypool_command planted_driver)
 endif()

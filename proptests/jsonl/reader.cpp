@@ -24,6 +24,12 @@ reader::~reader() {
 }
 
 std::optional<value> reader::next() {
+  const std::optional<std::string_view> text = next_text();
+  if (!text) return std::nullopt;
+  return value::parse(*text, name_, line_);
+}
+
+std::optional<std::string_view> reader::next_text() {
   while (std::optional<std::string_view> text = next_line()) {
     if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF")) {
       fail("the text is UTF-16; save it as UTF-8");
@@ -32,7 +38,7 @@ std::optional<value> reader::next() {
     if (text->starts_with("\xEF\xBB\xBF")) text->remove_prefix(3);
     if (text->find_first_not_of(" \t\r") == std::string_view::npos) continue;
     if (text->find("}\r{") != std::string_view::npos) fail("lines end in CR; use LF or CRLF");
-    return value::parse(*text, name_, line_);
+    return text;
   }
   return std::nullopt;
 }

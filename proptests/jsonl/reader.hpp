@@ -26,6 +26,9 @@ class reader {
   /// The next object, or nothing at the end. It waits for no more input than that object's line.
   std::optional<value> next();
 
+  /// As `next`, but unparsed, for a caller that outlives a bad line. Valid until the next call.
+  std::optional<std::string_view> next_text();
+
   const std::string& name() const { return name_; }
 
  private:

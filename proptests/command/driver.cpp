@@ -1,0 +1,28 @@
+#include <iostream>
+
+#include "proptests/command/subcommand.hpp"
+#include "proptests/lockstep/pool_executor.hpp"
+#include "proptests/lockstep/serve.hpp"
+
+namespace tidypool::command {
+namespace {
+
+class driver_command : public subcommand {
+ public:
+  outcome run(const shared_options&) override {
+    lockstep::pool_executor pool;
+    pool.set_timeout(lockstep::default_timeout / 2);  // To reply before a checker gives up.
+    jsonl::reader requests("-");
+    lockstep::serve(pool, requests, std::cout);
+    return {{.verdict = check::verdict::pass}};
+  }
+};
+
+const registration<driver_command> driver_registration(
+    {.name = "driver",
+     .summary = "Put the shipped pool behind the driver protocol, on standard input and output",
+     .example = "tidypool conform -- tidypool driver",
+     .judges = false});
+
+}  // namespace
+}  // namespace tidypool::command

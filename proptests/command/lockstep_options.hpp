@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "proptests/command/subcommand.hpp"
+#include "proptests/lockstep/campaign.hpp"
+
+namespace tidypool::command {
+
+/// What `replay` and `conform` have in common.
+class lockstep_options {
+ public:
+  /// Adds --settle and --timeout.
+  std::vector<argument> after(std::vector<argument> own);
+
+  lockstep::run_settings settings(const shared_options&) const;
+
+  /// The driver if there is one, and otherwise the shipped pool.
+  std::unique_ptr<lockstep::executor> executor(const shared_options&) const;
+
+ private:
+  double settle_ = lockstep::run_settings().settle.count();
+  double timeout_ = lockstep::run_settings().timeout.count();
+};
+
+nlohmann::json fields_of(const lockstep::tally&);
+
+}  // namespace tidypool::command

@@ -1,0 +1,93 @@
+// What every subcommand has in common.
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "proptests/command/tests/run_command.hpp"
+
+namespace tidypool::command {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string failing_scenario =
+    R"({"name":"<b>&\u001b[2J","config":{"core_size":1,"max_size":1,"queue_capacity":null,)"
+    R"("on_reject":"abort","core_timeout":false},"steps":[{"op":"expire","expect":{"workers":1}}]})";
+
+// What a replay shows on a terminal, with these variables set.
+std::string on_a_terminal(const std::string& variables) {
+  const int screen = posix_openpt(O_RDWR | O_NOCTTY);
+  EXPECT_EQ(grantpt(screen) | unlockpt(screen), 0);
+  run_program({"sh", "-c", variables + R"( "$0" replay - > "$1" 2>&1)", TIDYPOOL_COMMAND,
+               ptsname(screen)},
+              failing_scenario);
+  std::string shown;
+  for (char next = 0; read(screen, &next, 1) == 1;) shown += next;
+  close(screen);
+  return shown;
+}
+
+TEST(Frame, AnswersVersion) {
+  EXPECT_THAT(run_tidypool({"--version"}).out, testing::MatchesRegex("tidypool [0-9.]+\n"));
+}
+
+TEST(Frame, EachHelpHasAnExample) {
+  for (const std::string name :
+       {"verify", "replay", "conform", "check", "explore", "prove", "driver"}) {
+    const run_result help = run_tidypool({name, "--help"});
+    EXPECT_EQ(help.exit_code, 0);
+    EXPECT_THAT(help.out, testing::ContainsRegex("Example:\n  .*tidypool " + name));
+  }
+}
+
+TEST(Frame, WrongUsageIsExitCodeTwoAndNamesTheCause) {
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{}, "name a subcommand"},
+      {{"replya"}, "replya"},
+      {{"replay"}, "FILE"},
+      {{"replay", "-", "--"}, "no driver follows"},
+      {{"replay", "-", "--ignore", "fifi"}, "fifi"},
+      {{"replay", "-", "--timeout", "nan"}, "--timeout"},
+      {{"replay", "-", "--junit", "/no/such/folder/x"}, "cannot write"},
+      {{"conform"}, "needs a driver"},
+      {{"conform", "--scenarios", "0"}, "--scenarios"},
+      {{"conform", "--seed=-1"}, "--seed"},
+      {{"verify", "--", "true"}, "takes no driver"}};
+  for (const auto& [arguments, cause] : cases) {
+    const run_result result = run_tidypool(arguments);
+    EXPECT_EQ(result.exit_code, 2) << cause;
+    EXPECT_THAT(result.err, HasSubstr(cause));
+  }
+}
+
+TEST(Frame, APipeGetsNoColourNoProgressAndNoUsersEscapes) {
+  const run_result result = run_tidypool({"replay", "-"}, failing_scenario);
+  EXPECT_THAT(result.out, AllOf(HasSubstr(R"(<b>&\x1b[2J)"), Not(HasSubstr("\x1b"))));
+  EXPECT_EQ(result.err, "");
+}
+
+TEST(Frame, ATerminalGetsProgressAndColourUnlessItDeclines) {
+  const auto has_colour = HasSubstr("\x1b[1;31mFAIL");
+  const auto has_progress = HasSubstr("recorded scenarios");
+  EXPECT_THAT(on_a_terminal("TERM=xterm NO_COLOR="), AllOf(has_colour, has_progress));
+  EXPECT_THAT(on_a_terminal("TERM=xterm NO_COLOR=1"), AllOf(Not(has_colour), has_progress));
+  EXPECT_THAT(on_a_terminal("TERM=dumb"), AllOf(HasSubstr("FAIL"), Not(HasSubstr("\x1b"))));
+}
+
+TEST(Frame, JunitHasTheVerdictWithUsersTextEscaped) {
+  const scratch_folder folder;
+  const std::string file = folder.path("junit.xml");
+  run_tidypool({"replay", "-", "--junit", file}, failing_scenario);
+  EXPECT_THAT(read_file(file),
+              AllOf(HasSubstr(R"(tests="2" failures="2")"), HasSubstr("<failure message=\"FAIL"),
+                    HasSubstr(R"(&#60;b&#62;&#38;\x1b[2J)")));
+  run_tidypool({"replay", "-", "--junit", file});
+  EXPECT_THAT(read_file(file), HasSubstr("<skipped message=\"UNDECIDED"));
+}
+
+}  // namespace
+}  // namespace tidypool::command

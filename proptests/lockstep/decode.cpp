@@ -1,0 +1,194 @@
+#include "proptests/lockstep/decode.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "proptests/lockstep/oracle.hpp"
+
+namespace tidypool::lockstep {
+namespace {
+
+using jsonl::value;
+
+constexpr auto option_names =
+    std::to_array<std::string_view>({"core_size", "max_size", "queue_capacity", "on_reject",
+                                     "core_timeout", "grow_first", "futures", "own_factory"});
+constexpr auto reaction_names = std::to_array<std::string_view>({"exit", "ignore"});
+constexpr auto answer_names = std::to_array<std::string_view>(
+    {"accepted", "rejected", "ran_in_caller", "discarded", "blocked", "error"});
+
+// Many languages write a field that they do not have as null.
+std::optional<value> given(const value& object, std::string_view key) {
+  std::optional<value> found = object.find(key);
+  return found && !found->is_null() ? found : std::nullopt;
+}
+
+bool is_switched_on(const value& object, std::string_view key) {
+  const std::optional<value> found = given(object, key);
+  return found && found->boolean();
+}
+
+bool is_foreign(std::string_view word, std::span<const std::string_view> known,
+                const name_set& extensions) {
+  return extensions.contains(word) && std::ranges::count(known, word) == 0;
+}
+
+tasks decode_tasks(const value& list) {
+  tasks all;
+  for (const value& element : list.elements()) all.push_back(element.integer());
+  return all;
+}
+
+reading decode_field(field which, const value& content) {
+  if (which == field::state) {
+    return std::string(model::run_state_names[content.one_of(model::run_state_names)]);
+  }
+  if (which == field::queued) return decode_tasks(content);
+  if (which == field::running || which == field::interrupted || which == field::blocked) {
+    tasks unordered = decode_tasks(content);
+    std::ranges::sort(unordered);
+    return unordered;
+  }
+  return content.integer();
+}
+
+reading decode_result_of(op which, const value& result) {
+  const bool any_type = which == op::foreign;
+  const bool prestarts = which == op::prestart_one || which == op::prestart_all;
+  if (which == op::submit) return std::string(answer_names[result.one_of(answer_names)]);
+  if (result.is_string() && (any_type || (prestarts && result.string() == "error"))) {
+    return result.string();
+  }
+  if (which == op::shutdown_now || (any_type && result.is_array())) return decode_tasks(result);
+  if (which == op::prestart_all || (any_type && result.is_integer())) return result.integer();
+  return result.boolean();
+}
+
+// Where a recording and the model disagree the recording is right, so its word on what is running
+// makes a `finish` valid. Running it will then show the disagreement.
+bool is_recorded_as_running(const step& next, const std::vector<step>& before) {
+  if (next.op != op::finish || before.empty()) return false;
+  const auto* const running = look<tasks>(before.back().expect, field::running);
+  return running != nullptr && std::ranges::count(*running, next.task) > 0;
+}
+
+scenario decode_scenario(const value& line, const name_set& extensions) {
+  line.check_format();
+  scenario whole{.config = decode_config(line["config"], extensions)};
+  if (const auto name = given(line, "name")) whole.name = name->string();
+  oracle model(whole.config);
+  for (const value& element : line["steps"].elements()) {
+    step next = decode_step(element, extensions);
+    if (const auto expect = given(element, "expect")) {
+      next.expect = decode_observation(*expect);
+      decode_result(*expect, next.op, next.expect);
+      if (const auto result = given(*expect, "result");
+          result && !next.expect.contains(field::result)) {
+        result->fail(std::string(name(next.op)) + " has no result");
+      }
+    }
+    const std::optional<objection> fault = model.objection_to(next);
+    if (fault && !(fault->field == "task" && is_recorded_as_running(next, whole.steps))) {
+      element[fault->field].fail(fault->why);
+    }
+    model.take(next);
+    whole.steps.push_back(std::move(next));
+  }
+  return whole;
+}
+
+}  // namespace
+
+config decode_config(const value& object, const name_set& extensions) {
+  config settings;
+  for (const std::string& key : object.keys()) {
+    if (is_foreign(key, option_names, extensions)) {
+      settings.foreign[key] = object[key].raw().dump();
+    } else if (std::ranges::count(option_names, key) == 0) {
+      object[key].fail(
+          "unknown option; format 1 has core_size, max_size, queue_capacity, on_reject and "
+          "core_timeout");
+    }
+  }
+  settings.max_size = object["max_size"].integer(1);
+  settings.core_size = object["core_size"].integer(0);
+  if (settings.core_size > settings.max_size) {
+    object["core_size"].fail("is above max_size " + std::to_string(settings.max_size));
+  }
+  if (const value capacity = object["queue_capacity"]; !capacity.is_null()) {
+    settings.queue_capacity = capacity.integer(0);
+  }
+  if (const value policy = object["on_reject"];
+      is_foreign(policy.string(), model::policy_names, extensions)) {
+    settings.foreign["on_reject"] = policy.raw().dump();
+  } else {
+    settings.on_reject = static_cast<model::policy>(policy.one_of(model::policy_names));
+  }
+  settings.core_timeout = object["core_timeout"].boolean();
+  settings.grow_first = is_switched_on(object, "grow_first");
+  settings.futures = is_switched_on(object, "futures");
+  settings.own_factory = is_switched_on(object, "own_factory");
+  return settings;
+}
+
+step decode_step(const value& object, const name_set& extensions) {
+  if (is_foreign(object["op"].string(), op_names, extensions)) {
+    nlohmann::json request = object.raw();
+    request.erase("expect");
+    return {.op = op::foreign, .foreign = request.dump()};
+  }
+  step next{.op = static_cast<op>(object["op"].one_of(op_names))};
+  if (names_task(next.op)) next.task = object["task"].integer();
+  if (const auto reaction = next.op == op::submit ? given(object, "on_interrupt") : std::nullopt) {
+    next.exits_on_interrupt = reaction->one_of(reaction_names) == 0;
+  }
+  if (const auto how = next.op == op::finish ? given(object, "ending") : std::nullopt) {
+    next.ending = static_cast<ending>(how->one_of(ending_names));
+  }
+  if (next.op == op::set_core_size) next.core_size = object["value"].integer(0);
+  if (next.op == op::set_max_size) next.max_size = object["value"].integer(1);
+  if (next.op == op::set_core_timeout || next.op == op::set_starts_fail) {
+    next.on = object["value"].boolean();
+  }
+  if (next.op == op::resize) {
+    next.core_size = object["core_size"].integer(0);
+    next.max_size = object["max_size"].integer(1);
+  }
+  return next;
+}
+
+observation decode_observation(const value& object) {
+  observation seen;
+  for (std::size_t i = 0; i < field_names.size(); ++i) {
+    const auto which = static_cast<field>(i);
+    if (const auto content = given(object, name(which)); content && which != field::result) {
+      seen[which] = decode_field(which, *content);
+    }
+  }
+  return seen;
+}
+
+bool has_result(op which) {
+  constexpr std::array with_result{
+      op::submit,       op::remove,    op::prestart_one, op::prestart_all,
+      op::shutdown_now, op::interrupt, op::wait_idle,    op::await_termination};
+  return std::ranges::count(with_result, which) > 0;
+}
+
+void decode_result(const value& object, op which, observation& seen) {
+  if (!has_result(which) && which != op::foreign) return;
+  if (const auto result = given(object, "result")) {
+    seen[field::result] = decode_result_of(which, *result);
+  }
+}
+
+std::vector<scenario> read_scenarios(jsonl::reader& lines, const name_set& extensions) {
+  std::vector<scenario> all;
+  while (const std::optional<value> line = lines.next()) {
+    all.push_back(decode_scenario(*line, extensions));
+    all.back().origin = lines.name() + ":" + std::to_string(line->line());
+  }
+  return all;
+}
+
+}  // namespace tidypool::lockstep

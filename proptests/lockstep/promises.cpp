@@ -1,0 +1,213 @@
+#include "proptests/lockstep/promises.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+namespace tidypool::lockstep {
+namespace {
+
+using model::promise;
+using model::run_state;
+
+tasks list_in(const observation& seen, field which) {
+  const auto* const list = look<tasks>(seen, which);
+  return list != nullptr ? *list : tasks{};
+}
+
+count number_in(const observation& seen, field which) {
+  const auto* const number = look<count>(seen, which);
+  return number != nullptr ? *number : 0;
+}
+
+std::optional<run_state> state_in(const observation& seen) {
+  const auto* const state = look<std::string>(seen, field::state);
+  if (state == nullptr) return std::nullopt;
+  const auto& names = model::run_state_names;
+  return static_cast<run_state>(std::ranges::find(names, *state) - names.begin());
+}
+
+bool answered(const observation& seen, const reading& answer) {
+  return seen.contains(field::result) && seen.at(field::result) == answer;
+}
+
+bool was_refused(const observation& seen) {
+  return answered(seen, "rejected") || answered(seen, "discarded");
+}
+
+// The tasks in these fields, sorted.
+tasks held_in(const observation& seen, std::initializer_list<field> places) {
+  tasks all;
+  for (const field place : places) std::ranges::copy(list_in(seen, place), std::back_inserter(all));
+  std::ranges::sort(all);
+  return all;
+}
+
+tasks without(const tasks& sorted, const tasks& unwanted) {
+  tasks rest;
+  std::ranges::set_difference(sorted, unwanted, std::back_inserter(rest));
+  return rest;
+}
+
+class findings {
+ public:
+  void add(promise which, bool applies) {
+    if (applies) all_.insert(which);
+  }
+  promise_set take() { return std::move(all_); }
+
+ private:
+  promise_set all_;
+};
+
+std::span<const step> steps_so_far(const disagreement& at) {
+  return std::span(at.whole.steps).first(at.step_number);
+}
+
+void judge_tasks(const disagreement& at, findings& broken) {
+  const auto everywhere = {field::result, field::running, field::queued};
+  const tasks due = held_in(at.expected, everywhere);
+  const tasks found = held_in(at.seen, everywhere);
+  const bool queue_shown = at.seen.contains(field::queued);
+  const bool same_result =
+      !at.expected.contains(field::result) || answered(at.seen, at.expected.at(field::result));
+  const step& last = steps_so_far(at).back();
+  if (!same_result && last.op != op::shutdown_now) return;  // Then the tasks are bound to differ.
+
+  const tasks missing = without(
+      queue_shown ? due : held_in(at.expected, {field::result, field::running}), found);
+  const tasks extra = without(found, due);
+  const bool ended_early = !without(held_in(at.seen, {field::interrupted}),
+                                    held_in(at.expected, {field::interrupted})).empty();
+  const bool as_many_running =
+      list_in(at.seen, field::running).size() == list_in(at.expected, field::running).size();
+  const bool takes = last.op != op::shutdown_now;
+  const bool swapped = takes && as_many_running && !queue_shown;
+  const bool too_short = list_in(at.seen, field::result).size() <
+                         list_in(at.expected, field::result).size();
+  broken.add(promise::no_task_lost, too_short || (queue_shown && missing.size() > extra.size() &&
+                                                  !ended_early));
+  broken.add(promise::queue_is_served,
+             takes && !ended_early && (!queue_shown || missing.empty()) &&
+                 list_in(at.seen, field::running).size() <
+                     list_in(at.expected, field::running).size() &&
+                 number_in(at.seen, field::workers) != std::ssize(list_in(at.seen, field::running)));
+  const auto reordered = [&](field which) {
+    return at.seen.contains(which) && list_in(at.seen, which) != list_in(at.expected, which);
+  };
+  broken.add(promise::fifo, extra.empty() && (missing.empty() || swapped) && as_many_running &&
+                                std::ranges::any_of(everywhere, reordered));
+
+  const tasks held_before = held_in(at.before, {field::running, field::queued, field::blocked});
+  const tasks running = list_in(at.seen, field::running);
+  for (const step& earlier : steps_so_far(at)) {
+    if (earlier.op != op::submit || !std::ranges::binary_search(extra, earlier.task)) continue;
+    const auto times_running = std::ranges::count(running, earlier.task);
+    const bool had_met_fate =
+        &earlier != &last && !std::ranges::binary_search(held_before, earlier.task);
+    const bool given_up = std::ranges::count(list_in(at.seen, field::result), earlier.task) > 0 ||
+                          (last.op == op::remove && last.task == earlier.task);
+    if (was_refused(earlier.expect)) {
+      broken.add(promise::refused_never_runs, times_running > 0);
+    } else {
+      broken.add(promise::runs_at_most_once,
+                 times_running > 1 || (times_running > 0 && (had_met_fate || given_up)));
+    }
+  }
+}
+
+void judge_life_cycle(const disagreement& at, findings& broken) {
+  const std::optional<run_state> was = state_in(at.before);
+  const std::optional<run_state> due = state_in(at.expected);
+  const std::optional<run_state> is = state_in(at.seen);
+  const step& last = steps_so_far(at).back();
+  const count hook_calls = number_in(at.seen, field::terminated_calls);
+  const bool claims_end = is >= run_state::tidying || hook_calls > 0 ||
+                          (last.op == op::await_termination && answered(at.seen, true));
+  const bool has_work = number_in(at.seen, field::workers) > 0 ||
+                        !held_in(at.seen, {field::running, field::queued}).empty();
+  broken.add(promise::terminated_means_no_workers, claims_end && has_work);
+  broken.add(promise::terminates, due == run_state::terminated && is && is != due &&
+                                      list_in(at.seen, field::running).empty());
+  broken.add(promise::terminated_once,
+             hook_calls > 1 || (is == run_state::terminated && hook_calls == 0 &&
+                                at.seen.contains(field::terminated_calls)));
+  broken.add(promise::state_only_advances,
+             is && (is < was || (due == run_state::running && is != due)));
+  broken.add(promise::no_admission_after_shutdown,
+             was > run_state::running && answered(at.seen, "accepted"));
+  broken.add(promise::idle_means_no_tasks,
+             last.op == op::wait_idle && answered(at.seen, true) && answered(at.expected, false));
+}
+
+void judge_interrupts(const disagreement& at, findings& broken) {
+  if (!at.seen.contains(field::interrupted)) return;
+  const tasks due = list_in(at.expected, field::interrupted);
+  const tasks found = list_in(at.seen, field::interrupted);
+  const bool stops = steps_so_far(at).back().op == op::shutdown_now;
+  broken.add(promise::shutdown_spares_tasks, !stops && !without(found, due).empty());
+  broken.add(promise::stop_interrupts_tasks, stops && !without(due, found).empty());
+}
+
+void judge_sizes(const disagreement& at, findings& broken) {
+  count max_size = at.whole.config.max_size;
+  for (const step& earlier : steps_so_far(at)) {
+    if (earlier.op == op::set_max_size || earlier.op == op::resize) max_size = earlier.max_size;
+  }
+  const count busy = std::ssize(list_in(at.seen, field::running));
+  const count workers = std::max(busy, number_in(at.seen, field::workers));
+  broken.add(promise::within_max_size,
+             workers > std::max(max_size, number_in(at.before, field::workers)));
+  const std::optional<count> capacity = at.whole.config.queue_capacity;
+  broken.add(promise::within_capacity,
+             capacity && std::ssize(list_in(at.seen, field::queued)) - (workers - busy) > *capacity);
+}
+
+}  // namespace
+
+promise_set promises_at_stake(const step& taken, const observation& before,
+                              const observation& after) {
+  const auto size_of = [](const observation& seen, field which) {
+    const auto* const list = look<tasks>(seen, which);
+    return list != nullptr ? list->size() : 0;
+  };
+  const bool submits = taken.op == op::submit;
+  const bool stops = taken.op == op::shutdown || taken.op == op::shutdown_now;
+  const bool shows_tasks = after.contains(field::running);
+  const bool shows_interrupts =
+      after.contains(field::interrupted) && size_of(before, field::running) > 0;
+  const bool ends = state_in(after) == run_state::terminated && state_in(before) != state_in(after);
+  const std::size_t queued = size_of(before, field::queued);
+  const bool frees_worker = taken.op == op::finish && shows_tasks;
+  findings tested;
+  tested.add(promise::no_task_lost, shows_tasks && answered(after, "accepted"));
+  tested.add(promise::runs_at_most_once, frees_worker);
+  tested.add(promise::refused_never_runs, shows_tasks && was_refused(after));
+  tested.add(promise::no_admission_after_shutdown,
+             submits && after.contains(field::result) && state_in(before) > run_state::running);
+  tested.add(promise::terminated_means_no_workers, ends && shows_tasks);
+  tested.add(promise::terminates, ends);
+  tested.add(promise::terminated_once, ends && after.contains(field::terminated_calls));
+  tested.add(promise::state_only_advances, stops && after.contains(field::state));
+  tested.add(promise::shutdown_spares_tasks, taken.op == op::shutdown && shows_interrupts);
+  tested.add(promise::stop_interrupts_tasks, taken.op == op::shutdown_now && shows_interrupts);
+  tested.add(promise::idle_means_no_tasks, taken.op == op::wait_idle);
+  tested.add(promise::within_max_size,
+             submits && number_in(after, field::workers) > number_in(before, field::workers));
+  tested.add(promise::within_capacity, state_in(after) == run_state::running &&
+                                           after.contains(field::queued) && was_refused(after));
+  tested.add(promise::queue_is_served, frees_worker && queued > 0);
+  tested.add(promise::fifo, frees_worker && queued > 1);
+  return tested.take();
+}
+
+promise_set promises_broken(const disagreement& at) {
+  findings broken;
+  judge_tasks(at, broken);
+  judge_life_cycle(at, broken);
+  judge_interrupts(at, broken);
+  judge_sizes(at, broken);
+  return broken.take();
+}
+
+}  // namespace tidypool::lockstep
