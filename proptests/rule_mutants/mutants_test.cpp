@@ -1,0 +1,76 @@
+// Do the proof and the recordings have teeth? Each mutant must be rejected by one of them, and the
+// table in docs/proof.md must say truly by which.
+
+#include "proptests/rule_mutants/mutants.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iostream>
+#include <set>
+#include <sstream>
+#include <string>
+
+#include "models/promise.hpp"
+#include "models/proof/fifo_search.hpp"
+#include "models/proof/induction.hpp"
+#include "proptests/lockstep/model_executor.hpp"
+#include "proptests/lockstep/recordings.hpp"
+#include "proptests/lockstep/run.hpp"
+#include "proptests/report/text.hpp"
+
+namespace tidypool::model {
+namespace {
+
+// The promises that the solver or the search refutes. A lemma or a sample run that fails is not
+// counted, since a sound change to the rules may need other lemmas and other samples.
+std::vector<std::string> refuted(const proof::term_rulebook& on_terms,
+                                 const plain_rulebook& on_values) {
+  std::set<std::string> names;
+  for (const proof::answer& a : proof::discharge(on_terms, proof::obligations(on_terms))) {
+    if (!a.discharged && !a.undecided && promise_named(a.asked.subject)) {
+      names.insert("`" + a.asked.subject + "`");
+    }
+  }
+  if (!proof::search_fifo({.workers = 1, .tasks = 2}, on_values).counterexample.empty()) {
+    names.insert("`fifo`");
+  }
+  return {names.begin(), names.end()};
+}
+
+std::ptrdiff_t recordings_contradicted(const plain_rulebook& book) {
+  static const std::vector<lockstep::scenario> recordings = lockstep::jdk_recordings();
+  lockstep::model_executor model(book);
+  return std::ranges::count_if(recordings, [&](const lockstep::scenario& s) {
+    return lockstep::run(s, model).end != lockstep::run_end::agreed;
+  });
+}
+
+TEST(RuleMutants, TheRulesAsWrittenAreRejectedByNeither) {
+  EXPECT_EQ(refuted(proof::term_rules(), plain_rules()), std::vector<std::string>{});
+  EXPECT_EQ(recordings_contradicted(plain_rules()), 0);
+}
+
+TEST(RuleMutants, EachIsRejectedByWhatTheManualSays) {
+  std::ostringstream manual;
+  manual << std::ifstream(TIDYPOOL_SOURCE_DIR "/docs/proof.md").rdbuf();
+  for (const mutant& m : rule_mutants()) {
+    plain_rulebook on_values = plain_rules();
+    proof::term_rulebook on_terms = proof::term_rules();
+    m.fault.on_values(on_values);
+    m.fault.on_terms(on_terms);
+
+    const std::vector<std::string> promises = refuted(on_terms, on_values);
+    const std::ptrdiff_t recordings = recordings_contradicted(on_values);
+    const std::string row = "| " + std::string(m.what) + " | " +
+                            (promises.empty() ? "none" : text::joined(promises)) + " | " +
+                            std::to_string(recordings) + " |\n";
+    std::cout << row;
+    EXPECT_TRUE(!promises.empty() || recordings > 0) << "it survives: " << m.what;
+    EXPECT_NE(manual.str().find(row), std::string::npos) << "docs/proof.md lacks this row";
+  }
+}
+
+}  // namespace
+}  // namespace tidypool::model
