@@ -3,6 +3,7 @@
 
 # Concurrent::ThreadPoolExecutor behind the driver protocol of docs/formats.md.
 # It reports what the pool does, differences from the JDK included: see findings/.
+# An argument such as '{"elastic":false}' narrows the hello reply, to look past a known difference.
 
 require 'concurrent'
 require 'json'
@@ -13,7 +14,8 @@ HELLO = {
   ops: %w[submit finish shutdown shutdown_now],
   policies: %w[abort caller_runs discard],
   endings: %w[return throw],
-  queues: %w[unbounded bounded]
+  queues: %w[unbounded bounded],
+  **JSON.parse(ARGV.fetch(0, '{}'), symbolize_names: true)
 }.freeze
 
 # Blocks until it is finished. Thread#kill is the pool's interrupt.
