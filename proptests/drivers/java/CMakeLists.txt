@@ -17,7 +17,12 @@ add_jar(jdk_race SOURCES race/LoggedPool.java race/Race.java
   ENTRY_POINT tidypool.race.Race OUTPUT_DIR ${bin})
 
 # A run of a few seconds never repays the optimising compiler.
-driver_conforms(jdk 2000 ${Java_JAVA_EXECUTABLE} -XX:TieredStopAtLevel=1 -jar ${bin}/jdk_driver.jar)
+set(driver ${Java_JAVA_EXECUTABLE} -XX:TieredStopAtLevel=1 -jar ${bin}/jdk_driver.jar)
+driver_conforms(jdk 2000 ${driver})
+
+# What Ruby's findings expect is what the live JDK does.
+file(GLOB ruby_findings CONFIGURE_DEPENDS ../ruby/findings/*.jsonl)
+driver_test(jdk.passes_the_scenarios_that_ruby_fails ${tidypool} replay ${ruby_findings} -- ${driver})
 
 set(check_histories
   ${CMAKE_CURRENT_SOURCE_DIR}/race/check_histories ${tidypool} ${Java_JAVA_EXECUTABLE} ${bin}/jdk_race.jar)

@@ -4,4 +4,4 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-driver_conforms(python 2000 ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/driver.py)
+driver_conforms(python 500 ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/driver.py)

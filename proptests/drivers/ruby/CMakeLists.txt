@@ -6,3 +6,25 @@ if(NOT version STREQUAL 1.1.6)
   message(STATUS "Leaving out the Ruby driver: it needs ruby and ruby-concurrent 1.1.6")
   return()
 endif()
+
+set(driver ${TIDYPOOL_RUBY} ${CMAKE_CURRENT_SOURCE_DIR}/driver.rb)
+
+# finding(NAME STEP FIELD EXPECTED SEEN): findings/NAME.jsonl fails in just this way.
+# The values are regular expressions.
+function(finding name step field expected seen)
+  driver_test(ruby.${name}
+    ${tidypool} replay --json ${CMAKE_CURRENT_SOURCE_DIR}/findings/${name}.jsonl -- ${driver})
+  set_tests_properties(drivers.ruby.${name} PROPERTIES PASS_REGULAR_EXPRESSION
+    "{\"expected\":${expected},\"field\":\"${field}\",\"seen\":${seen}}.*\"step\":${step}}")
+endfunction()
+
+finding(grows_before_it_queues 2 workers 1 2)
+finding(does_not_count_a_task_that_threw 2 completed 1 0)
+finding(reports_a_discarded_task_as_accepted 3 result [["discarded"]] [["accepted"]])
+finding(runs_in_the_caller_after_shutdown 2 result [["discarded"]] [["ran_in_caller"]])
+finding(does_not_count_a_killed_task 2 completed 1 0)
+finding(forgets_a_worker_that_still_runs 2 workers 1 0)
+finding(kill_drops_the_queue 3 result "\\[2\\]" "\\[\\]")
+
+driver_conforms(ruby.clear_of_its_findings 500 ${driver}
+  [[{"elastic":false,"ops":["submit","finish","shutdown"],"policies":["abort"],"endings":["return"]}]])

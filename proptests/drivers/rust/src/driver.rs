@@ -97,13 +97,15 @@ impl Subject {
     /// Waits until every worker is asleep or rests at a gate. The gates are read first: a task
     /// that rests stays so until the next step, so the count still holds for the pool's snapshot.
     fn settle(&self) -> Statistics {
+        let mut pause = Duration::from_micros(20);
         loop {
             let resting = self.gates.resting();
             let stats = self.pool.stats();
             if resting + stats.asleep == stats.workers && stats.state != RunState::Tidying {
                 return stats;
             }
-            std::thread::sleep(Duration::from_micros(20));
+            std::thread::sleep(pause);
+            pause = Duration::from_millis(1).min(pause * 2);
         }
     }
 
