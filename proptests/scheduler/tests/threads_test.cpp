@@ -153,14 +153,17 @@ TEST(Static, HoldsBackASecondThreadUntilItIsMade) {
 }
 
 TEST(Static, WhoseConstructorThrowsIsTriedAgain) {
-  int tries = 0;
-  const auto make = [&] {
-    static const int value = ++tries == 1 ? throw std::runtime_error("not yet") : tries;
-    return value;
+  const auto body = [] {
+    int tries = 0;
+    const auto make = [&] {
+      static const int value = ++tries == 1 ? throw std::runtime_error("not yet") : tries;
+      return value;
+    };
+    EXPECT_THROW(make(), std::runtime_error);
+    EXPECT_EQ(make(), 2);
+    EXPECT_EQ(make(), 2);
   };
-  EXPECT_THROW(make(), std::runtime_error);
-  EXPECT_EQ(make(), 2);
-  EXPECT_EQ(make(), 2);
+  EXPECT_TRUE(check::explore(body, {.schedules = 1}).passed());
 }
 
 TEST(Static, WhoseConstructorSpinsLetsOthersRun) {
