@@ -20,6 +20,11 @@ add_jar(jdk_race SOURCES race/LoggedPool.java race/Race.java
 set(driver ${Java_JAVA_EXECUTABLE} -XX:TieredStopAtLevel=1 -jar ${bin}/jdk_driver.jar)
 driver_conforms(jdk 2000 ${driver})
 
+driver_test(jdk.overflows_under_discard_oldest_on_hand_off
+  ${tidypool} replay ${CMAKE_CURRENT_SOURCE_DIR}/discard_oldest_on_hand_off.jsonl -- ${driver})
+set_tests_properties(drivers.jdk.overflows_under_discard_oldest_on_hand_off
+  PROPERTIES PASS_REGULAR_EXPRESSION "at step 2.*StackOverflowError")
+
 # What Ruby's findings expect is what the live JDK does.
 file(GLOB ruby_findings CONFIGURE_DEPENDS ../ruby/findings/*.jsonl)
 driver_test(jdk.passes_the_scenarios_that_ruby_fails ${tidypool} replay ${ruby_findings} -- ${driver})
