@@ -32,7 +32,8 @@ class conform_command : public subcommand {
         {shared.seed, scenarios_}, *options_.executor(shared), options_.settings(shared));
     outcome result{lockstep::report_of(total, "the model", shared.ignore), fields_of(total)};
     result.report.text += "  a random sample, from seed " + std::to_string(shared.seed) + "\n";
-    if (!total.failures.empty()) result.report.text += save(total.failures.front().scenario, shared);
+    if (!total.failures.empty())
+      result.report.text += save(total.failures.front().scenario, shared);
     return result;
   }
 
@@ -40,7 +41,11 @@ class conform_command : public subcommand {
   // Returns the line that says what to do next.
   std::string save(const lockstep::scenario& failing, const shared_options& shared) const {
     if (save_.empty()) return "  --save FILE keeps the failure, for tidypool replay\n";
-    write_file(save_, lockstep::to_line(failing));
+    try {
+      write_file(save_, lockstep::to_line(failing));
+    } catch (const input_error& error) {  // A bad path must not cost the user the failure.
+      return std::string("  not saved: ") + error.what() + "\n";
+    }
     std::string line = "  replay: tidypool replay " + shell_word(save_) + " --";
     for (const std::string& word : shared.driver) line += " " + shell_word(word);
     return line + "\n";

@@ -38,10 +38,11 @@ check::report combined(const std::vector<stage>& stages) {
 }
 
 std::string legend(const std::vector<stage>& stages) {
-  std::vector<text::row> rows{{"proved", "by induction, for any sizes and any number of tasks"},
-                              {"exhausted", "in every case within the bounds below"},
-                              {"sampled N", "held in N runs that put it to the test; no proof"},
-                              {std::string(no_evidence), "this check says nothing of it"}};
+  std::vector<text::row> rows{
+      {"proved", "by induction, for any sizes and any number of tasks"},
+      {"exhausted", "in every case within the bounds below"},
+      {"sampled", "not broken in a sample; a number counts the scenarios that put it to the test"},
+      {std::string(no_evidence), "this check says nothing of it"}};
   for (const stage& part : stages) {
     for (const std::string& note : part.notes) rows.push_back({"bounds", note});
   }
@@ -77,10 +78,10 @@ outcome dossier(const std::vector<stage>& stages, const shared_options& shared) 
       report.checked.push_back(name);
     }
   }
-  const std::string summary =
-      report.passed() ? "the model is proved, and the shipped pool is tested against it"
-      : report.broken.empty() ? "a check above did not finish"
-                              : text::joined(report.broken);
+  const std::string summary = report.passed()
+                                  ? "the model is proved, and the shipped pool is tested against it"
+                              : report.broken.empty() ? "a check above did not finish"
+                                                      : text::joined(report.broken);
   report.text += "\n" + verdict_word(report.verdict) + ": " + summary + " (seed " +
                  std::to_string(shared.seed) + ")\n\n" + legend(stages) + "\n" +
                  text::table(std::move(rows));

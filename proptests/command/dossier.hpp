@@ -13,7 +13,7 @@ namespace tidypool::command {
 struct stage {
   std::string heading;
   check::report report;
-  /// "proved", "exhausted" or "sampled N", for just the promises that this check bears on.
+  /// "proved", "exhausted" or "sampled", for just the promises that this check bears on.
   std::map<model::promise, std::string> evidence{};
   /// Shown under the table, such as the bounds of what was exhausted.
   std::vector<std::string> notes{};

@@ -1,11 +1,10 @@
-#include <algorithm>
-
 #include "models/proof/evidence.hpp"
 #include "proptests/command/dossier.hpp"
 #include "proptests/command/subcommand.hpp"
 #include "proptests/lockstep/account.hpp"
 #include "proptests/lockstep/pool_executor.hpp"
 #include "proptests/lockstep/recordings.hpp"
+#include "proptests/programs/explore.hpp"
 #include "proptests/report/progress.hpp"
 #include "proptests/report/text.hpp"
 
@@ -53,13 +52,49 @@ stage lockstep_stage(std::string heading, const lockstep::tally& total, const st
   return result;
 }
 
+scheduler::result search_shipped_pool(const std::string& activity, const check::settings& how) {
+  scheduler::result found = programs::explore(how, "tidypool explore --replay");
+  if (!found.report.text.ends_with('\n')) found.report.text += '\n';
+  found.report.text.insert(found.report.text.find(' ') + 1, found.report.passed() ? activity : "");
+  return found;
+}
+
+stage interleaving_stage(std::uint64_t schedules, const shared_options& shared) {
+  const check::settings how{.seed = shared.seed, .schedules = schedules, .ignore = shared.ignore};
+  stage result{"interleavings", search_shipped_pool("in interleavings, ", how).report};
+  for (const std::string& held : result.report.checked) {
+    result.evidence[model::promise_named(held).value()] = "sampled";
+  }
+  return result;
+}
+
+stage race_stage(const shared_options& shared) {
+  const check::settings how{.schedules = programs::race_budget,
+                            .strategy = check::strategy::exhaustive,
+                            .ignore = shared.ignore,
+                            .jobs = 0};
+  const scheduler::result found = search_shipped_pool("in two-task races, ", how);
+  stage result{"races", found.report};
+  if (!found.exhausted) return result;
+  // Two submits against a shutdown call put only these to the test.
+  using enum model::promise;
+  for (const auto promise :
+       {no_task_lost, runs_at_most_once, refused_never_runs, no_admission_after_shutdown,
+        terminated_means_no_workers, terminates, terminated_once}) {
+    result.evidence[promise] = "exhausted";
+  }
+  result.notes.push_back("races: two submits against shutdown or shutdown_now, with up to " +
+                         text::counted(how.preemptions, "preemption"));
+  return result;
+}
+
 class verify_command : public subcommand {
  public:
   std::vector<argument> arguments() override {
     return {{"--thorough", &thorough_, "Take larger samples and wider bounds; needs some minutes"},
             {.name = "--scenarios",
              .target = &scenarios_,
-             .help = "How many random scenarios; by default 10,000, or 100,000 if thorough",
+             .help = "Random scenarios (10,000; thorough 100,000), and ten times as many schedules",
              .least = 1}};
   }
 
@@ -75,6 +110,9 @@ class verify_command : public subcommand {
                                     "the JDK's recordings", shared));
     stages.push_back(lockstep_stage("random scenarios", lockstep::conform(sample, pool, settings),
                                     "the model", shared));
+    pool.abandon();  // The search forks, so no thread may be left.
+    stages.push_back(interleaving_stage(10 * sample.scenarios, shared));
+    if (thorough_) stages.push_back(race_stage(shared));
     return dossier(stages, shared);
   }
 

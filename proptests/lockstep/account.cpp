@@ -55,11 +55,10 @@ std::string title_of(const scenario& whole) {
 
 std::string headline_of(const finding& found) {
   const failure& fault = found.fault;
-  const std::string place =
-      fault.step_number == 0
-          ? "in a new pool"
-          : "at step " + std::to_string(fault.step_number) + ", " +
-                call_of(found.scenario.steps[fault.step_number - 1]);
+  const std::string place = fault.step_number == 0
+                                ? "in a new pool"
+                                : "at step " + std::to_string(fault.step_number) + ", " +
+                                      call_of(found.scenario.steps[fault.step_number - 1]);
   std::string what = fault.trouble.substr(0, fault.trouble.find('\n'));
   if (what.empty()) {
     const field first = differences(fault.expected, fault.seen).front();
@@ -73,7 +72,8 @@ std::string config_line(const config& settings) {
   const json options = encode(settings);
   std::vector<std::string> parts;
   for (const auto& item : options.items()) {
-    parts.push_back(item.key() + " " + (item.value().is_null() ? "unbounded" : shown(item.value())));
+    parts.push_back(item.key() + " " +
+                    (item.value().is_null() ? "unbounded" : shown(item.value())));
   }
   return text::joined(parts);
 }
@@ -91,7 +91,8 @@ std::string steps_table(const finding& found) {
     const step& taken = found.scenario.steps[number - 1];
     text::row& cells = rows.emplace_back(text::row{std::to_string(number), call_of(taken)});
     if (number == last) break;
-    for (const field column : columns) cells.push_back(text::clipped(shown(taken.expect, column), 60));
+    for (const field column : columns)
+      cells.push_back(text::clipped(shown(taken.expect, column), 60));
   }
   rows.back().emplace_back("fails");
   return "\n" + text::table(std::move(rows));
@@ -103,7 +104,8 @@ std::string side_by_side(const failure& fault) {
   for (const auto& entry : fault.expected) {
     const field which = entry.first;
     if (!fault.seen.contains(which)) continue;
-    rows.push_back({std::string(name(which)), shown(fault.expected, which), shown(fault.seen, which),
+    rows.push_back({std::string(name(which)), shown(fault.expected, which),
+                    shown(fault.seen, which),
                     std::ranges::count(differing, which) > 0 ? "<- differs" : ""});
   }
   return "\n" + text::table(std::move(rows));
@@ -112,10 +114,10 @@ std::string side_by_side(const failure& fault) {
 std::string failures_account(const std::vector<finding>& failures) {
   std::string page;
   for (std::size_t i = 0; i < std::min(failures.size(), most_failures_named); ++i) {
-    page += i < most_failures_in_full
-                ? account_of(failures[i]) + "\n"
-                : paragraph("FAIL " + title_of(failures[i].scenario) + ": " +
-                            headline_of(failures[i]));
+    page +=
+        i < most_failures_in_full
+            ? account_of(failures[i]) + "\n"
+            : paragraph("FAIL " + title_of(failures[i].scenario) + ": " + headline_of(failures[i]));
   }
   if (failures.size() > most_failures_named) {
     page += "... and " + text::grouped(failures.size() - most_failures_named) + " more\n";
@@ -135,7 +137,8 @@ std::string reservations(const tally& total) {
   std::vector<std::string> fields;
   for (const field missing : total.unobserved) fields.emplace_back(name(missing));
   if (fields.empty()) return page;
-  return page + paragraph("not shown by the driver, so not compared: " + text::joined(fields), "  ");
+  return page +
+         paragraph("not shown by the driver, so not compared: " + text::joined(fields), "  ");
 }
 
 }  // namespace

@@ -61,7 +61,8 @@ pid_t spawn_in_new_group(std::vector<std::string>& words, const std::array<int, 
   for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
 
   pid_t id = 0;
-  const int error = posix_spawnp(&id, words[0].c_str(), &actions, &attributes, argv.data(), environ);
+  const int error =
+      posix_spawnp(&id, words[0].c_str(), &actions, &attributes, argv.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw breakdown("crash", "cannot start " + words[0] + ": " + strerror(error));
@@ -127,7 +128,8 @@ bool child_process::exchange(seconds limit) {
                       {errors_.get(), POLLIN, 0},
                       {unsent_.empty() ? -1 : input_.get(), POLLOUT, 0}};
   const double longest = output_.get() >= 0 ? 0.05 : 0.002;  // Once it closes, its exit is near.
-  ::poll(watched, std::size(watched), static_cast<int>(std::clamp(limit.count(), 0.0, longest) * 1e3));
+  ::poll(watched, std::size(watched),
+         static_cast<int>(std::clamp(limit.count(), 0.0, longest) * 1e3));
   if (watched[1].revents != 0) last_words();
   return receive(output_, received_);
 }
@@ -146,7 +148,8 @@ std::optional<std::string> child_process::take_line() {
   const std::size_t end = received_.find('\n', searched_);
   if (end == std::string::npos) {
     searched_ = received_.size();
-    if (searched_ > jsonl::max_line_bytes) throw breakdown("crash", "the driver's reply has no end");
+    if (searched_ > jsonl::max_line_bytes)
+      throw breakdown("crash", "the driver's reply has no end");
     return std::nullopt;
   }
   std::string line = received_.substr(0, end);

@@ -169,9 +169,9 @@ observation decode_observation(const value& object) {
 }
 
 bool has_result(op which) {
-  constexpr std::array with_result{
-      op::submit,       op::remove,    op::prestart_one, op::prestart_all,
-      op::shutdown_now, op::interrupt, op::wait_idle,    op::await_termination};
+  constexpr std::array with_result{op::submit,       op::remove,           op::prestart_one,
+                                   op::prestart_all, op::shutdown_now,     op::interrupt,
+                                   op::wait_idle,    op::await_termination};
   return std::ranges::count(with_result, which) > 0;
 }
 

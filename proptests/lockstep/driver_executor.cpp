@@ -63,8 +63,8 @@ auto driver_executor::ask(const std::string& request, seconds limit, Decode deco
     const auto object = jsonl::value::parse(line, "the driver's reply is bad");
     if (const auto error = object.find("error"); error && !error->is_null()) {
       const std::string why = error->is_string() ? error->string() : error->raw().dump();
-      throw breakdown("exception",
-                      "the driver replied with an error: " + text::clipped(text::printable(why), 400));
+      throw breakdown("exception", "the driver replied with an error: " +
+                                       text::clipped(text::printable(why), 400));
     }
     return decode(object);
   } catch (const jsonl::input_error& error) {

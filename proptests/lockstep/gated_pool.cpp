@@ -199,7 +199,8 @@ reply gated_pool::observe(seconds limit) {
 
 bool gated_pool::workers_are_settled(const statistics& now) const {
   if (now.busy != gates_.running().size()) return false;  // A task is on its way in or out.
-  if (now.workers == 0) return now.state == run_state::running || now.state == run_state::terminated;
+  if (now.workers == 0)
+    return now.state == run_state::running || now.state == run_state::terminated;
   const bool may_time_out = config_.core_timeout || now.workers > to_size(config_.core_size);
   const bool idle_ones_stay = now.state == run_state::running && now.queued == 0 &&
                               now.workers <= to_size(config_.max_size) &&

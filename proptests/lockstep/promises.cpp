@@ -64,56 +64,60 @@ std::span<const step> steps_so_far(const disagreement& at) {
   return std::span(at.whole.steps).first(at.step_number);
 }
 
-void judge_tasks(const disagreement& at, findings& broken) {
-  const auto everywhere = {field::result, field::running, field::queued};
-  const tasks due = held_in(at.expected, everywhere);
-  const tasks found = held_in(at.seen, everywhere);
-  const bool queue_shown = at.seen.contains(field::queued);
-  const bool same_result =
-      !at.expected.contains(field::result) || answered(at.seen, at.expected.at(field::result));
-  const step& last = steps_so_far(at).back();
-  if (!same_result && last.op != op::shutdown_now) return;  // Then the tasks are bound to differ.
+// Where a step can show a task: handed back, running or queued.
+constexpr auto everywhere = {field::result, field::running, field::queued};
 
-  const tasks missing = without(
-      queue_shown ? due : held_in(at.expected, {field::result, field::running}), found);
-  const tasks extra = without(found, due);
-  const bool ended_early = !without(held_in(at.seen, {field::interrupted}),
-                                    held_in(at.expected, {field::interrupted})).empty();
-  const bool as_many_running =
-      list_in(at.seen, field::running).size() == list_in(at.expected, field::running).size();
-  const bool takes = last.op != op::shutdown_now;
-  const bool swapped = takes && as_many_running && !queue_shown;
-  const bool too_short = list_in(at.seen, field::result).size() <
-                         list_in(at.expected, field::result).size();
-  broken.add(promise::no_task_lost, too_short || (queue_shown && missing.size() > extra.size() &&
-                                                  !ended_early));
-  broken.add(promise::queue_is_served,
-             takes && !ended_early && (!queue_shown || missing.empty()) &&
-                 list_in(at.seen, field::running).size() <
-                     list_in(at.expected, field::running).size() &&
-                 number_in(at.seen, field::workers) != std::ssize(list_in(at.seen, field::running)));
-  const auto reordered = [&](field which) {
+count length_in(const observation& seen, field which) {
+  const auto* const list = look<tasks>(seen, which);
+  return list != nullptr ? std::ssize(*list) : 0;
+}
+
+// Tasks that are missing, held back or out of order.
+void judge_queue(const disagreement& at, findings& broken) {
+  const auto shortfall = [&](field which) {
+    return length_in(at.expected, which) - length_in(at.seen, which);
+  };
+  const auto differs = [&](field which) {
     return at.seen.contains(which) && list_in(at.seen, which) != list_in(at.expected, which);
   };
-  broken.add(promise::fifo, extra.empty() && (missing.empty() || swapped) && as_many_running &&
-                                std::ranges::any_of(everywhere, reordered));
+  const bool queue_shown = at.seen.contains(field::queued);
+  const tasks due = held_in(at.expected, everywhere);
+  const tasks found = held_in(at.seen, everywhere);
+  const bool has_idle_worker =
+      number_in(at.seen, field::workers) > length_in(at.seen, field::running);
+  // A task that was interrupted by mistake has ended early, and is not lost.
+  const bool lost_one = queue_shown && found.size() < due.size() && !differs(field::interrupted);
+  broken.add(promise::no_task_lost, lost_one || shortfall(field::result) > 0);
+  broken.add(promise::queue_is_served, has_idle_worker && length_in(at.seen, field::queued) > 0);
+  const bool same_tasks = queue_shown ? found == due : std::ranges::includes(due, found);
+  broken.add(promise::fifo, same_tasks && shortfall(field::running) == 0 &&
+                                shortfall(field::result) == 0 &&
+                                std::ranges::any_of(everywhere, differs));
+}
 
-  const tasks held_before = held_in(at.before, {field::running, field::queued, field::blocked});
+// Tasks that run although they were refused, or have met their fate.
+void judge_intruders(const disagreement& at, findings& broken) {
   const tasks running = list_in(at.seen, field::running);
+  const tasks intruders = without(running, held_in(at.expected, {field::running, field::queued}));
+  const tasks held_before = held_in(at.before, {field::running, field::queued, field::blocked});
+  const step& last = steps_so_far(at).back();
   for (const step& earlier : steps_so_far(at)) {
-    if (earlier.op != op::submit || !std::ranges::binary_search(extra, earlier.task)) continue;
-    const auto times_running = std::ranges::count(running, earlier.task);
-    const bool had_met_fate =
-        &earlier != &last && !std::ranges::binary_search(held_before, earlier.task);
+    if (earlier.op != op::submit || !std::ranges::binary_search(intruders, earlier.task)) continue;
+    const bool met_fate =
+        !std::ranges::binary_search(held_before, earlier.task) && &earlier != &last;
+    const bool runs_twice = std::ranges::count(running, earlier.task) > 1;
     const bool given_up = std::ranges::count(list_in(at.seen, field::result), earlier.task) > 0 ||
                           (last.op == op::remove && last.task == earlier.task);
-    if (was_refused(earlier.expect)) {
-      broken.add(promise::refused_never_runs, times_running > 0);
-    } else {
-      broken.add(promise::runs_at_most_once,
-                 times_running > 1 || (times_running > 0 && (had_met_fate || given_up)));
-    }
+    const bool refused = was_refused(earlier.expect);
+    broken.add(promise::refused_never_runs, refused);
+    broken.add(promise::runs_at_most_once, !refused && (met_fate || runs_twice || given_up));
   }
+}
+
+// After another answer to a submit or a remove, the tasks are bound to differ.
+bool has_other_answer(const disagreement& at) {
+  return steps_so_far(at).back().op != op::shutdown_now && at.expected.contains(field::result) &&
+         !answered(at.seen, at.expected.at(field::result));
 }
 
 void judge_life_cycle(const disagreement& at, findings& broken) {
@@ -154,30 +158,26 @@ void judge_sizes(const disagreement& at, findings& broken) {
   for (const step& earlier : steps_so_far(at)) {
     if (earlier.op == op::set_max_size || earlier.op == op::resize) max_size = earlier.max_size;
   }
-  const count busy = std::ssize(list_in(at.seen, field::running));
+  const count busy = length_in(at.seen, field::running);
   const count workers = std::max(busy, number_in(at.seen, field::workers));
   broken.add(promise::within_max_size,
              workers > std::max(max_size, number_in(at.before, field::workers)));
   const std::optional<count> capacity = at.whole.config.queue_capacity;
   broken.add(promise::within_capacity,
-             capacity && std::ssize(list_in(at.seen, field::queued)) - (workers - busy) > *capacity);
+             capacity && length_in(at.seen, field::queued) - (workers - busy) > *capacity);
 }
 
 }  // namespace
 
 promise_set promises_at_stake(const step& taken, const observation& before,
                               const observation& after) {
-  const auto size_of = [](const observation& seen, field which) {
-    const auto* const list = look<tasks>(seen, which);
-    return list != nullptr ? list->size() : 0;
-  };
   const bool submits = taken.op == op::submit;
   const bool stops = taken.op == op::shutdown || taken.op == op::shutdown_now;
   const bool shows_tasks = after.contains(field::running);
   const bool shows_interrupts =
-      after.contains(field::interrupted) && size_of(before, field::running) > 0;
+      after.contains(field::interrupted) && length_in(before, field::running) > 0;
   const bool ends = state_in(after) == run_state::terminated && state_in(before) != state_in(after);
-  const std::size_t queued = size_of(before, field::queued);
+  const count queued = length_in(before, field::queued);
   const bool frees_worker = taken.op == op::finish && shows_tasks;
   findings tested;
   tested.add(promise::no_task_lost, shows_tasks && answered(after, "accepted"));
@@ -203,7 +203,10 @@ promise_set promises_at_stake(const step& taken, const observation& before,
 
 promise_set promises_broken(const disagreement& at) {
   findings broken;
-  judge_tasks(at, broken);
+  if (!has_other_answer(at)) {
+    judge_queue(at, broken);
+    judge_intruders(at, broken);
+  }
   judge_life_cycle(at, broken);
   judge_interrupts(at, broken);
   judge_sizes(at, broken);

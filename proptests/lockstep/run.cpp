@@ -92,9 +92,12 @@ class runner {
   void await(reply& answer, observation wanted) {
     wanted.erase(field::result);
     const auto began = clock::now();
+    bool was_late = settings_.settle <= seconds(0);
     for (seconds pause{100e-6}; !answer.settled && !differences(wanted, answer.seen).empty();) {
+      if (was_late) return;
       const seconds left = settings_.settle - (clock::now() - began);
-      if (left <= seconds(0)) return;
+      // The last look comes after the time is up, so that a stall in this process fails nobody.
+      was_late = left <= pause;
       std::this_thread::sleep_for(std::min(pause, left));
       pause = std::min(pause * 2, seconds(0.02));
       reply later = subject_.observe();

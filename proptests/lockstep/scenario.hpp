@@ -58,9 +58,9 @@ enum class field {
   terminated_calls,
   blocked,  // Only under the policy `block`.
 };
-inline constexpr auto field_names = std::to_array<std::string_view>(
-    {"result", "state", "workers", "largest", "running", "queued", "interrupted", "completed",
-     "terminated_calls", "blocked"});
+inline constexpr auto field_names =
+    std::to_array<std::string_view>({"result", "state", "workers", "largest", "running", "queued",
+                                     "interrupted", "completed", "terminated_calls", "blocked"});
 
 constexpr std::string_view name(op o) { return op_names.at(static_cast<std::size_t>(o)); }
 constexpr std::string_view name(ending e) { return ending_names[static_cast<std::size_t>(e)]; }

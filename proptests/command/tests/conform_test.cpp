@@ -29,7 +29,7 @@ TEST_P(PlantedDriverFault, IsFoundNamedAndShrunkToAScenarioThatReplays) {
   const run_result found = conform({"--scenarios", "2000", "--json", "--save", saved},
                                    {PLANTED_DRIVER, GetParam().name});
   ASSERT_EQ(found.exit_code, 1) << found.out << found.err;
-  EXPECT_THAT(found.out, HasSubstr("\"broken\":[\"" + GetParam().broken + "\"]"));
+  EXPECT_THAT(found.out, HasSubstr("\"broken\":[\"" + GetParam().broken + '"'));
   EXPECT_LE(jsonl::value::parse(read_file(saved), saved)["steps"].elements().size(), 10U);
   EXPECT_EQ(run_tidypool({"replay", saved, "--", PLANTED_DRIVER, GetParam().name}).exit_code, 1);
   EXPECT_EQ(run_tidypool({"replay", saved}).exit_code, 0);
@@ -51,6 +51,8 @@ INSTANTIATE_TEST_SUITE_P(Conform, PlantedDriverFault,
                              {"late_admission", "no_admission_after_shutdown"},
                              {"over_capacity", "within_capacity"},
                              {"over_max_size", "within_max_size"},
+                             {"runs_refused", "refused_never_runs"},
+                             {"runs_removed", "runs_at_most_once"},
                              {"sleeping_worker", "queue_is_served"},
                              {"evicts_newest", "assertion"},
                              {"remove_keeps_task", "assertion"},

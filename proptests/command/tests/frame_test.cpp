@@ -22,9 +22,9 @@ const std::string failing_scenario =
 std::string on_a_terminal(const std::string& variables) {
   const int screen = posix_openpt(O_RDWR | O_NOCTTY);
   EXPECT_EQ(grantpt(screen) | unlockpt(screen), 0);
-  run_program({"sh", "-c", variables + R"( "$0" replay - > "$1" 2>&1)", TIDYPOOL_COMMAND,
-               ptsname(screen)},
-              failing_scenario);
+  run_program(
+      {"sh", "-c", variables + R"( "$0" replay - > "$1" 2>&1)", TIDYPOOL_COMMAND, ptsname(screen)},
+      failing_scenario);
   std::string shown;
   for (char next = 0; read(screen, &next, 1) == 1;) shown += next;
   close(screen);

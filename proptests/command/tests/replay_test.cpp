@@ -46,8 +46,8 @@ TEST(Replay, AMalformedScenarioIsExitCodeTwoWithFileLineAndField) {
   const std::string file = folder.write("bad.jsonl", "\n" + altered_recording("false", "0"));
   const run_result result = run_tidypool({"replay", file});
   EXPECT_EQ(result.exit_code, 2);
-  EXPECT_EQ(result.err, "tidypool: " + file +
-                            ":2: steps[1].expect.result: expected true or false, found 0\n");
+  EXPECT_EQ(result.err,
+            "tidypool: " + file + ":2: steps[1].expect.result: expected true or false, found 0\n");
 }
 
 TEST(Replay, ASimpleDriverSkipsWhatItExcludes) {

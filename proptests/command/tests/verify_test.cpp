@@ -17,6 +17,7 @@ TEST(Verify, GivesEveryPromiseEvidenceFromTheChecksThatBearOnIt) {
   }
   EXPECT_EQ(table["no_task_lost"]["the model"].string(), "proved");
   EXPECT_EQ(table["fifo"]["the model"].string(), "exhausted");
+  EXPECT_EQ(table["terminates"]["interleavings"].string(), "sampled");
   // No recording waits for an idle pool.
   EXPECT_FALSE(table["idle_means_no_tasks"].find("JDK recordings"));
 }

@@ -13,7 +13,8 @@ name_set vocabulary(const abilities& can) {
   for (std::uint64_t number = 1; number <= 300; ++number) {
     const auto [title, settings, steps, origin] = generate(can, 1, number).value();
     used.emplace(name(settings.on_reject));
-    if (settings.queue_capacity) used.emplace(settings.queue_capacity == 0 ? "hand_off" : "bounded");
+    if (settings.queue_capacity)
+      used.emplace(settings.queue_capacity == 0 ? "hand_off" : "bounded");
     if (settings.core_size != settings.max_size || settings.core_timeout) used.emplace("elastic");
     if (settings.grow_first || settings.futures || settings.own_factory) used.emplace("option");
     if (settings.on_reject == model::policy::discard_oldest && settings.queue_capacity == 0) {

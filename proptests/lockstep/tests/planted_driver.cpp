@@ -90,6 +90,18 @@ const std::map<std::string_view, void (*)(book&)> faults{
          as_usual(rule::submit_starts_extra, p, a);
        });
      }},
+    {"runs_refused", [](book& b) {
+       b.set_update(rule::late_reject, [](state& p, const model::arguments& a) {
+         as_usual(rule::late_reject, p, a);
+         if (p.state == run_state::shutdown) p.add(place::running, a.task);
+       });
+     }},
+    {"runs_removed", [](book& b) {
+       b.set_update(rule::remove, [](state& p, const model::arguments& a) {
+         as_usual(rule::remove, p, a);
+         p.add(place::running, a.task);
+       });
+     }},
     {"sleeping_worker", never<rule::take>},
     {"evicts_newest", [](book& b) {
        before<rule::policy_discard_oldest>(b, [](state& p) { newest_first(p); });

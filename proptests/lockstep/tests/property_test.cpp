@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "proptests/lockstep/account.hpp"
 #include "proptests/lockstep/decode.hpp"
@@ -37,8 +38,10 @@ class step_command : public rc::state::Command<oracle, trial> {
   void run(const oracle& before, trial& under_test) const override {
     step& taken = under_test.so_far.steps.emplace_back(step_);
     taken.expect = oracle(before).predict(step_);
-    RC_ASSERT(under_test.subject.perform(step_).seen == taken.expect);
+    RC_ASSERT(encode(under_test.subject.perform(step_).seen).dump() == encode(taken.expect).dump());
   }
+
+  void show(std::ostream& out) const override { out << encode(step_); }
 
  private:
   step step_;
@@ -57,7 +60,8 @@ struct property_result {
 
 property_result check_against_model(executor& subject) {
   const auto next_command = [&](const oracle& model) {
-    return rc::gen::exec([&subject, model]() -> std::shared_ptr<const rc::state::Command<oracle, trial>> {
+    return rc::gen::exec([&subject,
+                          model]() -> std::shared_ptr<const rc::state::Command<oracle, trial>> {
       std::optional<step> next = draw_step(model, subject.can(), usual_weights, rapidcheck_dice);
       RC_PRE(next.has_value());
       return std::make_shared<step_command>(std::move(*next));
@@ -77,7 +81,8 @@ property_result check_against_model(executor& subject) {
       throw;
     }
     rc::state::applyAll(commands, model);
-    for (std::size_t i = 0; i < result.fired.size(); ++i) result.fired[i] += model.pool().fired()[i];
+    for (std::size_t i = 0; i < result.fired.size(); ++i)
+      result.fired[i] += model.pool().fired()[i];
     ++result.scenarios;
   };
   setenv("RC_PARAMS", "seed=1 max_success=1000", /*overwrite=*/0);

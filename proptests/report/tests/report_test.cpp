@@ -66,7 +66,8 @@ TEST(Timeline, GivesEachThreadAColumn) {
 TEST(Timeline, KeepsToThePageWithManyThreads) {
   std::vector<moment> moments;
   moments.reserve(40);
-  for (int i = 0; i < 40; ++i) moments.push_back({"t" + std::to_string(i), "locks the mutex again"});
+  for (int i = 0; i < 40; ++i)
+    moments.push_back({"t" + std::to_string(i), "locks the mutex again"});
   const std::string page = timeline(moments);
   EXPECT_LE(widest_line(page), page_width);
   EXPECT_NE(page.find("t39: "), std::string::npos);
