@@ -183,6 +183,7 @@ void performance::judge_history() {
   if (found.verdict == history::verdict::undecided) scheduler::give_up(found.owed.front().what);
   if (found.verdict == history::verdict::pass) return;
   std::vector<std::string> broken;
+  broken.reserve(found.broken.size());
   for (const history::finding& each : found.broken) broken.emplace_back(each.promise);
   stage_.fail(broken, found.broken.front().what, as_jsonl(log));
 }

@@ -32,8 +32,10 @@ class real_stage final : public stage {
 
   // Twice, since a thread may wake one that was looked at, and then fall asleep itself.
   void wait_until_quiet() override {
-    while (!others_are_asleep() || !others_are_asleep())
-      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    for (int calm_looks = 0; calm_looks < 2;) {
+      calm_looks = others_are_asleep() ? calm_looks + 1 : 0;
+      if (calm_looks == 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
   }
 
   void on_deadlock(std::function<void()>) override {}  // The alarm ends a hang.

@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 
 #include <cstdlib>
+#include <stdexcept>
 
 #include "proptests/programs/explore.hpp"
 #include "proptests/programs/generate.hpp"
@@ -35,7 +36,8 @@ std::optional<counterexample> check_property() {
     least = {script, found};
     RC_FAIL(found.text);
   });
-  return held ? std::nullopt : std::optional(least.value());
+  if (!held && !least) throw std::runtime_error("RapidCheck failed without a counterexample");
+  return least;
 }
 
 }  // namespace tidypool::programs
