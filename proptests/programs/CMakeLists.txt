@@ -17,8 +17,10 @@ tidypool_test(pool_properties_test SOURCES tests/pool_properties_test.cpp
 tidypool_test(mutants_test SOURCES tests/mutants_test.cpp
   LIBRARIES tidypool_mutants program_property)
 
-# The same sources once more, with each atomic operation a scheduling point.
 if(NOT TIDYPOOL_SANITIZER)
+  target_sources(pool_properties_test PRIVATE tests/races_test.cpp)  # Too long to sanitize.
+
+  # The pool's sources once more, with each atomic operation a scheduling point.
   get_target_property(pool_sources tidypool SOURCES)
   list(TRANSFORM pool_sources PREPEND ${PROJECT_SOURCE_DIR}/core/ REGEX "^src/")
   tidypool_test(pool_atomics_test SOURCES tests/pool_atomics_test.cpp ${pool_sources}

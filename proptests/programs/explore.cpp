@@ -52,8 +52,12 @@ subjects::program_space pool_programs() {
     const std::optional<program> script = decode(bytes);
     return script ? describe(*script) : "none";
   };
-  space.small_programs = {encode(two_task_race(action::shutdown)),
-                          encode(two_task_race(action::shutdown_now))};
+  // On two workers, and on one, behind which the second task queues.
+  for (const setup& pool : {setup{.extra_workers = 1}, setup{}}) {
+    for (const action closing : {action::shutdown, action::shutdown_now}) {
+      space.small_programs.push_back(encode(two_task_race(closing, pool)));
+    }
+  }
   space.schedules_per_program = 1;
   return space;
 }

@@ -140,9 +140,8 @@ program generate(std::uint64_t number) {
   return generate([&](int bound) { return static_cast<int>(history::scramble(++state) % bound); });
 }
 
-program two_task_race(action closing) {
-  return {.setup = {.extra_workers = 1},
-          .steps = {{0, action::execute, 0}, {0, action::execute, 1}, {1, closing}}};
+program two_task_race(action closing, const setup& pool) {
+  return {.setup = pool, .steps = {{0, action::execute, 0}, {0, action::execute, 1}, {1, closing}}};
 }
 
 }  // namespace tidypool::programs

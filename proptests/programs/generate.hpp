@@ -15,7 +15,7 @@ program generate(const chooser& below);
 // The same on every machine.
 program generate(std::uint64_t number);
 
-// One thread submits two tasks to two workers, while another calls `closing`.
-program two_task_race(action closing);
+// One thread submits two tasks, while another calls `closing`. By default each starts a worker.
+program two_task_race(action closing, const setup& pool = {.extra_workers = 1});
 
 }  // namespace tidypool::programs

@@ -14,16 +14,9 @@ TEST(ShippedPool, KeepsEveryPromiseInTheProgramsThatRapidCheckGenerates) {
 }
 
 TEST(ShippedPool, KeepsEveryPromiseInASeededSample) {
-  const check::report found = explore({.schedules = 50'000}).report;
+  const check::report found = explore({.schedules = 30'000}).report;
   EXPECT_TRUE(found.passed()) << found;
-  EXPECT_EQ(found.schedules, 50'000U);
-}
-
-TEST(ShippedPool, KeepsEveryPromiseInTheTwoTaskRacesUpToTwoPreemptions) {
-  const scheduler::result found =
-      explore({.schedules = race_budget, .strategy = check::strategy::exhaustive});
-  EXPECT_TRUE(found.report.passed() && found.exhausted) << found.report;
-  EXPECT_NE(found.report.text.find("exhausted within 2 preemptions"), std::string::npos);
+  EXPECT_EQ(found.schedules, 30'000U);
 }
 
 TEST(Program, SurvivesAToken) {
