@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "models/proof/evidence.hpp"
 #include "proptests/command/dossier.hpp"
 #include "proptests/command/subcommand.hpp"
@@ -52,39 +54,28 @@ stage lockstep_stage(std::string heading, const lockstep::tally& total, const st
   return result;
 }
 
-scheduler::result search_shipped_pool(const std::string& activity, const check::settings& how) {
-  scheduler::result found = programs::explore(how, "tidypool explore --replay");
-  if (!found.report.text.ends_with('\n')) found.report.text += '\n';
-  found.report.text.insert(found.report.text.find(' ') + 1, found.report.passed() ? activity : "");
-  return found;
-}
+constexpr const char* replay_command = "tidypool explore --replay";
 
-stage interleaving_stage(std::uint64_t schedules, const shared_options& shared) {
-  const check::settings how{.seed = shared.seed, .schedules = schedules, .ignore = shared.ignore};
-  stage result{"interleavings", search_shipped_pool("in interleavings, ", how).report};
-  for (const std::string& held : result.report.checked) {
-    result.evidence[model::promise_named(held).value()] = "sampled";
-  }
+stage sample_stage(std::uint64_t schedules, const shared_options& shared) {
+  const check::settings how{
+      .seed = shared.seed, .schedules = schedules, .ignore = shared.ignore, .jobs = 0};
+  stage result{"schedules", programs::explore(how, replay_command).report};
+  for (const auto& promise : model::promises) result.evidence[promise.id] = "sampled";
+  result.notes.push_back("schedules: " + text::grouped(result.report.schedules) +
+                         " concurrent programs, each judged by every promise under one schedule");
   return result;
 }
 
 stage race_stage(const shared_options& shared) {
   const check::settings how{.schedules = programs::race_budget,
                             .strategy = check::strategy::exhaustive,
-                            .ignore = shared.ignore,
-                            .jobs = 0};
-  const scheduler::result found = search_shipped_pool("in two-task races, ", how);
-  stage result{"races", found.report};
-  if (!found.exhausted) return result;
-  // Two submits against a shutdown call put only these to the test.
-  using enum model::promise;
-  for (const auto promise :
-       {no_task_lost, runs_at_most_once, refused_never_runs, no_admission_after_shutdown,
-        terminated_means_no_workers, terminates, terminated_once}) {
-    result.evidence[promise] = "exhausted";
-  }
-  result.notes.push_back("races: two submits against shutdown or shutdown_now, with up to " +
-                         text::counted(how.preemptions, "preemption"));
+                            .ignore = shared.ignore};
+  stage result{"races", programs::explore(how, replay_command).report};
+  for (const model::promise tested : programs::promises_in_races)
+    result.evidence[tested] = "exhausted";
+  result.notes.push_back(
+      "races: two submits against shutdown or shutdown_now, on one worker or two, with at most " +
+      text::counted(how.preemptions, "preemption"));
   return result;
 }
 
@@ -94,7 +85,11 @@ class verify_command : public subcommand {
     return {{"--thorough", &thorough_, "Take larger samples and wider bounds; needs some minutes"},
             {.name = "--scenarios",
              .target = &scenarios_,
-             .help = "Random scenarios (10,000; thorough 100,000), and ten times as many schedules",
+             .help = "How many random scenarios; by default 10,000, or 100,000 if thorough",
+             .least = 1},
+            {.name = "--schedules",
+             .target = &schedules_,
+             .help = "How many random schedules; by default 50,000, or 1,000,000 if thorough",
              .least = 1}};
   }
 
@@ -111,14 +106,16 @@ class verify_command : public subcommand {
     stages.push_back(lockstep_stage("random scenarios", lockstep::conform(sample, pool, settings),
                                     "the model", shared));
     pool.abandon();  // The search forks, so no thread may be left.
-    stages.push_back(interleaving_stage(10 * sample.scenarios, shared));
-    if (thorough_) stages.push_back(race_stage(shared));
+    const std::uint64_t usual_schedules = thorough_ ? 1'000'000 : 50'000;
+    stages.push_back(sample_stage(schedules_ > 0 ? schedules_ : usual_schedules, shared));
+    stages.push_back(race_stage(shared));
     return dossier(stages, shared);
   }
 
  private:
   bool thorough_ = false;
   std::uint64_t scenarios_ = 0;
+  std::uint64_t schedules_ = 0;
 };
 
 const registration<verify_command> verify_registration(

@@ -32,5 +32,6 @@ function(tidypool_mutated_pool name patch_file)
 endfunction()
 
 tidypool_mutated_pool(tidypool_mutants pool.mutants)
+set_target_properties(tidypool_mutants PROPERTIES EXCLUDE_FROM_ALL ON)  # Built by what links it.
 
 tidypool_test(patch_test SOURCES tests/patch_test.cpp LIBRARIES tidypool_patch)

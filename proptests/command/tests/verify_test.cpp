@@ -7,8 +7,8 @@ namespace tidypool::command {
 namespace {
 
 TEST(Verify, GivesEveryPromiseEvidenceFromTheChecksThatBearOnIt) {
-  const run_result result =
-      run_tidypool({"verify", "--scenarios", "300", "--ignore", "within_capacity", "--json"});
+  const run_result result = run_tidypool({"verify", "--scenarios", "300", "--schedules", "500",
+                                          "--ignore", "within_capacity", "--json"});
   ASSERT_EQ(result.exit_code, 0) << result.out << result.err;
   const jsonl::value table = result.json()["promises"];
   for (const auto& promise : model::promises) {
@@ -17,7 +17,9 @@ TEST(Verify, GivesEveryPromiseEvidenceFromTheChecksThatBearOnIt) {
   }
   EXPECT_EQ(table["no_task_lost"]["the model"].string(), "proved");
   EXPECT_EQ(table["fifo"]["the model"].string(), "exhausted");
-  EXPECT_EQ(table["terminates"]["interleavings"].string(), "sampled");
+  EXPECT_EQ(table["fifo"]["schedules"].string(), "sampled");
+  EXPECT_EQ(table["no_task_lost"]["races"].string(), "exhausted");
+  EXPECT_FALSE(table["idle_means_no_tasks"].find("races"));
   // No recording waits for an idle pool.
   EXPECT_FALSE(table["idle_means_no_tasks"].find("JDK recordings"));
 }

@@ -32,7 +32,7 @@ INSTANTIATE_TEST_SUITE_P(, Mutant, testing::ValuesIn(mutant_names()),
 
 TEST(Mutants, RapidCheckShrinksTheProgram) {
   mutants::choose("drain_misses_a_task");
-  const std::optional<counterexample> found = check_property();
+  const std::optional<counterexample> found = check_property(10'000);
   ASSERT_TRUE(found);
   EXPECT_EQ(found->report.broken.front(), "no_task_lost");
   EXPECT_LE(found->script.steps.size(), 3U) << found->report;

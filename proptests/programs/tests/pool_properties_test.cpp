@@ -8,15 +8,17 @@
 namespace tidypool::programs {
 namespace {
 
+constexpr std::uint64_t schedules = SAMPLE_SIZE;
+
 TEST(ShippedPool, KeepsEveryPromiseInTheProgramsThatRapidCheckGenerates) {
-  const std::optional<counterexample> failure = check_property();
+  const std::optional<counterexample> failure = check_property(schedules);
   EXPECT_FALSE(failure) << failure->report;
 }
 
 TEST(ShippedPool, KeepsEveryPromiseInASeededSample) {
-  const check::report found = explore({.schedules = 30'000}).report;
+  const check::report found = explore({.schedules = schedules}).report;
   EXPECT_TRUE(found.passed()) << found;
-  EXPECT_EQ(found.schedules, 30'000U);
+  EXPECT_EQ(found.schedules, schedules);
 }
 
 TEST(Program, SurvivesAToken) {

@@ -14,6 +14,8 @@ void showValue(const program& shown, std::ostream& out) { out << describe(shown)
 
 namespace {
 
+constexpr std::uint64_t schedules_each = 100;
+
 // Cutting steps shrinks a program far better than lowering the numbers that it was drawn from.
 rc::Gen<program> any_program() {
   const auto below = [](int bound) {
@@ -25,13 +27,14 @@ rc::Gen<program> any_program() {
 
 }  // namespace
 
-std::optional<counterexample> check_property() {
-  setenv("RC_PARAMS", "seed=1 max_success=200", /*overwrite=*/0);
+std::optional<counterexample> check_property(std::uint64_t schedules) {
+  const std::string defaults = "seed=1 max_success=" + std::to_string(schedules / schedules_each);
+  setenv("RC_PARAMS", defaults.c_str(), /*overwrite=*/0);
   std::optional<counterexample> least;
   const bool held = rc::check("the pool keeps every promise", [&] {
     const program script = *any_program();
     const auto seed = *rc::gen::noShrink(rc::gen::arbitrary<std::uint16_t>());
-    const check::report found = explore(script, {.seed = seed, .schedules = 100}).report;
+    const check::report found = explore(script, {.seed = seed, .schedules = schedules_each}).report;
     if (found.passed()) return;
     least = {script, found};
     RC_FAIL(found.text);

@@ -13,8 +13,8 @@ struct counterexample {
   check::report report;
 };
 
-// RapidCheck generates programs, and the scheduler interleaves each. RC_PARAMS overrides the seed
-// and the number of programs.
-std::optional<counterexample> check_property();
+// RapidCheck generates programs, and the scheduler interleaves each, for that many schedules in
+// all. RC_PARAMS overrides the seed and the number of programs.
+std::optional<counterexample> check_property(std::uint64_t schedules);
 
 }  // namespace tidypool::programs
