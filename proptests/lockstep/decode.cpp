@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "proptests/lockstep/oracle.hpp"
+#include "proptests/report/text.hpp"
 
 namespace tidypool::lockstep {
 namespace {
@@ -95,6 +96,17 @@ scenario decode_scenario(const value& line, const name_set& extensions) {
     whole.steps.push_back(std::move(next));
   }
   return whole;
+}
+
+// A name that means nothing is refused: a slip of the pen would otherwise narrow the check unseen.
+void narrow(name_set& allowed, const value& hello, std::string_view key,
+            std::span<const std::string_view> known, const name_set& also_fine = {}) {
+  const std::optional<value> list = hello.find(key);
+  if (!list || list->is_null()) return;
+  allowed.clear();
+  for (const value& element : list->elements()) {
+    if (!also_fine.contains(element.string())) allowed.emplace(known[element.one_of(known)]);
+  }
 }
 
 }  // namespace
@@ -189,6 +201,39 @@ std::vector<scenario> read_scenarios(jsonl::reader& lines, const name_set& exten
     all.back().origin = lines.name() + ":" + std::to_string(line->line());
   }
   return all;
+}
+
+abilities decode_hello(const value& hello) {
+  hello["format"].integer();
+  hello.check_format();
+  abilities can = abilities::standard(text::clipped(text::printable(hello["name"].string()), 60));
+  if (const auto list = hello.find("extensions"); list && !list->is_null()) {
+    for (const value& element : list->elements()) can.extensions.insert(element.string());
+  }
+  name_set other_ops = can.extensions;
+  other_ops.insert({"hello", "new", "observe"});
+  narrow(can.ops, hello, "ops", op_names, other_ops);
+  narrow(can.policies, hello, "policies", model::policy_names, can.extensions);
+  narrow(can.endings, hello, "endings", ending_names, can.extensions);
+  narrow(can.queues, hello, "queues", queue_names, can.extensions);
+  if (const auto elastic = hello.find("elastic")) can.elastic = elastic->boolean();
+  if (const auto interrupts = hello.find("interrupts")) can.interrupts = interrupts->boolean();
+  return can;
+}
+
+reply decode_reply(const value& object) {
+  object["running"].elements();
+  const std::optional<value> settled = object.find("settled");
+  return {decode_observation(object), settled && !settled->is_null() && settled->boolean()};
+}
+
+reply decode_step_reply(const value& object, op which) {
+  reply answer = decode_reply(object);
+  decode_result(object, which, answer.seen);
+  if (has_result(which) && !answer.seen.contains(field::result)) {
+    object["result"].fail("must not be null");
+  }
+  return answer;
 }
 
 }  // namespace tidypool::lockstep

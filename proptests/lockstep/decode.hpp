@@ -4,6 +4,7 @@
 
 #include "proptests/jsonl/reader.hpp"
 #include "proptests/lockstep/abilities.hpp"
+#include "proptests/lockstep/executor.hpp"
 
 namespace tidypool::lockstep {
 
@@ -25,5 +26,10 @@ void decode_result(const jsonl::value& object, op, observation& seen);
 
 /// Also refuses a scenario whose steps cannot follow one another.
 std::vector<scenario> read_scenarios(jsonl::reader&, const name_set& extensions = {});
+
+/// A driver's replies: to `hello`, to `new` or `observe`, and to a step.
+abilities decode_hello(const jsonl::value&);
+reply decode_reply(const jsonl::value&);
+reply decode_step_reply(const jsonl::value&, op);
 
 }  // namespace tidypool::lockstep

@@ -10,41 +10,6 @@
 namespace tidypool::lockstep {
 namespace {
 
-// A name that means nothing is refused: a slip of the pen would otherwise narrow the check unseen.
-void narrow(name_set& allowed, const jsonl::value& hello, std::string_view key,
-            std::span<const std::string_view> known, const name_set& also_fine = {}) {
-  const std::optional<jsonl::value> list = hello.find(key);
-  if (!list || list->is_null()) return;
-  allowed.clear();
-  for (const jsonl::value& element : list->elements()) {
-    if (!also_fine.contains(element.string())) allowed.emplace(known[element.one_of(known)]);
-  }
-}
-
-abilities decode_hello(const jsonl::value& hello) {
-  hello["format"].integer();
-  hello.check_format();
-  abilities can = abilities::standard(text::clipped(text::printable(hello["name"].string()), 60));
-  if (const auto list = hello.find("extensions"); list && !list->is_null()) {
-    for (const jsonl::value& element : list->elements()) can.extensions.insert(element.string());
-  }
-  name_set other_ops = can.extensions;
-  other_ops.insert({"hello", "new", "observe"});
-  narrow(can.ops, hello, "ops", op_names, other_ops);
-  narrow(can.policies, hello, "policies", model::policy_names, can.extensions);
-  narrow(can.endings, hello, "endings", ending_names, can.extensions);
-  narrow(can.queues, hello, "queues", queue_names, can.extensions);
-  if (const auto elastic = hello.find("elastic")) can.elastic = elastic->boolean();
-  if (const auto interrupts = hello.find("interrupts")) can.interrupts = interrupts->boolean();
-  return can;
-}
-
-reply decode_reply(const jsonl::value& object) {
-  object["running"].elements();
-  const std::optional<jsonl::value> settled = object.find("settled");
-  return {decode_observation(object), settled && !settled->is_null() && settled->boolean()};
-}
-
 std::string quoted_errors(const std::string& last_words) {
   if (last_words.empty()) return "";
   std::string quote = "\nthe end of its standard error:";
@@ -100,14 +65,8 @@ reply driver_executor::start(const config& settings) {
 }
 
 reply driver_executor::perform(const step& next) {
-  return ask(encode(next).dump(), timeout_, [&](const jsonl::value& object) {
-    reply answer = decode_reply(object);
-    decode_result(object, next.op, answer.seen);
-    if (has_result(next.op) && !answer.seen.contains(field::result)) {
-      object["result"].fail("must not be null");
-    }
-    return answer;
-  });
+  return ask(encode(next).dump(), timeout_,
+             [&](const jsonl::value& object) { return decode_step_reply(object, next.op); });
 }
 
 reply driver_executor::observe() { return ask(R"({"op":"observe"})", timeout_, decode_reply); }

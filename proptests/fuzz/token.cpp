@@ -1,0 +1,50 @@
+// The source and not the header, for its checksum: an edited token gets past it once in 65,536.
+#include "proptests/scheduler/token.cpp"
+
+#include "proptests/fuzz/readers.hpp"
+#include "proptests/programs/program.hpp"
+#include "proptests/subjects/program.hpp"
+
+namespace tidypool::fuzz {
+namespace {
+
+std::string with_checksum(std::string_view text) {
+  using namespace scheduler;
+  std::string sealed = std::string(format_prefix).append(text);
+  const auto numbers = read_numbers(text);
+  if (!numbers) return sealed;
+  for (std::uint64_t sum = checksum(*numbers); sum != 0; sum /= digit_base) {
+    sealed += digits[digit_base + sum % digit_base];
+  }
+  return sealed + digits[0];
+}
+
+// A token's payload holds a program of one of two kinds.
+void read_program(std::string_view bytes) {
+  if (const auto program = programs::decode(bytes)) {
+    require(encode(*program) == bytes, "a program is written as it was read");
+    require_printable(describe(*program));
+  }
+  if (const auto program = subjects::decode(bytes)) {
+    require(describe(subjects::decode(encode(*program)).value()) == describe(*program),
+            "a subject's program is written as it was read");
+  }
+}
+
+}  // namespace
+
+void read_token(std::string_view text) {
+  read_program(text);
+  for (const std::string& candidate : {std::string(text), with_checksum(text)}) {
+    const auto schedule = scheduler::parse_token(candidate);
+    if (!schedule) continue;
+    const scheduler::token again = scheduler::parse_token(to_string(*schedule)).value();
+    require(again.deviations == schedule->deviations && again.steps == schedule->steps &&
+                again.fingerprint == schedule->fingerprint && again.warm == schedule->warm &&
+                again.variant.number == schedule->variant.number &&
+                again.variant.payload == schedule->variant.payload,
+            "a token is written as it was read");
+  }
+}
+
+}  // namespace tidypool::fuzz
