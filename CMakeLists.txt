@@ -44,13 +44,14 @@ function(tidypool_test name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${name} PRIVATE TIDYPOOL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_compile_options(${name} PRIVATE -O1)  # Tests take longer to compile than to run.
+  target_compile_options(${name} PRIVATE -O0)  # Tests take longer to compile than to run.
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 300 LABELS "${name}")
 endfunction()
 
-foreach(folder core models proptests tsan docs)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt AND (TIDYPOOL_CHECK OR folder STREQUAL core))
+add_subdirectory(core)
+if(TIDYPOOL_CHECK)
+  foreach(folder models proptests tsan docs)
     add_subdirectory(${folder})
-  endif()
-endforeach()
+  endforeach()
+endif()

@@ -7,6 +7,6 @@ add_subdirectory(proof)
 tidypool_test(model_test LIBRARIES tidypool_proof GTest::gmock SOURCES
   tests/abstraction_test.cpp tests/manual_test.cpp tests/pool_test.cpp tests/proof_test.cpp)
 
-if(TIDYPOOL_TESTS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/jdk/CMakeLists.txt)
+if(TIDYPOOL_TESTS)
   add_subdirectory(jdk)
 endif()

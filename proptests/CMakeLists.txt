@@ -1,5 +1,4 @@
-foreach(folder report jsonl scheduler histories lockstep rule_mutants subjects mutants programs faults drivers command fuzz)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder report jsonl histories scheduler subjects mutants programs lockstep rule_mutants
+               faults fuzz command drivers)
+  add_subdirectory(${folder})
 endforeach()

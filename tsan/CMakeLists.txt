@@ -30,7 +30,7 @@ function(must_fail name saying mutant program)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=$<TARGET_FILE:${program}>;${ARGN}"
     "-DSAYING=${saying}" -P ${CMAKE_CURRENT_SOURCE_DIR}/must_fail.cmake)
   set_tests_properties(${name} PROPERTIES
-    LABELS planted TIMEOUT 300 ENVIRONMENT TIDYPOOL_MUTANT=${mutant})
+    LABELS ${program} TIMEOUT 300 ENVIRONMENT TIDYPOOL_MUTANT=${mutant})
 endfunction()
 
 add_executable(canary canary.cpp)

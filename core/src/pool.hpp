@@ -97,7 +97,7 @@ class pool : public std::enable_shared_from_this<pool> {
   void serve_queue() LOCKED;
 
   // shutdown.cpp
-  void advance_to(run_state target, std::vector<std::stop_source> stops = {}) LOCKED;
+  void advance_to(run_state target, const std::vector<std::stop_source>& stops = {}) LOCKED;
   void tidy() LOCKED;
   void wait_and_join() noexcept;
   void join(std::list<worker>& leavers) const noexcept;

@@ -25,12 +25,12 @@ std::vector<task> pool::shutdown_now() {
     if (each.held) stops.push_back(each.interrupt.raise());
   }
   if (is_idle()) became_idle_.notify_all();
-  if (state_ <= run_state::stop) advance_to(run_state::stop, std::move(stops));
+  if (state_ <= run_state::stop) advance_to(run_state::stop, stops);
   return handed_back;
 }
 
 // Ends a shutdown's step, and then runs the user code that it calls for.
-void pool::advance_to(run_state target, std::vector<std::stop_source> stops) {
+void pool::advance_to(run_state target, const std::vector<std::stop_source>& stops) {
   const bool owes_hook =
       std::exchange(state_, target) == run_state::running && options_.on_shutdown;
   wake_all();
@@ -40,7 +40,7 @@ void pool::advance_to(run_state target, std::vector<std::stop_source> stops) {
     {
       const unlocked gap(mutex_);
       const callout inside(this, callout::shutdown_hook);
-      for (std::stop_source& each : stops) each.request_stop();
+      for (const std::stop_source& each : stops) each.request_stop();
       if (owes_hook) call_hook(options_.on_shutdown);
     }
     --hooks_owed_;

@@ -1,6 +1,6 @@
 #include "gates.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 TEST(Admission, FillsTheCoreThenTheQueueThenGrowsThenRejects) {
   gate held;
@@ -127,4 +127,4 @@ TEST(Policy, BlockEndsInRejectionAtShutdown) {
   full.pool.shutdown();
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

@@ -1,6 +1,6 @@
 #include "gates.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 TEST(Future, CarriesAnyKindOfResult) {
   thread_pool pool({.core_size = 1});
@@ -85,4 +85,4 @@ TEST(Future, FollowsAHandedBackTask) {
   EXPECT_THROW(futures[3].get(), cancelled);
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

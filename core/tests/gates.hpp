@@ -8,7 +8,7 @@
 #include <thread>
 #include <tidypool/thread_pool.hpp>
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 using namespace std::chrono_literals;
 using ::testing::ElementsAre;
@@ -87,4 +87,4 @@ inline auto unreliable_factory(const std::atomic<bool>& failing) {
 
 inline void nothing() {}
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

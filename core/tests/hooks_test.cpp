@@ -1,6 +1,6 @@
 #include "gates.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 TEST(Hooks, RunInTheDocumentedOrder) {
   journal seen;
@@ -86,4 +86,4 @@ TEST(Hooks, WithoutOnErrorALineGoesToStderr) {
             "tidypool: unhandled exception that is not a std::exception\n");
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

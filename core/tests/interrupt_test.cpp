@@ -4,7 +4,7 @@
 
 #include "gates.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 // Interrupts `wait` both before it begins and while it may be under way.
 void expect_interruptible(const std::function<void()>& wait) {
@@ -130,4 +130,4 @@ TEST(Interrupt, EndsAPollAndLeavesTheFlagSet) {
   close(ends[1]);
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

@@ -3,7 +3,7 @@
 
 #include "gates.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 // Long enough to cross many chunks, with the head moving on between the rounds.
 TEST(Queue, StaysInOrderThroughRandomRemovals) {
@@ -46,4 +46,4 @@ TEST(Queue, WorksAgainAfterABurstIsGivenBack) {
   EXPECT_EQ(pool.stats().completed, burst + 2);
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

@@ -1,6 +1,6 @@
 #include "gates.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 TEST(Shutdown, RunsTheQueueAndInterruptsNothing) {
   gate held;
@@ -73,4 +73,4 @@ TEST(Shutdown, APoolDroppedByItsOwnTaskDrainsAndFreesItself) {
   EXPECT_THAT(seen.lines(), ElementsAre("queued task"));
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

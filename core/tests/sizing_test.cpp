@@ -1,6 +1,6 @@
 #include "gates.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 TEST(Options, BadOnesAreNamedAndChangeNothing) {
   const auto names = [](auto field) {
@@ -125,4 +125,4 @@ TEST(Starting, ThreadsAreNamed) {
 }
 #endif
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

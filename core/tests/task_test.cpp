@@ -1,6 +1,6 @@
 #include "gates.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 TEST(Task, IsEmptyWhenMadeFromNothingCallable) {
   EXPECT_FALSE(task());
@@ -50,4 +50,4 @@ TEST(Timeout, TakesAnyDurationWithoutOverflow) {
   EXPECT_GT(timeout(seconds(1e-12)), 0s);
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

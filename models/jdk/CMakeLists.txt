@@ -16,7 +16,7 @@ target_include_directories(jdk_verifier PRIVATE .)
 target_compile_options(jdk_verifier PRIVATE -O2 -w)
 # Nearly every step touches shared state, so partial-order reduction would save little.
 target_compile_definitions(jdk_verifier PRIVATE NOREDUCE NOFAIR MEMLIM=4096)
-set_target_properties(jdk_verifier PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(jdk_verifier PROPERTIES UNITY_BUILD OFF)
 
 set(fixed core_size=2 max_size=2)
 set(single core_size=1 max_size=1)

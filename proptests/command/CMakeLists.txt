@@ -1,24 +1,20 @@
 find_package(CLI11 2.1 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(tidypool_command ${sources})
+add_executable(tidypool_command
+  command_line.cpp dossier.cpp lockstep_options.cpp main.cpp output.cpp subcommand.cpp
+  check.cpp conform.cpp driver.cpp explore.cpp prove.cpp replay.cpp verify.cpp)
 set_target_properties(tidypool_command PROPERTIES OUTPUT_NAME tidypool)
 target_compile_definitions(tidypool_command PRIVATE TIDYPOOL_VERSION="${PROJECT_VERSION}")
 target_compile_options(tidypool_command PRIVATE -O1)  # Nothing here is hot, and CLI11 is large.
-target_link_libraries(tidypool_command PRIVATE tidypool_jsonl CLI11::CLI11)
-foreach(part proof histories lockstep subjects programs)
-  target_link_libraries(tidypool_command PRIVATE $<TARGET_NAME_IF_EXISTS:tidypool_${part}>)
-endforeach()
-if(TARGET tidypool_check)
-  target_link_libraries(tidypool_command PRIVATE tidypool_check)
-else()
-  target_link_libraries(tidypool_command PRIVATE tidypool_report)
-endif()
+target_link_libraries(tidypool_command PRIVATE tidypool_proof tidypool_histories tidypool_lockstep
+  tidypool_subjects tidypool_programs tidypool_check CLI11::CLI11)
 install(TARGETS tidypool_command)
 
 if(TIDYPOOL_TESTS)
-  file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
-  tidypool_test(command_test SOURCES ${test_sources} LIBRARIES tidypool_jsonl GTest::gmock)
+  tidypool_test(command_test LIBRARIES tidypool_jsonl GTest::gmock SOURCES
+    tests/check_test.cpp tests/conform_test.cpp tests/driver_test.cpp tests/explore_test.cpp
+    tests/frame_test.cpp tests/prove_test.cpp tests/replay_test.cpp tests/run_command.cpp
+    tests/verify_test.cpp)
   target_compile_definitions(command_test PRIVATE
     TIDYPOOL_COMMAND="$<TARGET_FILE:tidypool_command>"
     PLANTED_DRIVER="$<TARGET_FILE:planted_driver>")

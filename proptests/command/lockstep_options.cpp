@@ -10,7 +10,7 @@ nlohmann::json plain(const lockstep::reading& value) {
   return std::visit([](const auto& content) { return nlohmann::json(content); }, value);
 }
 
-nlohmann::json fields_of(const lockstep::finding& found) {
+nlohmann::json failure_fields(const lockstep::finding& found) {
   const lockstep::failure& fault = found.fault;
   nlohmann::json object;
   object["scenario"] = found.scenario.name;
@@ -65,7 +65,7 @@ nlohmann::json fields_of(const lockstep::tally& total) {
   nlohmann::json& unobserved = object["unobserved"] = nlohmann::json::array();
   for (const lockstep::field missing : total.unobserved) unobserved.push_back(name(missing));
   nlohmann::json& failures = object["failures"] = nlohmann::json::array();
-  for (const lockstep::finding& found : total.failures) failures.push_back(fields_of(found));
+  for (const lockstep::finding& found : total.failures) failures.push_back(failure_fields(found));
   return object;
 }
 

@@ -22,5 +22,5 @@ if(TIDYPOOL_TESTS)
 
   add_executable(planted_driver tests/planted_driver.cpp)
   target_link_libraries(planted_driver PRIVATE tidypool_lockstep)
-  target_compile_options(planted_driver PRIVATE -O1)
+  target_compile_options(planted_driver PRIVATE -O0)
 endif()

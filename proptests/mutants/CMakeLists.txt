@@ -27,8 +27,6 @@ function(tidypool_mutated_pool name patch_file)
   target_include_directories(${name} PUBLIC ${copy}/include ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC Threads::Threads)
   target_compile_options(${name} PRIVATE -O1 -w)
-  # Faults on purpose are not for the linter.
-  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
 tidypool_mutated_pool(tidypool_mutants pool.mutants)

@@ -31,8 +31,7 @@ list(TRANSFORM pool_sources PREPEND ${PROJECT_SOURCE_DIR}/core/ REGEX "^src/")
 tidypool_test(pool_atomics_test SOURCES tests/pool_atomics_test.cpp ${pool_sources}
   LIBRARIES tidypool_programs)
 tidypool_instrument(pool_atomics_test)
-set_target_properties(pool_atomics_test PROPERTIES
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(pool_atomics_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 if(TIDYPOOL_BENCH)
   add_executable(mutants_bench bench/mutants_bench.cpp bench/real_threads.cpp)

@@ -8,7 +8,7 @@
 
 #include "proptests/scheduler/engine/engine.hpp"
 
-namespace tidypool::testing::heap {
+namespace tidypool::test::heap {
 namespace {
 
 // Relaxed, so that ThreadSanitizer takes no ordering from them.
@@ -45,14 +45,14 @@ void fail_after(int successes) { successes_left.store(successes, relaxed); }
 bool failure_is_pending() { return successes_left.load(relaxed) >= 0; }
 void cancel_failure() { fail_after(-1); }
 
-}  // namespace tidypool::testing::heap
+}  // namespace tidypool::test::heap
 
 void* operator new(std::size_t size) {
-  if (void* const block = tidypool::testing::heap::allocate(size)) return block;
+  if (void* const block = tidypool::test::heap::allocate(size)) return block;
   throw std::bad_alloc();
 }
 void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
-  return tidypool::testing::heap::allocate(size);
+  return tidypool::test::heap::allocate(size);
 }
-void operator delete(void* block) noexcept { tidypool::testing::heap::release(block); }
-void operator delete(void* block, std::size_t) noexcept { tidypool::testing::heap::release(block); }
+void operator delete(void* block) noexcept { tidypool::test::heap::release(block); }
+void operator delete(void* block, std::size_t) noexcept { tidypool::test::heap::release(block); }

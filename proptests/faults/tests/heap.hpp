@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace tidypool::testing::heap {
+namespace tidypool::test::heap {
 
 std::int64_t allocations();
 std::int64_t bytes_in_use();
@@ -14,4 +14,4 @@ void fail_after(int successes);
 bool failure_is_pending();
 void cancel_failure();
 
-}  // namespace tidypool::testing::heap
+}  // namespace tidypool::test::heap

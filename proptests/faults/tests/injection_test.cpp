@@ -4,7 +4,7 @@
 #include "heap.hpp"
 #include "schedules.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 namespace {
 
 struct no_thread_left : std::bad_alloc {};
@@ -150,4 +150,4 @@ TEST(Injection, APoolDroppedOnItsWorkerDrainsWithoutAThreadToJoinIt) {
       20);
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

@@ -1,7 +1,7 @@
 // Faults at the end of a pool's life, or of a task's.
 #include "schedules.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 TEST(OwnWorker, WaitingForThePoolIsAnError) {
   expect_always([] {
@@ -153,4 +153,4 @@ TEST(LateRelease, ACaptureIsGoneBeforeTheFutureIsReadyOrThePoolIdle) {
   });
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

@@ -4,7 +4,7 @@
 #include "heap.hpp"
 #include "schedules.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 namespace {
 
 // Queues that many tasks behind a held worker, and drains them. Returns the heap's size at the top.
@@ -106,4 +106,4 @@ TEST(OutOfMemory, ABlockedSubmitterThatFailsLeavesItsPlaceToTheNext) {
   });
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

@@ -6,7 +6,7 @@
 
 #include "core/tests/gates.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 namespace {
 
 void exit_with_tasks_queued() {
@@ -49,4 +49,4 @@ TEST(ProcessExit, AForkedChildLeavesThePoolAlone) {
   EXPECT_EXIT(exit_as_a_forked_child_does(), ::testing::ExitedWithCode(0), "");
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

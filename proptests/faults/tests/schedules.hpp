@@ -5,7 +5,7 @@
 #include "core/tests/gates.hpp"
 #include "proptests/scheduler/search.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 using check::require;
 using scheduler::wait_until_quiet;
@@ -34,4 +34,4 @@ inline std::shared_ptr<void> on_release(std::function<void()> action) {
   return {nullptr, [action = std::move(action)](void*) { action(); }};
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

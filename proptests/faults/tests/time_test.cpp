@@ -3,7 +3,7 @@
 
 #include "schedules.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 namespace {
 
 // Fails if a thread spins, or would wake by itself within the hour.
@@ -77,4 +77,4 @@ TEST(IdleCost, SixtyFourIdleWorkersNeverWake) {
       10);
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

@@ -3,7 +3,7 @@
 
 #include "schedules.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 TEST(UnderTheLock, EveryHookAndDestructorMayCallThePool) {
   expect_always([] {
@@ -121,4 +121,4 @@ TEST(AwkwardCallables, AnEmptyOneIsRefusedAtSubmit) {
   EXPECT_EQ(pool.stats().accepted, 0);
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

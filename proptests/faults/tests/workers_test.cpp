@@ -1,7 +1,7 @@
 // Faults in how workers come, wake and go.
 #include "schedules.hpp"
 
-namespace tidypool::testing {
+namespace tidypool::test {
 
 TEST(LostWakeUp, EveryTaskRunsBeforeTheDestructorReturns) {
   for (int tasks = 0; tasks <= 4; ++tasks) {
@@ -135,4 +135,4 @@ TEST(Leak, ThreadsAreJoinedAsTheyRetire) {
   });
 }
 
-}  // namespace tidypool::testing
+}  // namespace tidypool::test

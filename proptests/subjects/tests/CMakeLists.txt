@@ -3,6 +3,7 @@ tidypool_test(subjects_test SOURCES executor_test.cpp program_test.cpp
 
 add_executable(little_pool_test ../example/little_pool_test.cpp)
 target_link_libraries(little_pool_test PRIVATE tidypool::check GTest::gtest_main)
+target_compile_options(little_pool_test PRIVATE -O0)
 add_test(NAME Example.FindsTheLostWakeUp COMMAND little_pool_test)
 
 set(folders $<TARGET_PROPERTY:tidypool_check,INTERFACE_INCLUDE_DIRECTORIES>)
@@ -12,7 +13,7 @@ add_test(NAME Subject.WithAWrongSignatureIsToldWhich
   COMMAND_EXPAND_LISTS)
 
 set_tests_properties(Example.FindsTheLostWakeUp PROPERTIES
-  LABELS subjects_test PASS_REGULAR_EXPRESSION "FAIL terminates")
+  LABELS examples PASS_REGULAR_EXPRESSION "FAIL terminates")
 set_tests_properties(Subject.WithAWrongSignatureIsToldWhich PROPERTIES
   LABELS subjects_test PASS_REGULAR_EXPRESSION
   "needs a constructor.*needs `bool submit.*await_termination is `void.*shutdown_now takes nothing")
