@@ -1,6 +1,7 @@
 // Each workload returns a cost in nanoseconds.
 #pragma once
 
+#include <malloc.h>
 #include <oneapi/tbb/task_group.h>
 #include <sched.h>
 
@@ -228,6 +229,7 @@ inline double locked_push_and_pop() {
 
 // All the tasks are queued before the first one runs.
 inline double backlog(std::size_t tasks) {
+  malloc_trim(0);  // Or only the small sizes would find their pages already mapped.
   tally done;
   std::latch gate(1);
   tidypool::thread_pool pool({.core_size = 1});

@@ -32,7 +32,7 @@ class TIDYPOOL_LOCKING(capability("mutex")) mutex {
   // Backing off lets the holder run many critical sections while the state is in its cache.
   void lock_contended() {
     if (has_second_core_) {
-      for (int pauses = 4; pauses <= 256; pauses *= 4) {
+      for (int pauses = 4; pauses <= 1024; pauses *= 4) {
         relax(pauses);
         if (native_.try_lock()) return;
       }

@@ -30,7 +30,7 @@ std::vector<task> pool::shutdown_now() {
 }
 
 // Ends a shutdown's step, and then runs the user code that it calls for.
-void pool::advance_to(run_state target, const std::vector<std::stop_source>& stops) {
+void pool::advance_to(run_state target, std::span<std::stop_source> stops) {
   const bool owes_hook =
       std::exchange(state_, target) == run_state::running && options_.on_shutdown;
   wake_all();
@@ -40,7 +40,7 @@ void pool::advance_to(run_state target, const std::vector<std::stop_source>& sto
     {
       const unlocked gap(mutex_);
       const callout inside(this, callout::shutdown_hook);
-      for (const std::stop_source& each : stops) each.request_stop();
+      for (std::stop_source& each : stops) each.request_stop();
       if (owes_hook) call_hook(options_.on_shutdown);
     }
     --hooks_owed_;
