@@ -106,8 +106,9 @@ void caller::submit(ticket& mine, ticket& child) {
   latest_ = &mine;
   mine.question = 1 + roll_(1000);
   job work{&pool_, {&mine, {}}, &child, static_cast<errand>(roll_(24))};
-  if (work.what == errand::shutdown && !(may_shut_down_ && roll_(20) == 0))
+  if (work.what == errand::shutdown && (!may_shut_down_ || roll_(20) != 0)) {
     work.what = errand::none;
+  }
 
   const std::size_t how = roll_(5);
   const bool returned = returns([&] {

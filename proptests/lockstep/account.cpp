@@ -48,7 +48,7 @@ std::string paragraph(const std::string& words, std::string_view first_indent = 
 }
 
 std::string title_of(const scenario& whole) {
-  const std::string name = text::clipped(text::printable(whole.name), 80);
+  std::string name = text::clipped(text::printable(whole.name), 80);
   if (whole.origin.empty()) return name;
   return name.empty() ? whole.origin : name + " (" + whole.origin + ")";
 }
@@ -135,6 +135,7 @@ std::string reservations(const tally& total) {
   mention(total.waived, "cut short where an ignored promise was broken");
   mention(total.not_reached, "not run, since the failures were slow; --keep-going runs them all");
   std::vector<std::string> fields;
+  fields.reserve(total.unobserved.size());
   for (const field missing : total.unobserved) fields.emplace_back(name(missing));
   if (fields.empty()) return page;
   return page +
@@ -146,11 +147,11 @@ std::string reservations(const tally& total) {
 std::string account_of(const finding& found) {
   const failure& fault = found.fault;
   const std::string note = found.note.empty() ? "" : ", " + found.note;
-  const std::string page = paragraph("FAIL " + headline_of(found)) + "\n" +
-                           paragraph("scenario " + title_of(found.scenario) + note + "\n" +
-                                         config_line(found.scenario.config),
-                                     "  ") +
-                           steps_table(found);
+  std::string page = paragraph("FAIL " + headline_of(found)) + "\n" +
+                     paragraph("scenario " + title_of(found.scenario) + note + "\n" +
+                                   config_line(found.scenario.config),
+                               "  ") +
+                     steps_table(found);
   if (fault.trouble.empty()) return page + side_by_side(fault);
   const std::size_t more = fault.trouble.find('\n');
   if (more == std::string::npos) return page;
