@@ -7,7 +7,8 @@ add_library(tidypool_token_reader OBJECT token.cpp ../programs/program.cpp ../su
 target_link_libraries(tidypool_token_reader PRIVATE tidypool_report)
 target_include_directories(tidypool_token_reader PRIVATE ../scheduler/include)
 target_link_libraries(fuzz PRIVATE tidypool_token_reader tidypool_histories tidypool_lockstep)
-target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+# Left to itself, clang would put libstdc++ before the sanitizer's runtime, which must come first.
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer -nostdlib++ LINKER:-lstdc++)
 target_compile_options(fuzz PRIVATE -O0)
 
 # The libraries are counted where they are, which saves compiling them twice and costs their other

@@ -1,6 +1,7 @@
 #include "proptests/scheduler/engine/real.hpp"
 
 #include <dlfcn.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,6 +12,16 @@
 #include "proptests/scheduler/engine/sanitizer.hpp"
 
 namespace tidypool::scheduler {
+namespace {
+
+// These two run while a sanitizer holds its allocator's locks, as when it looks for leaks at exit.
+// That is too late to find them, since dlsym may allocate.
+[[gnu::constructor]] void find_early() {
+  TIDYPOOL_REAL(sched_yield);
+  TIDYPOOL_REAL(syscall);
+}
+
+}  // namespace
 
 void* find_real(const char* name) {
   void* found = nullptr;
