@@ -157,10 +157,14 @@ bool performance::is_at_rest(thread_pool* pool) {
 }
 
 void performance::outwait_keep_alive() {
-  std::this_thread::sleep_for(2 * tick);
-  stage_.wait_until_quiet();
-  const statistics seen = noted_statistics(pool_.pool());
-  report(audit_after_keep_alive(pool_.history(), seen));
+  std::vector<breach> found;
+  do {
+    std::this_thread::sleep_for(2 * tick);
+    stage_.wait_until_quiet();
+    const statistics seen = noted_statistics(pool_.pool());
+    found = audit_after_keep_alive(pool_.history(), seen);
+  } while (!found.empty() && stage_.timers_may_be_late());
+  report(found);
 }
 
 void performance::destroy_pool() {

@@ -15,6 +15,8 @@ class stage {
   virtual void exclusively(const std::function<void()>& update) = 0;
   // Blocks until no other thread can run unless time passes.
   virtual void wait_until_quiet() = 0;
+  // A real timed wait may end long after its deadline.
+  virtual bool timers_may_be_late() const { return false; }
   // Sets what runs if no thread can ever run again.
   virtual void on_deadlock(std::function<void()> last_words) = 0;
   // Does not return.

@@ -31,8 +31,8 @@ std::string median(std::vector<std::uint64_t> values) {
   return text::grouped((values[seeds / 2 - 1] + values[seeds / 2] + 1) / 2);
 }
 
-// Returns on how many seeds the search failed.
-std::uint64_t print_row(std::string_view mutant) {
+// True if the search caught a mutant on every seed, or if nothing accused the sound pool.
+bool print_row(std::string_view mutant) {
   mutants::choose(mutant);
   std::vector<std::uint64_t> schedules, milliseconds;
   std::multiset<std::string> broken;
@@ -56,7 +56,7 @@ std::uint64_t print_row(std::string_view mutant) {
                                        std::to_string(broken.size()),
                                        std::to_string(caught_for_real)};
   std::cout << "| " << text::joined(cells, " | ") << " |\n" << std::flush;
-  return broken.size();
+  return mutant.empty() ? broken.empty() && caught_for_real == 0 : broken.size() == seeds;
 }
 
 }  // namespace
@@ -70,8 +70,8 @@ int main(int count, char** arguments) {
             << "|---|---|--:|--:|--:|--:|--:|\n";
   bool as_expected = true;
   for (const mutants::mutant& each : mutants::all()) {
-    if (is_wanted(each.name) && print_row(each.name) != seeds) as_expected = false;
+    if (is_wanted(each.name) && !print_row(each.name)) as_expected = false;
   }
-  if (is_wanted("none") && print_row("") != 0) as_expected = false;
+  if (is_wanted("none") && !print_row("")) as_expected = false;
   return as_expected ? 0 : 1;
 }

@@ -38,6 +38,7 @@ class real_stage final : public stage {
     }
   }
 
+  bool timers_may_be_late() const override { return true; }
   void on_deadlock(std::function<void()>) override {}  // The alarm ends a hang.
 
   void fail(const std::vector<std::string>&, const std::string&, const std::string&) override {
