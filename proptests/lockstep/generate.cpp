@@ -160,7 +160,10 @@ std::optional<scenario> generate(const abilities& can, std::uint64_t seed, std::
     extend(only({{op::shutdown, 2}, {op::shutdown_now, 1}}), 1, is_alive);
     extend(only({{op::finish, 1}}), length, [&] { return model.pool()->busy > 0; });
   }
-  if (!is_alive()) extend(draw_weights(roll), roll(4), always);
+  if (!is_alive()) {
+    const count more = roll(4);  // Apart, since compilers order a call's arguments differently.
+    extend(draw_weights(roll), more, always);
+  }
   return completed(std::move(draft), can);
 }
 
