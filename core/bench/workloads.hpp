@@ -55,7 +55,7 @@ double flood(std::size_t workers, std::size_t producers, std::size_t tasks, auto
   tally done;
   warm<Pool> pool(workers);
   const auto produce = [&] {
-    for (std::size_t i = 0; i < tasks / producers; ++i) {
+    for (std::size_t left = tasks / producers; left > 0; --left) {
       pool.post([&done, body] {
         body();
         done.add();
