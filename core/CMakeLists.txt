@@ -1,6 +1,7 @@
 add_library(tidypool
   src/admission.cpp src/interruption.cpp src/platform.cpp src/pool.cpp src/promise.cpp
-  src/shutdown.cpp src/sizing.cpp src/task_queue.cpp src/thread_pool.cpp src/workers.cpp)
+  src/shortcuts.cpp src/shutdown.cpp src/sizing.cpp src/task_queue.cpp src/thread_pool.cpp
+  src/workers.cpp)
 if(UNIX)
   target_sources(tidypool PRIVATE src/poll.cpp)
 endif()

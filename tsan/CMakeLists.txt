@@ -63,6 +63,10 @@ if(TIDYPOOL_SANITIZER STREQUAL thread)
     --gtest_filter=Edge.*Poll*)
   must_fail(Planted.StormFindsARelaxedFuture ${race} relaxed_ready stress_mutated
     --gtest_filter=Stress.EveryUnlogged*)
+  foreach(mutant take_peeks_at_tail submit_peeks_at_head)
+    must_fail(Planted.FloodFinds.${mutant} ${race} ${mutant} stress_mutated
+      --gtest_filter=Stress.AFlood*)
+  endforeach()
 else()
   canary_objects(Canary.ObjectsToABuildWithNoSanitizer "")
   must_fail(Planted.CheckerFindsALostTask no_task_lost loses_a_task stress_mutated

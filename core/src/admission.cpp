@@ -17,8 +17,13 @@ bool has_policy(const options& chosen, reject_policy policy) {
 
 receipt pool::execute(task& work) {
   refuse_if_empty(work);
-  const bool may_block = has_policy(options_, reject_policy::block);
+  if (const task_id id = just_enqueue(work)) return {admission::accepted, id};
+  return admit_or_apply_policy(work);
+}
+
+receipt pool::admit_or_apply_policy(task& work) {
   std::shared_ptr<pool> alive;  // A policy's user code may outlast the thread_pool, or destroy it.
+  const bool may_block = has_policy(options_, reject_policy::block);
   const locked guard(mutex_);
   if (const task_id id = admit(work, may_block)) return {admission::accepted, id};
   alive = shared_from_this();
@@ -27,6 +32,7 @@ receipt pool::execute(task& work) {
 
 receipt pool::try_execute(task& work) {
   refuse_if_empty(work);
+  if (const task_id id = just_enqueue(work)) return {admission::accepted, id};
   const locked guard(mutex_);
   if (const task_id id = admit(work, false)) return {admission::accepted, id};
   ++rejected_;
@@ -35,6 +41,7 @@ receipt pool::try_execute(task& work) {
 
 // Rule submit. Returns the task's id, or 0 if it is left to the policy.
 task_id pool::admit(task& work, bool may_block) {
+  if (queue_.needs_memory()) stock_queue();
   while (state_ == run_state::running) {
     const bool may_grow = workers() < max_size_;
     if (workers() < core_size_ || workers() == 0) return start_with(work);
@@ -52,12 +59,27 @@ task_id pool::admit(task& work, bool may_block) {
   return 0;
 }
 
+// A page's first touch costs as much as fifty tasks, so a long queue gets its memory while others
+// have the lock. This comes before the rule has looked at anything.
+void pool::stock_queue() {
+  const std::size_t count = queue_.chunks_worth_adding();
+  if (count == 0 || std::exchange(stocking_, true)) return;
+  task_queue::chunks made;
+  {
+    const unlocked gap(mutex_);
+    attempt([&] { made = task_queue::make_chunks(count); });  // Else push tries for one chunk.
+  }
+  stocking_ = false;
+  queue_.add(std::move(made));
+}
+
 task_id pool::start_with(task& work) {
   std::list<worker> record(1);
   worker& reserved = reserve(record);
   const task_id id = give_id(work);
   reserved.work = std::move(work);
   hold(reserved);
+  ++held_;
   std::exception_ptr failure = launch(reserved, work);
   if (!failure) return id;
   if (state_ != run_state::running || !has_room() || live() == 0) {

@@ -1,4 +1,4 @@
-// The pool's mutex, annotated so that clang makes an unguarded access a compile error.
+// The pool's lock, annotated so that clang makes an unguarded access a compile error.
 #pragma once
 
 #include "platform.hpp"
@@ -9,45 +9,71 @@
 #else
 #define TIDYPOOL_LOCKING(annotation)
 #endif
+
+// To clang, whoever holds one half shares the whole: it may read what is GUARDED, and not write it.
 #define GUARDED TIDYPOOL_LOCKING(guarded_by(mutex_))
-#define LOCKED TIDYPOOL_LOCKING(requires_capability(mutex_))
+#define OWNED_BY(half) TIDYPOOL_LOCKING(guarded_by(mutex_.half))
+#define LOCKED TIDYPOOL_LOCKING(requires_capability(mutex_, mutex_.head, mutex_.tail))
+#define EITHER_HALF TIDYPOOL_LOCKING(requires_shared_capability(mutex_))
+#define HOLDING(half) EITHER_HALF TIDYPOOL_LOCKING(requires_capability(mutex_.half))
 
 namespace tidypool::detail {
 
-class TIDYPOOL_LOCKING(capability("mutex")) mutex {
+class alignas(cache_line) TIDYPOOL_LOCKING(capability("mutex")) half_mutex {
  public:
-  void lock() TIDYPOOL_LOCKING(acquire_capability()) {
-    if (!native_.try_lock()) lock_contended();
+  void lock() {
+    if (!native.try_lock()) lock_contended();
   }
-  void unlock() TIDYPOOL_LOCKING(release_capability()) { native_.unlock(); }
+  void unlock() { native.unlock(); }
 
-  void wait(std::condition_variable& condition, deadline end = never)
-      TIDYPOOL_LOCKING(requires_capability(this)) {
-    std::unique_lock adopted(native_, std::adopt_lock);
-    wait_until(condition, adopted, end);
-    adopted.release();
-  }
+  std::mutex native;
 
  private:
   // Backing off lets the holder run many critical sections while the state is in its cache.
-  void lock_contended() {
+  [[gnu::noinline]] void lock_contended() {
     if (has_second_core_) {
       for (int pauses = 4; pauses <= 1024; pauses *= 4) {
         relax(pauses);
-        if (native_.try_lock()) return;
+        if (native.try_lock()) return;
       }
     }
-    native_.lock();
+    native.lock();
   }
 
   const bool has_second_core_ = usable_cores() > 1;
-  std::mutex native_;
+};
+
+// A half for each end of the queue. To lock it is to take both; only shortcuts.cpp takes one.
+// The head is taken first and let go last, so whoever has both knows that nobody is on the way out.
+class TIDYPOOL_LOCKING(capability("mutex")) mutex {
+ public:
+  void lock() {
+    head.lock();
+    tail.lock();
+  }
+  void unlock() {
+    tail.unlock();
+    head.unlock();
+  }
+
+  void wait(std::condition_variable& condition, deadline end = never)
+      TIDYPOOL_LOCKING(requires_capability(this)) {
+    tail.unlock();
+    std::unique_lock adopted(head.native, std::adopt_lock);
+    wait_until(condition, adopted, end);
+    adopted.release();
+    tail.lock();
+  }
+
+  half_mutex head;
+  half_mutex tail;
 };
 
 // Holds the mutex for a scope.
 class TIDYPOOL_LOCKING(scoped_lockable) locked {
  public:
-  explicit locked(mutex& held) TIDYPOOL_LOCKING(acquire_capability(held)) : held_(held) {
+  explicit locked(mutex& held) TIDYPOOL_LOCKING(acquire_capability(held, held.head, held.tail))
+      : held_(held) {
     held_.lock();
   }
   locked(const locked&) = delete;
@@ -60,7 +86,8 @@ class TIDYPOOL_LOCKING(scoped_lockable) locked {
 // Lets go of it for a scope. The state may be anything afterwards.
 class TIDYPOOL_LOCKING(scoped_lockable) unlocked {
  public:
-  explicit unlocked(mutex& held) TIDYPOOL_LOCKING(release_capability(held)) : held_(held) {
+  explicit unlocked(mutex& held) TIDYPOOL_LOCKING(release_capability(held, held.head, held.tail))
+      : held_(held) {
     held_.unlock();
   }
   unlocked(const unlocked&) = delete;
@@ -68,6 +95,21 @@ class TIDYPOOL_LOCKING(scoped_lockable) unlocked {
 
  private:
   mutex& held_;
+};
+
+// Holds one half of it for a scope.
+class TIDYPOOL_LOCKING(scoped_lockable) half_locked {
+ public:
+  half_locked([[maybe_unused]] mutex& whole, half_mutex& held)
+      TIDYPOOL_LOCKING(acquire_shared_capability(whole)) TIDYPOOL_LOCKING(acquire_capability(held))
+      : held_(held) {
+    held_.lock();
+  }
+  half_locked(const half_locked&) = delete;
+  ~half_locked() TIDYPOOL_LOCKING(release_capability()) { held_.unlock(); }
+
+ private:
+  half_mutex& held_;
 };
 
 }  // namespace tidypool::detail

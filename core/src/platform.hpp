@@ -7,6 +7,8 @@
 
 namespace tidypool::detail {
 
+inline constexpr std::size_t cache_line = 64;
+
 std::size_t usable_cores() noexcept;  // Those that this thread may run on.
 long process_id() noexcept;
 void name_this_thread(const std::string& name, std::uint64_t number) noexcept;

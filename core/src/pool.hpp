@@ -1,5 +1,6 @@
-// The pool's state. One mutex guards it, and each rule of docs/rules.md is one critical section,
+// The pool's state. One lock guards it, and each rule of docs/rules.md is one critical section,
 // in admission.cpp, workers.cpp, sizing.cpp or shutdown.cpp. User code runs only while unlocked.
+// The lock has two halves, and shortcuts.cpp takes the commonest steps under just one.
 #pragma once
 
 #include <list>
@@ -13,7 +14,7 @@
 
 namespace tidypool::detail {
 
-// The pool's mutex guards a worker, but `work` and `future` are its own thread's while it is busy.
+// The lock's head guards a worker, but `work` and `future` are its own thread's while it is busy.
 struct worker {
   std::list<worker>::iterator place;
   std::uint64_t number = 0;
@@ -67,13 +68,15 @@ class pool : public std::enable_shared_from_this<pool> {
 
  private:
   // admission.cpp
+  [[gnu::noinline]] receipt admit_or_apply_policy(task& work);
   task_id admit(task& work, bool may_block) LOCKED;
+  void stock_queue() LOCKED;
   task_id start_with(task& work) LOCKED;
   task_id enqueue(task& work) LOCKED;
   void wait_for_admission() LOCKED;
   receipt apply_policy(task& work) LOCKED;
   void discard(task& work) LOCKED;
-  task_id give_id(task& work) LOCKED;
+  task_id give_id(task& work) HOLDING(tail);
   static const std::shared_ptr<promise>* future_of(const task& work);
 
   // sizing.cpp
@@ -85,17 +88,24 @@ class pool : public std::enable_shared_from_this<pool> {
 
   // workers.cpp
   [[gnu::flatten]] void serve(worker& self) noexcept;
-  bool take_next(worker& self) LOCKED;
+  [[gnu::noinline]] bool take_next(worker& self) LOCKED;
   void take(worker& self) LOCKED;
-  void hold(worker& self) LOCKED;
+  void hold(worker& self) HOLDING(head);
   void run(worker& self) const;
+  [[gnu::noinline]] void conclude(const worker& self, std::exception_ptr error) const;
   void finish(worker& self) LOCKED;
+  void complete(worker& self) HOLDING(head);
   void retire() LOCKED;
+  void call_spinner() EITHER_HALF;
   void spin() LOCKED;
   void sleep(worker& self, deadline end) LOCKED;
   void wake_one() LOCKED;
   void wake_all() LOCKED;
   void serve_queue() LOCKED;
+
+  // shortcuts.cpp
+  task_id just_enqueue(task& work);
+  bool finish_and_take(worker& self);
 
   // shutdown.cpp
   void advance_to(run_state target, std::span<std::stop_source> stops = {}) LOCKED;
@@ -123,23 +133,26 @@ class pool : public std::enable_shared_from_this<pool> {
     }
   }
 
-  std::size_t live() const LOCKED { return idle_ + busy_; }
-  std::size_t workers() const LOCKED { return starting_ + live(); }
+  std::size_t live() const EITHER_HALF { return idle_ + busy_; }
+  std::size_t workers() const EITHER_HALF { return starting_ + live(); }
+  bool needs_searcher() const EITHER_HALF { return searching_ == 0 && !asleep_.empty(); }
   bool has_room() const LOCKED {
     return queue_.size() < idle_ || queue_.size() - idle_ < capacity_;
   }
   bool is_idle() const LOCKED { return held_ == 0 && queue_.empty(); }
 
-  // What every task touches comes first, so that few cache lines move between cores.
+  // What the two halves write is kept on separate cache lines.
   mutex mutex_;
   task_queue queue_ GUARDED;
-  std::size_t idle_ GUARDED = 0;
+  alignas(cache_line) std::uint64_t completed_ OWNED_BY(head) = 0;
+  alignas(cache_line) std::uint64_t accepted_ OWNED_BY(tail) = 0;
+  task_id last_id_ OWNED_BY(tail) = 0;
+  alignas(cache_line) std::atomic<bool> spinner_called_ = false;
+
+  alignas(cache_line) std::size_t idle_ GUARDED = 0;
   std::size_t busy_ GUARDED = 0;
   std::size_t held_ GUARDED = 0;       // Tasks that busy and starting workers hold.
   std::size_t searching_ GUARDED = 0;  // Idle workers that will look at the queue unprompted.
-  task_id last_id_ GUARDED = 0;
-  std::uint64_t accepted_ GUARDED = 0;
-  std::uint64_t completed_ GUARDED = 0;
 
   // It only advances:
   //   running             -> shutdown    shutdown()
@@ -165,6 +178,7 @@ class pool : public std::enable_shared_from_this<pool> {
   std::list<worker> asleep_ GUARDED;
   std::list<worker> exited_ GUARDED;
 
+  bool stocking_ GUARDED = false;
   bool has_spinner_ GUARDED = false;
   spin_record spins_ GUARDED;
   std::condition_variable admission_changed_;
@@ -177,7 +191,6 @@ class pool : public std::enable_shared_from_this<pool> {
   static inline std::atomic<std::uint64_t> last_serial_ = 0;
   static inline constinit thread_local std::uint64_t last_served_ = 0;
   const std::uint64_t serial_ = last_serial_.fetch_add(1, std::memory_order_relaxed) + 1;
-  std::atomic<bool> spinner_called_ = false;
   std::atomic<long> process_ = process_id();  // The one in which the threads exist.
   std::shared_ptr<pool> forever_;  // Set when the destructor cannot wait for the threads.
 };

@@ -18,7 +18,9 @@ void pool::serve(worker& self) noexcept {
     while (self.held || take_next(self)) {
       {
         const unlocked gap(mutex_);
-        run(self);
+        do {
+          run(self);
+        } while (finish_and_take(self));
       }
       finish(self);
     }
@@ -62,6 +64,7 @@ bool pool::take_next(worker& self) {
 void pool::take(worker& self) {
   queue_.pop(self.work);
   hold(self);
+  ++held_;
   --idle_;
   ++busy_;
   serve_queue();
@@ -70,34 +73,41 @@ void pool::take(worker& self) {
 // From here on the task can be interrupted, and can no longer be cancelled.
 void pool::hold(worker& self) {
   self.held = self.work.id();
-  ++held_;
   const auto* future = future_of(self.work);
   if (future && (*future)->hold()) self.future = *future;
 }
 
 void pool::run(worker& self) const {
-  const task_id id = self.work.id();
-  call_hook(options_.before_execute, id);
+  call_hook(options_.before_execute, self.work.id());
   interruption* const outer = std::exchange(interruption::current, &self.interrupt);
   std::exception_ptr error = self.future ? self.future->run() : attempt(std::ref(self.work));
   interruption::current = outer;
-  call_hook(options_.after_execute, id, error);
-  if (error && !self.future) report(std::move(error));
-  error = nullptr;
+  if (error || options_.after_execute) conclude(self, std::move(error));
   self.work.reset();
 }
 
-// Rule finish. The future becomes ready in the same step, so whoever sees one sees the other.
+void pool::conclude(const worker& self, std::exception_ptr error) const {
+  call_hook(options_.after_execute, self.work.id(), error);
+  if (error && !self.future) report(std::move(error));
+}
+
+// Rule finish.
 void pool::finish(worker& self) {
-  self.held = 0;
-  self.interrupt.reset();
+  complete(self);
   --held_;
   --busy_;
   ++idle_;
+  queue_.reconcile();
+  if (is_idle()) became_idle_.notify_all();
+}
+
+// The future becomes ready in the step that counts its task, so whoever sees one sees the other.
+void pool::complete(worker& self) {
+  self.held = 0;
+  self.interrupt.reset();
   ++completed_;
   if (self.future) std::exchange(self.future, nullptr)->publish();
   if (waiting_submitters_ > 0) admission_changed_.notify_one();
-  if (is_idle()) became_idle_.notify_all();
 }
 
 // Rule retire.
@@ -132,8 +142,8 @@ bool pool::interrupt(task_id id) {
 // whoever queues a task, takes one or leaves calls this, and so hands the search on.
 void pool::serve_queue() {
   if (queue_.empty()) return;
-  if (has_spinner_) spinner_called_.store(true, std::memory_order_relaxed);
-  if (searching_ == 0 && !asleep_.empty()) wake_one();
+  call_spinner();
+  if (needs_searcher()) wake_one();
 }
 
 // The last to fall asleep goes first, so that under a light load the others can time out.
@@ -146,7 +156,7 @@ void pool::wake_one() {
 }
 
 void pool::wake_all() {
-  if (has_spinner_) spinner_called_.store(true, std::memory_order_relaxed);
+  call_spinner();
   while (!asleep_.empty()) wake_one();
 }
 
@@ -159,6 +169,10 @@ void pool::sleep(worker& self, deadline end) {
   } else {
     --searching_;
   }
+}
+
+void pool::call_spinner() {
+  if (has_spinner_) spinner_called_.store(true, std::memory_order_relaxed);
 }
 
 void pool::spin() {

@@ -4,6 +4,24 @@
 #include "gates.hpp"
 
 namespace tidypool::test {
+namespace {
+
+// A callable of that many words, which notices if any has been overwritten.
+template <std::size_t Words>
+task filled_with(std::uint64_t word) {
+  std::array<std::uint64_t, Words> words;
+  words.fill(word);
+  return [words] { EXPECT_EQ(std::ranges::count(words, words[0]), Words); };
+}
+
+// Of each size that the queue packs, copied as bytes or moved by its own constructor.
+task of_any_shape(std::mt19937& random) {
+  const std::array makers{filled_with<2>, filled_with<3>, filled_with<6>, filled_with<7>};
+  if (const std::size_t pick = random() % 5; pick < makers.size()) return makers[pick](random());
+  return [text = std::string("short")] { EXPECT_EQ(text, "short"); };
+}
+
+}  // namespace
 
 // Long enough to cross many chunks, with the head moving on between the rounds.
 TEST(Queue, StaysInOrderThroughRandomRemovals) {
@@ -15,7 +33,7 @@ TEST(Queue, StaysInOrderThroughRandomRemovals) {
   for (gate& stop : stops) {
     expected.insert(pool.execute(stop.as_task()).id);
     std::vector<task_id> added(random() % 3000);
-    for (task_id& id : added) expected.insert(id = pool.execute(nothing).id);
+    for (task_id& id : added) expected.insert(id = pool.execute(of_any_shape(random)).id);
     std::ranges::shuffle(added, random);
     added.resize(added.size() * (random() % 5) / 4);
     for (const task_id id : added) {
@@ -35,7 +53,7 @@ TEST(Queue, StaysInOrderThroughRandomRemovals) {
 }
 
 TEST(Queue, WorksAgainAfterABurstIsGivenBack) {
-  constexpr std::size_t burst = 70'000;
+  constexpr std::size_t burst = 140'000;
   gate held;
   thread_pool pool({.core_size = 1});
   pool.execute(held.as_task());

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <stdexcept>
+#include <thread>
 
 #include "proptests/histories/tests/workload.hpp"
 #include "proptests/histories/write.hpp"
@@ -28,6 +30,31 @@ TEST(Stress, EveryUnloggedTaskMeetsOneFate) {
   for (const auto met :
        {sum.ran_on_worker, sum.ran_elsewhere, sum.refused, sum.given_up, sum.cancelled}) {
     EXPECT_GT(met, 0) << "no task met one of the fates";
+  }
+}
+
+// Long queues, so that both ends are at work at once while chunks are added and reused.
+TEST(Stress, AFloodRunsEachTaskOnceUnlessItIsRemoved) {
+  constexpr std::size_t each = 30'000;
+  for (const std::size_t capacity : {each * 3, std::size_t{50}}) {
+    std::vector<int> fates(each * 3);
+    thread_pool pool(
+        {.core_size = 2, .queue_capacity = capacity, .on_reject = reject_policy::block});
+    const auto produce = [&](std::size_t first) {
+      for (std::size_t n = first; n < first + each; ++n) {
+        int* const fate = &fates[n];
+        *fate = 10;
+        const auto wide = [all = std::array{fate, fate, fate, fate, fate}] { ++*all.back(); };
+        const task_id id = pool.execute(n % 3 == 0 ? task(wide) : task([fate] { ++*fate; })).id;
+        if (n % 500 == 0 && pool.remove(id)) ++*fate;
+      }
+    };
+    {
+      const std::jthread second(produce, each), third(produce, each * 2);
+      produce(0);
+    }
+    pool.wait_idle();
+    EXPECT_EQ(std::ranges::count(fates, 11), fates.size());
   }
 }
 

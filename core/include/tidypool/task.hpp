@@ -2,7 +2,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <tidypool/detail/callable.hpp>
 
 namespace tidypool {
@@ -11,7 +10,8 @@ using task_id = std::uint64_t;
 
 namespace detail {
 class pool;
-}
+class task_queue;
+}  // namespace detail
 
 // A move-only void() callable. Up to 48 bytes of it are stored without an allocation.
 class task {
@@ -54,6 +54,7 @@ class task {
 
  private:
   friend class detail::pool;
+  friend class detail::task_queue;
 
   template <class Stored, class F>
   void store(F&& callable) {
@@ -64,12 +65,7 @@ class task {
   void take(task& other) noexcept {
     id_ = other.id_;
     operations_ = std::exchange(other.operations_, nullptr);
-    if (!operations_) return;
-    if (operations_->relocate) {
-      operations_->relocate(other.storage_, storage_);
-    } else {
-      std::memcpy(storage_, other.storage_, sizeof storage_);
-    }
+    if (operations_) operations_->move(other.storage_, storage_);
   }
 
   void reset() noexcept {

@@ -23,9 +23,9 @@ bool is_to_fail() {
   return failure_is_pending() && scheduler::entry() && successes_left.fetch_sub(1, relaxed) == 0;
 }
 
-void* allocate(std::size_t size) noexcept {
+void* allocate(std::size_t size, std::size_t alignment = alignof(std::max_align_t)) noexcept {
   if (is_to_fail()) return nullptr;
-  void* const block = std::malloc(size);
+  void* const block = memalign(alignment, size);
   made.fetch_add(1, relaxed);
   in_use.fetch_add(size_of(block), relaxed);
   return block;
@@ -53,6 +53,15 @@ void* operator new(std::size_t size) {
 }
 void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
   return tidypool::test::heap::allocate(size);
+}
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  if (void* const block = tidypool::test::heap::allocate(size, std::size_t(alignment)))
+    return block;
+  throw std::bad_alloc();
+}
+void operator delete(void* block, std::align_val_t) noexcept { operator delete(block); }
+void operator delete(void* block, std::size_t, std::align_val_t) noexcept {
+  operator delete(block);
 }
 void operator delete(void* block) noexcept { tidypool::test::heap::release(block); }
 void operator delete(void* block, std::size_t) noexcept { tidypool::test::heap::release(block); }

@@ -27,6 +27,21 @@ std::int64_t steady_allocations(thread_pool& pool, int tasks, const auto& submit
   return heap::allocations() - before;
 }
 
+// How many tasks the queue holds when it first asks for several pages at once.
+int length_of_a_long_queue() {
+  thread_pool pool({.core_size = 1});
+  int length = 0;
+  bool found = false;
+  burst(pool, 10'000, [&] {
+    const std::int64_t before = heap::bytes_in_use();
+    pool.execute(nothing);
+    found = found || heap::bytes_in_use() - before > 8'000;
+    length += found ? 0 : 1;
+  });
+  EXPECT_TRUE(found);
+  return length;
+}
+
 }  // namespace
 
 TEST(Memory, AnExecuteOfASmallCallableAllocatesNothing) {
@@ -44,11 +59,19 @@ TEST(Memory, ASubmitAllocatesOnce) {
 }
 
 TEST(Memory, AQueuedTaskTakesAtMostEightyBytes) {
-  for (const int tasks : {10'000, 70'000}) {
+  const auto most_bytes_a_task = [](auto callable) {
     thread_pool pool({.core_size = 1});
     const std::int64_t before = heap::bytes_in_use();
-    EXPECT_LE(burst(pool, tasks, [&] { pool.execute(nothing); }) - before, 80 * tasks);
-  }
+    std::int64_t queued = 0;
+    std::int64_t most = 0;
+    burst(pool, 70'000, [&] {
+      pool.execute(callable);
+      if (++queued >= 1'000) most = std::max(most, (heap::bytes_in_use() - before) / queued);
+    });
+    return most;
+  };
+  EXPECT_LT(most_bytes_a_task([bytes = std::array<char, 48>()] { return bytes[0]; }), 80);
+  EXPECT_LT(most_bytes_a_task([bytes = std::array<char, 16>()] { return bytes[0]; }), 40);
 }
 
 TEST(Leak, TheMemoryOfABurstIsGivenBack) {
@@ -84,6 +107,37 @@ TEST(OutOfMemory, TheSubmitterGetsBadAllocAndThePoolIsAsItWas) {
         require(ran == queued, "every accepted task ran");
       },
       10);
+}
+
+TEST(OutOfMemory, ALongQueueMakesDoWithLess) {
+  expect_always(
+      [length = length_of_a_long_queue()] {
+        thread_pool pool({.core_size = 1});
+        int submits = 0;
+        burst(pool, length + 1, [&] {
+          if (submits++ == length) heap::fail_after(0);
+          require(!throws<std::bad_alloc>([&] { pool.execute(nothing); }), "the task is accepted");
+        });
+        require(!heap::failure_is_pending(), "an allocation did fail");
+      },
+      3);
+}
+
+TEST(ShutdownHang, NoTaskIsStrandedInAQueueThatIsGrowing) {
+  expect_always(
+      [length = length_of_a_long_queue()] {
+        gate busy;
+        thread_pool pool({.core_size = 1});
+        pool.execute(busy.as_task());
+        for (int i = 0; i < length; ++i) pool.execute(nothing);
+        bool accepted = false;
+        std::thread late([&] { accepted = !throws<rejected>([&] { pool.execute(nothing); }); });
+        const std::size_t handed_back = pool.shutdown_now().size();
+        late.join();
+        require(std::cmp_equal(handed_back, length + int{accepted}), "every task is handed back");
+        busy.open();
+      },
+      200);
 }
 
 TEST(OutOfMemory, ABlockedSubmitterThatFailsLeavesItsPlaceToTheNext) {

@@ -108,6 +108,19 @@ TEST(AdmissionSurprise, AnUnboundedQueueGrowsThePoolOnlyWithGrowFirst) {
   }
 }
 
+TEST(AdmissionSurprise, ABusyQueueDoesNotStandInForAWorker) {
+  for (const bool grow_first : {false, true}) {
+    gate busy;
+    thread_pool pool({.core_size = 1, .grow_first = grow_first});
+    pool.execute(busy.as_task());
+    pool.remove(pool.execute(nothing).id);
+    pool.resize(grow_first ? 1 : 2, 2);
+    pool.execute(busy.as_task());
+    EXPECT_EQ(pool.stats().workers, 2);
+    busy.open();
+  }
+}
+
 TEST(Leak, ThreadsAreJoinedAsTheyRetire) {
   struct counted_thread {
     void join() {

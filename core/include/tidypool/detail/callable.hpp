@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <new>
@@ -15,12 +16,21 @@ class task;
 namespace tidypool::detail {
 
 inline constexpr std::size_t inline_bytes = 48;  // Makes a task 64 bytes.
+inline constexpr std::size_t block_bytes = 16;   // A callable takes up whole blocks.
 
 struct callable_operations {
   void (*call)(void* callable);
   void (*relocate)(void* from, void* to) noexcept;  // Null: copy the bytes.
   void (*destroy)(void* callable) noexcept;         // Null: nothing to do.
+  std::size_t bytes;
   bool has_future;
+
+  // Ends the callable at `from`, and begins it at `to`.
+  void move(std::byte* from, std::byte* to) const noexcept {
+    if (relocate) return relocate(from, to);
+    std::memcpy(to, from, block_bytes);
+    if (bytes > block_bytes) std::memcpy(to, from, bytes);
+  }
 };
 
 class promised_call;
@@ -32,8 +42,9 @@ F& stored(void* storage) {
 
 template <class F>
 constexpr callable_operations make_operations() {
+  constexpr std::size_t bytes = (sizeof(F) + block_bytes - 1) / block_bytes * block_bytes;
   callable_operations made{[](void* callable) { static_cast<void>(stored<F>(callable)()); },
-                           nullptr, nullptr, std::is_same_v<F, promised_call>};
+                           nullptr, nullptr, bytes, std::is_same_v<F, promised_call>};
   if constexpr (!std::is_trivially_copyable_v<F>) {
     made.relocate = [](void* from, void* to) noexcept {
       ::new (to) F(std::move(stored<F>(from)));
