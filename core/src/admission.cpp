@@ -41,6 +41,7 @@ receipt pool::try_execute(task& work) {
 
 // Rule submit. Returns the task's id, or 0 if it is left to the policy.
 task_id pool::admit(task& work, bool may_block) {
+  queue_.reconcile();  // What made the shortcut fail may be out of date.
   if (queue_.needs_memory()) stock_queue();
   while (state_ == run_state::running) {
     const bool may_grow = workers() < max_size_;
@@ -60,17 +61,18 @@ task_id pool::admit(task& work, bool may_block) {
 }
 
 // A page's first touch costs as much as fifty tasks, so a long queue gets its memory while others
-// have the lock. This comes before the rule has looked at anything.
+// have the lock. This comes before the rule has looked at anything, and may fail: the task may need
+// no memory, or get by with one chunk.
 void pool::stock_queue() {
   const std::size_t count = queue_.chunks_worth_adding();
   if (count == 0 || std::exchange(stocking_, true)) return;
   task_queue::chunks made;
   {
     const unlocked gap(mutex_);
-    attempt([&] { made = task_queue::make_chunks(count); });  // Else push tries for one chunk.
+    attempt([&] { made = task_queue::make_chunks(count); });
   }
+  attempt([&queue = queue_, &made] { queue.add(std::move(made)); });
   stocking_ = false;
-  queue_.add(std::move(made));
 }
 
 task_id pool::start_with(task& work) {

@@ -14,7 +14,7 @@ class interruption {
   // That of the task that this thread runs; null outside a task.
   static inline constinit thread_local interruption* current = nullptr;
 
-  // Both are called under the pool's lock, which is what ties an interrupt to one task.
+  // Both are called under the head of the pool's lock, which is what ties an interrupt to one task.
   // Stop callbacks are user code, so the caller stops the source after it has unlocked.
   [[nodiscard]] std::stop_source raise() noexcept;
   void reset() noexcept {

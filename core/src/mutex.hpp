@@ -11,6 +11,7 @@
 #endif
 
 // To clang, whoever holds one half shares the whole: it may read what is GUARDED, and not write it.
+// Clang takes any member call for a read, so what a half does to the queue is left to TSan.
 #define GUARDED TIDYPOOL_LOCKING(guarded_by(mutex_))
 #define OWNED_BY(half) TIDYPOOL_LOCKING(guarded_by(mutex_.half))
 #define LOCKED TIDYPOOL_LOCKING(requires_capability(mutex_, mutex_.head, mutex_.tail))
@@ -43,7 +44,7 @@ class alignas(cache_line) TIDYPOOL_LOCKING(capability("mutex")) half_mutex {
   const bool has_second_core_ = usable_cores() > 1;
 };
 
-// A half for each end of the queue. To lock it is to take both; only shortcuts.cpp takes one.
+// A half for each end of the queue. To lock it is to take both; shortcuts.cpp takes just one.
 // The head is taken first and let go last, so whoever has both knows that nobody is on the way out.
 class TIDYPOOL_LOCKING(capability("mutex")) mutex {
  public:
@@ -56,6 +57,7 @@ class TIDYPOOL_LOCKING(capability("mutex")) mutex {
     head.unlock();
   }
 
+  // No wake-up is lost while only the head is held, since whoever notifies needs the head too.
   void wait(std::condition_variable& condition, deadline end = never)
       TIDYPOOL_LOCKING(requires_capability(this)) {
     tail.unlock();

@@ -73,9 +73,9 @@ void task_queue::reconcile() noexcept {
 void task_queue::recycle_chunks() noexcept {
   const std::size_t spent = head_ / chunk_bytes;
   const std::size_t used = chunks_until(tail_) - spent;
+  chunks_.resize(std::min(chunks_.size(), spent + used + kept_chunks));
   if (spent * 4 < used) return;
   std::rotate(chunks_.data(), chunks_.data() + spent, chunks_.data() + spent + used);
-  chunks_.resize(std::min(chunks_.size(), used + kept_chunks));
   head_ -= spent * chunk_bytes;
   tail_ -= spent * chunk_bytes;
 }

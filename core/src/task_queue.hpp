@@ -10,14 +10,14 @@
 namespace tidypool::detail {
 
 // A FIFO of tasks, packed into chunks that it reuses: each is a header, then the bytes that its
-// callable needs. Ids rise from head to tail, so remove can search. Only an empty one may be
-// dropped.
+// callable needs. Ids rise from head to tail, so remove can search. The queue must be empty when it
+// is dropped.
 class task_queue {
   static constexpr std::size_t chunk_bytes = 4096;
   static constexpr std::size_t kept_chunks = 1024;  // What a longer burst took is given back.
   struct chunk {
     // No task spans two chunks. The last one overhangs instead.
-    alignas(std::max_align_t) std::byte bytes[chunk_bytes + inline_bytes];
+    alignas(std::max_align_t) alignas(block_bytes) std::byte bytes[chunk_bytes + inline_bytes];
   };
 
  public:

@@ -82,7 +82,7 @@ void pool::run(worker& self) const {
   interruption* const outer = std::exchange(interruption::current, &self.interrupt);
   std::exception_ptr error = self.future ? self.future->run() : attempt(std::ref(self.work));
   interruption::current = outer;
-  if (error || options_.after_execute) conclude(self, std::move(error));
+  if (error || options_.after_execute) conclude(self, std::exchange(error, nullptr));
   self.work.reset();
 }
 
@@ -97,7 +97,7 @@ void pool::finish(worker& self) {
   --held_;
   --busy_;
   ++idle_;
-  queue_.reconcile();
+  queue_.reconcile();  // The shortcut may have drained it.
   if (is_idle()) became_idle_.notify_all();
 }
 
@@ -139,7 +139,8 @@ bool pool::interrupt(task_id id) {
 }
 
 // While a task is queued and a worker sleeps, some worker is searching. One is enough, since
-// whoever queues a task, takes one or leaves calls this, and so hands the search on.
+// whoever queues a task, takes one or leaves calls this, and so hands the search on. The shortcuts
+// need not: they end no search, and queue no task that would lack one.
 void pool::serve_queue() {
   if (queue_.empty()) return;
   call_spinner();

@@ -81,6 +81,21 @@ TEST(Leak, TheMemoryOfABurstIsGivenBack) {
   EXPECT_LT(heap::bytes_in_use() - before, (peak - before) / 10);
 }
 
+TEST(Leak, TheMemoryOfRemovedTasksIsGivenBack) {
+  gate busy;
+  thread_pool pool({.core_size = 1});
+  pool.execute(busy.as_task());
+  const task_id kept = pool.execute(nothing).id;
+  const std::int64_t before = heap::bytes_in_use();
+  task_id last = 0;
+  for (int i = 0; i < 600'000; ++i) last = pool.execute(nothing).id;
+  const std::int64_t peak = heap::bytes_in_use();
+  while (last > kept) pool.remove(last--);
+  EXPECT_LT(heap::bytes_in_use() - before, (peak - before) / 3);
+  EXPECT_THAT(pool.queued_ids(), ElementsAre(kept));
+  busy.open();
+}
+
 TEST(OutOfMemory, TheSubmitterGetsBadAllocAndThePoolIsAsItWas) {
   expect_always(
       [] {
@@ -110,17 +125,19 @@ TEST(OutOfMemory, TheSubmitterGetsBadAllocAndThePoolIsAsItWas) {
 }
 
 TEST(OutOfMemory, ALongQueueMakesDoWithLess) {
-  expect_always(
-      [length = length_of_a_long_queue()] {
-        thread_pool pool({.core_size = 1});
-        int submits = 0;
-        burst(pool, length + 1, [&] {
-          if (submits++ == length) heap::fail_after(0);
-          require(!throws<std::bad_alloc>([&] { pool.execute(nothing); }), "the task is accepted");
-        });
-        require(!heap::failure_is_pending(), "an allocation did fail");
-      },
-      3);
+  const int length = length_of_a_long_queue();
+  for (const int successes : {0, 1, 2, 3}) {  // A list, its two chunks, and the queue's own list.
+    const auto body = [=] {
+      thread_pool pool({.core_size = 1});
+      int submits = 0;
+      burst(pool, length + 1, [&] {
+        if (submits++ == length) heap::fail_after(successes);
+        require(!throws<std::bad_alloc>([&] { pool.execute(nothing); }), "the task is accepted");
+      });
+      require(!heap::failure_is_pending(), "an allocation did fail");
+    };
+    expect_always(body, 2);
+  }
 }
 
 TEST(ShutdownHang, NoTaskIsStrandedInAQueueThatIsGrowing) {

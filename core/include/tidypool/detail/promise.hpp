@@ -16,7 +16,7 @@ class promise {
  public:
   virtual ~promise() = default;
 
-  // The task's side, in order. The pool calls all but run and drop_task under its lock.
+  // The task's side, in order. In all but run and drop_task, the pool holds a half of its lock.
   void submitted(std::weak_ptr<pool> to, task_id id) noexcept;
   bool hold() noexcept;    // False if it was cancelled, or has run.
   void unhold() noexcept;  // The worker that held it failed to start.
