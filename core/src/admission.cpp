@@ -80,8 +80,8 @@ task_id pool::start_with(task& work) {
   worker& reserved = reserve(record);
   const task_id id = give_id(work);
   reserved.work = std::move(work);
-  hold(reserved);
   ++held_;
+  hold(reserved);
   std::exception_ptr failure = launch(reserved, work);
   if (!failure) return id;
   if (state_ != run_state::running || !has_room() || live() == 0) {

@@ -63,8 +63,8 @@ bool pool::take_next(worker& self) {
 // Rule take.
 void pool::take(worker& self) {
   queue_.pop(self.work);
-  hold(self);
   ++held_;
+  hold(self);
   --idle_;
   ++busy_;
   serve_queue();
