@@ -29,8 +29,8 @@ TEST(TwoTaskRace, KeepsEveryPromiseWhenShutdownNowMeetsSleepingWorkers) {
       explore(two_task_race(action::shutdown_now, two_sleeping_workers), exhaustively()));
 }
 
-// Two tasks are too few for one shortcut to be under way while the other is.
-TEST(FourTaskRace, KeepsEveryPromiseWhenTheShortcutsMeetEachOtherAndShutdownNow) {
+// On a new pool, two tasks are too few to reach either shortcut.
+TEST(FourTaskRace, KeepsEveryPromiseWhenBothShortcutsRaceShutdownNow) {
   program race = two_task_race(action::shutdown_now, {});
   race.steps.insert(race.steps.end(), {{0, action::submit, 2}, {0, action::execute, 3}});
   expect_exhausted(explore(race, exhaustively()));
