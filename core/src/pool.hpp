@@ -38,12 +38,13 @@ struct sizes {
   std::optional<bool> core_timeout{};
 };
 
+// For speed, execute and serve are each inlined whole, less the parts that few tasks reach.
 class pool : public std::enable_shared_from_this<pool> {
  public:
   explicit pool(options chosen);
 
   // admission.cpp
-  [[gnu::flatten]] receipt execute(task& work);  // Calls are a fifth of what a task costs.
+  [[gnu::flatten]] receipt execute(task& work);
   receipt try_execute(task& work);
   bool remove(task_id id);
 
@@ -178,7 +179,7 @@ class pool : public std::enable_shared_from_this<pool> {
   std::list<worker> asleep_ GUARDED;
   std::list<worker> exited_ GUARDED;
 
-  bool stocking_ GUARDED = false;
+  bool stocking_ GUARDED = false;  // One submitter at a time gets memory for the queue.
   bool has_spinner_ GUARDED = false;
   spin_record spins_ GUARDED;
   std::condition_variable admission_changed_;
