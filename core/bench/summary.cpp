@@ -80,7 +80,7 @@ void summary::draw_chart(std::ostream& out) const {
            << "×</text>\n";
     }
   }
-  out << "<svg xmlns='http://www.w3.org/2000/svg' width='660' height='" << y + 16
+  out << "<svg xmlns='http://www.w3.org/2000/svg' width='740' height='" << y + 16
       << "' font-family='sans-serif' font-size='12'>\n"
       << "<rect width='100%' height='100%' fill='white'/>\n"
       << "<text x='10' y='22'>Cost divided by tidypool's, on a logarithmic scale. Shorter is "
