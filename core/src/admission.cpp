@@ -61,17 +61,20 @@ task_id pool::admit(task& work, bool may_block) {
 }
 
 // A page's first touch costs as much as fifty tasks, so a long queue gets its memory while others
-// have the lock. This comes before the rule has looked at anything, and may fail: the task may need
-// no memory, or get by with one chunk.
+// have the lock. This comes before the rule has looked at anything.
 void pool::stock_queue() {
   const std::size_t count = queue_.chunks_worth_adding();
   if (count == 0 || std::exchange(stocking_, true)) return;
-  task_queue::chunks made;
-  {
-    const unlocked gap(mutex_);
-    attempt([&] { made = task_queue::make_chunks(count); });
+  try {
+    task_queue::chunks made;
+    {
+      const unlocked gap(mutex_);
+      made = task_queue::make_chunks(count);
+    }
+    queue_.add(std::move(made));
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    // The task may need no memory, or get by with one chunk.
   }
-  attempt([&queue = queue_, &made] { queue.add(std::move(made)); });
   stocking_ = false;
 }
 
