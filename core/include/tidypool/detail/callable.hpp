@@ -28,7 +28,7 @@ struct callable_operations {
   // Ends the callable at `from`, and begins it at `to`.
   void move(std::byte* from, std::byte* to) const noexcept {
     if (relocate) return relocate(from, to);
-    std::memcpy(to, from, block_bytes);
+    std::memcpy(to, from, block_bytes);  // A fixed size is inlined, and most callables fit it.
     if (bytes > block_bytes) std::memcpy(to, from, bytes);
   }
 };
