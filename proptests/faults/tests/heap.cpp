@@ -47,17 +47,16 @@ void cancel_failure() { fail_after(-1); }
 
 }  // namespace tidypool::test::heap
 
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  void* const block = tidypool::test::heap::allocate(size, std::size_t(alignment));
+  if (!block) throw std::bad_alloc();
+  return block;
+}
 void* operator new(std::size_t size) {
-  if (void* const block = tidypool::test::heap::allocate(size)) return block;
-  throw std::bad_alloc();
+  return operator new(size, std::align_val_t(alignof(std::max_align_t)));
 }
 void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
   return tidypool::test::heap::allocate(size);
-}
-void* operator new(std::size_t size, std::align_val_t alignment) {
-  if (void* const block = tidypool::test::heap::allocate(size, std::size_t(alignment)))
-    return block;
-  throw std::bad_alloc();
 }
 void operator delete(void* block, std::align_val_t) noexcept { operator delete(block); }
 void operator delete(void* block, std::size_t, std::align_val_t) noexcept {
