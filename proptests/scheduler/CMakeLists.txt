@@ -15,31 +15,16 @@ target_compile_options(tidypool_scheduler PRIVATE -fno-sanitize=thread -fno-lto)
 target_include_directories(tidypool_scheduler PRIVATE include)
 target_link_libraries(tidypool_scheduler PRIVATE tidypool_report)
 
-# Always static: only a definition in the executable is sure to come before libc's.
-add_library(tidypool_check STATIC
-  $<TARGET_OBJECTS:tidypool_scheduler> $<TARGET_OBJECTS:tidypool_report>
-  $<TARGET_OBJECTS:tidypool_judge> $<TARGET_OBJECTS:tidypool_model>)
-target_compile_features(tidypool_check PUBLIC cxx_std_20)
-target_include_directories(tidypool_check PUBLIC
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/proptests/report/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(tidypool_check PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
-
 # What tidypool_instrument links.
 add_library(tidypool_atomics STATIC atomics.cpp)
 target_compile_options(tidypool_atomics PRIVATE -fno-sanitize=all -fno-lto)
 target_include_directories(tidypool_atomics PRIVATE ${PROJECT_SOURCE_DIR})
 include(instrument.cmake)
 
-set_target_properties(tidypool_scheduler tidypool_check tidypool_atomics
-  PROPERTIES POSITION_INDEPENDENT_CODE ON)
-foreach(name check atomics)
-  add_library(tidypool::${name} ALIAS tidypool_${name})
-  set_target_properties(tidypool_${name} PROPERTIES EXPORT_NAME ${name})
-endforeach()
-install(TARGETS tidypool_check tidypool_atomics EXPORT tidypool)
+set_target_properties(tidypool_scheduler tidypool_atomics PROPERTIES POSITION_INDEPENDENT_CODE ON)
+add_library(tidypool::atomics ALIAS tidypool_atomics)
+set_target_properties(tidypool_atomics PROPERTIES EXPORT_NAME atomics)
+install(TARGETS tidypool_atomics EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES instrument.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)
 

@@ -6,10 +6,10 @@
 #include <iostream>
 #include <set>
 
-#include "proptests/mutants/mutants.hpp"
 #include "proptests/programs/bench/real_threads.hpp"
 #include "proptests/programs/explore.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/tests/mutants/mutants.hpp"
 
 namespace {
 

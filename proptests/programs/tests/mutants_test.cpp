@@ -1,5 +1,5 @@
-// The search has teeth: it finds each fault of proptests/mutants/pool.mutants.
-#include "proptests/mutants/mutants.hpp"
+// The search has teeth: it finds each fault of proptests/tests/mutants/pool.mutants.
+#include "proptests/tests/mutants/mutants.hpp"
 
 #include <gtest/gtest.h>
 

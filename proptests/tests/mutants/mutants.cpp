@@ -1,4 +1,4 @@
-#include "proptests/mutants/mutants.hpp"
+#include "proptests/tests/mutants/mutants.hpp"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,7 +1,7 @@
-#include "proptests/fuzz/readers.hpp"
 #include "proptests/histories/page/page.hpp"
 #include "proptests/histories/read.hpp"
 #include "proptests/histories/write.hpp"
+#include "proptests/tests/fuzz/readers.hpp"
 
 namespace tidypool::fuzz {
 namespace {

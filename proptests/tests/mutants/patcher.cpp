@@ -5,7 +5,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "proptests/mutants/patch.hpp"
+#include "proptests/tests/mutants/patch.hpp"
 
 namespace {
 
@@ -52,7 +52,7 @@ int main(int count, char** arguments) try {
   for (int i = 4; i < count; ++i) sources[arguments[i]] = contents(from / arguments[i]).str();
 
   for (const auto& [path, text] : apply_patches(patches, sources)) {
-    write(to / path, "#include \"proptests/mutants/mutants.hpp\"\n#line 1\n" + text);
+    write(to / path, "#include \"proptests/tests/mutants/mutants.hpp\"\n#line 1\n" + text);
   }
   write(to / "mutated.cpp", whole_pool(sources, patches));
 } catch (const std::exception& error) {

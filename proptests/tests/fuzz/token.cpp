@@ -1,9 +1,9 @@
 // The source and not the header, for its checksum: an edited token gets past it once in 65,536.
 #include "proptests/scheduler/token.cpp"
 
-#include "proptests/fuzz/readers.hpp"
 #include "proptests/programs/program.hpp"
 #include "proptests/subjects/program.hpp"
+#include "proptests/tests/fuzz/readers.hpp"
 
 namespace tidypool::fuzz {
 namespace {

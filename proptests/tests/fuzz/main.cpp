@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <span>
 
-#include "proptests/fuzz/mutate.hpp"
-#include "proptests/fuzz/readers.hpp"
 #include "proptests/jsonl/input_error.hpp"
+#include "proptests/tests/fuzz/mutate.hpp"
+#include "proptests/tests/fuzz/readers.hpp"
 
 namespace {
 

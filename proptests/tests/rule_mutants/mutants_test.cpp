@@ -1,7 +1,7 @@
 // Do the proof and the recordings have teeth? Each mutant must be rejected by one of them, and the
 // table in docs/proof.md must say truly by which.
 
-#include "proptests/rule_mutants/mutants.hpp"
+#include "proptests/tests/rule_mutants/mutants.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "proptests/rule_mutants/mutants.hpp"
+#include "proptests/tests/rule_mutants/mutants.hpp"
 
 #include "models/rules.hpp"
 

@@ -1,4 +1,4 @@
-#include "proptests/fuzz/mutate.hpp"
+#include "proptests/tests/fuzz/mutate.hpp"
 
 #include <algorithm>
 #include <array>

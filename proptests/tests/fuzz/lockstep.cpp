@@ -1,8 +1,8 @@
-#include "proptests/fuzz/readers.hpp"
 #include "proptests/lockstep/account.hpp"
 #include "proptests/lockstep/decode.hpp"
 #include "proptests/lockstep/encode.hpp"
 #include "proptests/lockstep/model_executor.hpp"
+#include "proptests/tests/fuzz/readers.hpp"
 
 namespace tidypool::fuzz {
 namespace {

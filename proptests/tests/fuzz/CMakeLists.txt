@@ -3,9 +3,9 @@ if(NOT (TIDYPOOL_TESTS AND TIDYPOOL_SANITIZER STREQUAL address AND CMAKE_CXX_COM
 endif()
 
 add_executable(fuzz history.cpp lockstep.cpp main.cpp mutate.cpp)
-add_library(tidypool_token_reader OBJECT token.cpp ../programs/program.cpp ../subjects/program.cpp)
+add_library(tidypool_token_reader OBJECT token.cpp ../../programs/program.cpp ../../subjects/program.cpp)
 target_link_libraries(tidypool_token_reader PRIVATE tidypool_report)
-target_include_directories(tidypool_token_reader PRIVATE ../scheduler/include)
+target_include_directories(tidypool_token_reader PRIVATE ../../scheduler/include)
 target_link_libraries(fuzz PRIVATE tidypool_token_reader tidypool_histories tidypool_lockstep)
 # Left to itself, clang would put libstdc++ before the sanitizer's runtime, which must come first.
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer -nostdlib++ LINKER:-lstdc++)
@@ -29,7 +29,7 @@ endfunction()
 
 quick_run(scenario scenario 1500 seeds/scenario)
 quick_run(driver driver 1500 seeds/driver)
-quick_run(history history 1500 seeds/history ../histories/examples)
+quick_run(history history 1500 seeds/history ../../histories/examples)
 quick_run(token token 50000 seeds/token)
 foreach(reader scenario driver history token)
   add_test(NAME Fuzz.${reader} COMMAND ${${reader}})

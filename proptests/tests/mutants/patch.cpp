@@ -1,4 +1,4 @@
-#include "proptests/mutants/patch.hpp"
+#include "proptests/tests/mutants/patch.hpp"
 
 #include <algorithm>
 #include <cctype>
