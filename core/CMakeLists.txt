@@ -1,5 +1,5 @@
 add_library(tidypool
-  src/admission.cpp src/interruption.cpp src/platform.cpp src/pool.cpp src/promise.cpp
+  src/admission.cpp src/future_state.cpp src/interruption.cpp src/platform.cpp src/pool.cpp
   src/shortcuts.cpp src/shutdown.cpp src/sizing.cpp src/task_queue.cpp src/thread_pool.cpp
   src/workers.cpp)
 if(UNIX)

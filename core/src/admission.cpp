@@ -170,8 +170,8 @@ task_id pool::give_id(task& work) {
   return work.id_;
 }
 
-const std::shared_ptr<promise>* pool::future_of(const task& work) {
-  return work.operations_->has_future ? &stored<promised_call>(work.storage_).shared() : nullptr;
+const std::shared_ptr<future_state>* pool::future_of(const task& work) {
+  return work.operations_->has_future ? &stored<call_with_future>(work.storage_).shared() : nullptr;
 }
 
 }  // namespace tidypool::detail

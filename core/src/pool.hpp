@@ -26,7 +26,7 @@ struct worker {
 
   task_id held = 0;  // 0: none.
   task work;
-  std::shared_ptr<promise> future;
+  std::shared_ptr<future_state> future;
   interruption interrupt;
 };
 
@@ -78,7 +78,7 @@ class pool : public std::enable_shared_from_this<pool> {
   receipt apply_policy(task& work) LOCKED;
   void discard(task& work) LOCKED;
   task_id give_id(task& work) HOLDING(tail);
-  static const std::shared_ptr<promise>* future_of(const task& work);
+  static const std::shared_ptr<future_state>* future_of(const task& work);
 
   // sizing.cpp
   worker& reserve(std::list<worker>& records) LOCKED;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tidypool/detail/promise.hpp>
+#include <tidypool/detail/future_state.hpp>
 #include <tidypool/errors.hpp>
 
 namespace tidypool {
@@ -23,12 +23,15 @@ class future {
     if (shared_) shared_->drop_future();
   }
 
-  // Rethrows the task's exception, or throws tidypool::cancelled.
+  // Waits, and then moves the result out, rethrows the task's exception or throws
+  // tidypool::cancelled. To take a value twice throws std::future_error.
   R get() {
     wait();
     shared().throw_if_failed();
     return shared().take_value();
   }
+
+  // Wait until the task has ended or is cancelled, and leave the result where it is.
   void wait() const { shared().wait(timeout::max()); }
   std::future_status wait_for(timeout limit) const {
     return shared().wait(limit) ? std::future_status::ready : std::future_status::timeout;
@@ -36,9 +39,10 @@ class future {
 
   // True if the task had not started: it never will, and its queue slot is free.
   bool cancel() { return shared().cancel(); }
-  // True if a worker holds the task: its flag is set.
+  // Asks the task to stop. True if a worker holds it: its flag is set, and its stop token stopped.
   bool interrupt() { return shared().interrupt(); }
 
+  // The id from its task's latest submit.
   task_id id() const { return shared().id(); }
   // False for a default-made or moved-from future, whose other members throw std::future_error.
   bool valid() const noexcept { return shared_ != nullptr; }
@@ -46,14 +50,15 @@ class future {
  private:
   friend class thread_pool;
 
-  explicit future(std::shared_ptr<detail::promise_of<R>> shared) : shared_(std::move(shared)) {}
+  explicit future(std::shared_ptr<detail::future_state_of<R>> shared)
+      : shared_(std::move(shared)) {}
 
-  detail::promise_of<R>& shared() const {
+  detail::future_state_of<R>& shared() const {
     if (!shared_) throw std::future_error(std::future_errc::no_state);
     return *shared_;
   }
 
-  std::shared_ptr<detail::promise_of<R>> shared_;
+  std::shared_ptr<detail::future_state_of<R>> shared_;
 };
 
 }  // namespace tidypool

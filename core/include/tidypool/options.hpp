@@ -19,14 +19,15 @@ std::size_t hardware_threads() noexcept;
 
 // Every member has an initializer, so that -Wextra lets designated initializers leave any out.
 struct options {
+  // Workers that stay when idle. Up to this many, each task starts a new one.
   std::size_t core_size = detail::hardware_threads();
   // Unset: max(core_size, 1). The pool grows past core_size only when the queue is full, so with an
   // unbounded queue it never does. See grow_first.
   std::optional<std::size_t> max_size{};
-  timeout keep_alive = std::chrono::seconds(60);
-  bool core_timeout = false;                    // Core workers time out too.
-  bool grow_first = false;                      // Grow to max_size before queueing.
-  std::optional<std::size_t> queue_capacity{};  // Unset: unbounded. 0: hand-off.
+  timeout keep_alive = std::chrono::seconds(60);  // How long an idle worker above the core stays.
+  bool core_timeout = false;                      // Core workers time out too.
+  bool grow_first = false;                        // Grow to max_size before queueing.
+  std::optional<std::size_t> queue_capacity{};    // Unset: unbounded. 0: hand-off.
   // A handler is called on the submitter, in every state.
   std::variant<reject_policy, std::function<void(task)>> on_reject = reject_policy::abort;
   std::string name{};  // Threads are named NAME-1, NAME-2 and so on, where the system can.
@@ -35,14 +36,15 @@ struct options {
   detail::thread_factory thread_factory{};
 
   // Hooks may be called concurrently and may call the pool. Their exceptions go to on_error.
-  std::function<void()> on_thread_start{};
-  std::function<void()> on_thread_exit{};
-  std::function<void(task_id)> before_execute{};
-  std::function<void(task_id, std::exception_ptr)> after_execute{};
-  std::function<void(std::exception_ptr)> on_error{};  // Unset: a line on stderr.
-  std::function<void(task)> on_discard{};
-  std::function<void()> on_shutdown{};
-  std::function<void()> on_terminated{};
+  std::function<void()> on_thread_start{};        // On each worker, before its first task.
+  std::function<void()> on_thread_exit{};         // On each worker, after its last.
+  std::function<void(task_id)> before_execute{};  // On the worker, before each task.
+  std::function<void(task_id, std::exception_ptr)> after_execute{};  // Null if it returned.
+  // Gets the exceptions that no future or caller can. Unset: a line on stderr.
+  std::function<void(std::exception_ptr)> on_error{};
+  std::function<void(task)> on_discard{};  // Gets each discarded task.
+  std::function<void()> on_shutdown{};     // Once, in the call that leaves `running`.
+  std::function<void()> on_terminated{};   // Once, when the last worker and hook are done.
 };
 
 }  // namespace tidypool

@@ -44,9 +44,11 @@ class task {
 
   // 0 until the task is submitted; each submit gives it a new one.
   task_id id() const noexcept { return id_; }
+  // False for an empty or moved-from task.
   explicit operator bool() const noexcept { return operations_ != nullptr; }
 
-  // A task made by submit() runs at most once, and gives its result or exception to its future.
+  // Runs the callable on this thread, or throws std::bad_function_call if there is none. A task
+  // made by submit() runs at most once, and gives its result or exception to its future.
   void operator()() const {
     if (!operations_) throw std::bad_function_call();
     operations_->call(storage_);

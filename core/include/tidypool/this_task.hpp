@@ -18,17 +18,19 @@ void wait_once(std::condition_variable_any& condition, const std::function<void(
 
 namespace this_task {
 
-bool is_interrupted() noexcept;
-bool clear_interrupt() noexcept;  // Returns what the flag was.
+bool is_interrupted() noexcept;   // Reads the flag, and leaves it.
+bool clear_interrupt() noexcept;  // Clears the flag, and returns what it was.
 void interrupt() noexcept;        // Sets the flag; the stop token is left alone.
 
 // Stopped by shutdown_now or future::interrupt, and for good: clearing the flag does not undo it.
 std::stop_token stop_token();
 
-// The waits throw tidypool::interrupted and clear the flag, at once if it is already set.
+// Sleeps. An interrupt makes it throw tidypool::interrupted and clear the flag, at once if that is
+// already set.
 void sleep_for(timeout length);
 
-// The lock is held when this returns or throws.
+// As condition.wait(lock, is_done), but an interrupt ends it as it does sleep_for. The lock is held
+// when this returns or throws.
 template <class Lock, class Predicate>
 void wait(std::condition_variable_any& condition, Lock& lock, Predicate is_done) {
   detail::throw_if_interrupted();

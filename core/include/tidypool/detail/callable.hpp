@@ -33,7 +33,7 @@ struct callable_operations {
   }
 };
 
-class promised_call;
+class call_with_future;
 
 template <class F>
 F& stored(void* storage) {
@@ -44,7 +44,7 @@ template <class F>
 constexpr callable_operations make_operations() {
   constexpr std::size_t bytes = (sizeof(F) + block_bytes - 1) / block_bytes * block_bytes;
   callable_operations made{[](void* callable) { static_cast<void>(stored<F>(callable)()); },
-                           nullptr, nullptr, bytes, std::is_same_v<F, promised_call>};
+                           nullptr, nullptr, bytes, std::is_same_v<F, call_with_future>};
   if constexpr (!std::is_trivially_copyable_v<F>) {
     made.relocate = [](void* from, void* to) noexcept {
       ::new (to) F(std::move(stored<F>(from)));

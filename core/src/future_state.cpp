@@ -1,34 +1,34 @@
-#include <tidypool/detail/promise.hpp>
+#include <tidypool/detail/future_state.hpp>
 
 #include "pool.hpp"
 
 namespace tidypool::detail {
 
 // Lives on the stack of a thread that waits for the future.
-struct promise::waiter {
+struct future_state::waiter {
   interruption* parked;
   waiter* next;
 };
 
-void promise::submitted(std::weak_ptr<pool> to, task_id id) noexcept {
+void future_state::submitted(std::weak_ptr<pool> to, task_id id) noexcept {
   const std::lock_guard guard(mutex_);
   pool_ = std::move(to);
   id_ = id;
 }
 
-bool promise::hold() noexcept {
+bool future_state::hold() noexcept {
   const std::lock_guard guard(mutex_);
   if (phase_ != phase::pending) return false;
   phase_ = phase::held;
   return true;
 }
 
-void promise::unhold() noexcept {
+void future_state::unhold() noexcept {
   const std::lock_guard guard(mutex_);
   phase_ = phase::pending;
 }
 
-std::exception_ptr promise::run() noexcept {
+std::exception_ptr future_state::run() noexcept {
   try {
     call();
   } catch (...) {
@@ -37,20 +37,20 @@ std::exception_ptr promise::run() noexcept {
   return error_;
 }
 
-void promise::drop_task() noexcept {
+void future_state::drop_task() noexcept {
   if (std::exchange(task_dropped_, true)) return;
   destroy_callable();
   cancel_if_pending();
   drop_side();
 }
 
-void promise::publish() noexcept {
+void future_state::publish() noexcept {
   const std::lock_guard guard(mutex_);
   ready_.store(true, std::memory_order_release);
   for (const waiter* each = waiters_; each; each = each->next) each->parked->unpark();
 }
 
-bool promise::wait(timeout limit) {
+bool future_state::wait(timeout limit) {
   throw_if_interrupted();
   if (ready_ || limit <= timeout::zero()) return ready_;
   const deadline end = after(limit);
@@ -80,35 +80,35 @@ bool promise::wait(timeout limit) {
 }
 
 // The phase never changes once the future is ready.
-void promise::throw_if_failed() const {
+void future_state::throw_if_failed() const {
   if (phase_ == phase::cancelled) throw cancelled();
   if (error_) std::rethrow_exception(error_);
 }
 
 // The queue comes first: marking a task that is still queued would let a worker take a husk.
-bool promise::cancel() {
+bool future_state::cancel() {
   if (const auto [owner, id] = whereabouts(); owner) owner->remove(id);
   return cancel_if_pending();
 }
 
-bool promise::interrupt() {
+bool future_state::interrupt() {
   const auto [owner, id] = whereabouts();
   return owner && owner->interrupt(id);
 }
 
-task_id promise::id() const {
+task_id future_state::id() const {
   const std::lock_guard guard(mutex_);
   return id_;
 }
 
-void promise::drop_future() noexcept { drop_side(); }
+void future_state::drop_future() noexcept { drop_side(); }
 
-std::pair<std::shared_ptr<pool>, task_id> promise::whereabouts() const {
+std::pair<std::shared_ptr<pool>, task_id> future_state::whereabouts() const {
   const std::lock_guard guard(mutex_);
   return {pool_.lock(), id_};
 }
 
-bool promise::cancel_if_pending() noexcept {
+bool future_state::cancel_if_pending() noexcept {
   {
     const std::lock_guard guard(mutex_);
     if (phase_ == phase::held) return false;
@@ -118,13 +118,13 @@ bool promise::cancel_if_pending() noexcept {
   return true;
 }
 
-void promise::drop_side() noexcept {
+void future_state::drop_side() noexcept {
   if (--sides_ > 0) return;
   destroy_value();
   error_ = nullptr;
 }
 
-void promised_call::operator()() const {
+void call_with_future::operator()() const {
   if (!shared_->hold()) return;
   shared_->run();
   shared_->drop_task();

@@ -12,9 +12,9 @@
 
 namespace tidypool::detail {
 
-class promise {
+class future_state {
  public:
-  virtual ~promise() = default;
+  virtual ~future_state() = default;
 
   // The task's side, in order. In all but run and drop_task, the pool holds a half of its lock.
   void submitted(std::weak_ptr<pool> to, task_id id) noexcept;
@@ -56,7 +56,7 @@ class promise {
 };
 
 template <class R>
-class promise_of : public promise {
+class future_state_of : public future_state {
  public:
   R take_value() {
     if constexpr (std::is_reference_v<R>) {
@@ -92,7 +92,7 @@ class promise_of : public promise {
 
 // The callable, its arguments and its result, in one allocation.
 template <class R, class... Parts>
-class packaged_call final : public promise_of<R> {
+class packaged_call final : public future_state_of<R> {
  public:
   template <class... Given>
   explicit packaged_call(std::in_place_t, Given&&... given)
@@ -109,19 +109,20 @@ class packaged_call final : public promise_of<R> {
 };
 
 // The callable inside a task that has a future.
-class promised_call {
+class call_with_future {
  public:
-  explicit promised_call(std::shared_ptr<promise> shared) noexcept : shared_(std::move(shared)) {}
-  promised_call(promised_call&&) noexcept = default;
-  ~promised_call() {
+  explicit call_with_future(std::shared_ptr<future_state> shared) noexcept
+      : shared_(std::move(shared)) {}
+  call_with_future(call_with_future&&) noexcept = default;
+  ~call_with_future() {
     if (shared_) shared_->drop_task();
   }
 
   void operator()() const;  // For whoever is not a worker: runs it and completes the future.
-  const std::shared_ptr<promise>& shared() const noexcept { return shared_; }
+  const std::shared_ptr<future_state>& shared() const noexcept { return shared_; }
 
  private:
-  std::shared_ptr<promise> shared_;
+  std::shared_ptr<future_state> shared_;
 };
 
 }  // namespace tidypool::detail
