@@ -89,6 +89,35 @@ void mark(std::uint64_t bits) {
   the_engine().record().marks |= bits;
 }
 
+void tally(unsigned counter) {
+  const entry in;
+  auto& tallies = the_engine().record().tallies;
+  if (counter >= std::size(tallies)) throw std::out_of_range("there is no such tally");
+  ++tallies[counter];
+}
+
+void after_each_step(std::function<void()> callback) {
+  const entry in;
+  the_engine().after_each_step = std::move(callback);
+}
+
+std::optional<unsigned> holder_of(const void* mutex) {
+  const entry in;
+  const thread* holder = the_engine().object_at(mutex).owner;
+  return holder == nullptr ? std::nullopt : std::optional<unsigned>(holder->number);
+}
+
+std::vector<unsigned> waiters_on(const void* condition) {
+  const entry in;
+  const object& record = the_engine().object_at(condition);
+  std::vector<unsigned> waiters;
+  for (const thread* someone : in->live()) {
+    const intent& step = someone->next;
+    if (step.on == &record && step.what->wakes_spuriously) waiters.push_back(someone->number);
+  }
+  return waiters;
+}
+
 bookkeeping::bookkeeping(const void* shared) : suspended_(suspend_control()) {
   if (engine::active != nullptr) engine::active->write(engine::active->object_at(shared));
 }

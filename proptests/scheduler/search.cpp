@@ -127,6 +127,9 @@ result search_afresh(job work, const check::settings& settings) {
         is_exhaustive(settings) ? end : share_of(shard_lane(settings.shard), end);
   }
   found.marks = marks;
+  for (const ledger* record : records) {
+    std::ranges::transform(found.tallies, record->tallies, found.tallies.begin(), std::plus());
+  }
   return found;
 }
 

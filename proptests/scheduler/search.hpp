@@ -2,9 +2,11 @@
 
 // What `explore` is made of, for checks that generate their programs and judge them by promise.
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,9 +46,14 @@ struct result {
   std::string attachment{};
   /// Every bit that any schedule passed to `mark`.
   std::uint64_t marks = 0;
+  /// How often each counter was passed to `tally`, over the schedules of the search.
+  std::array<std::uint64_t, 64> tallies{};
 };
 
 result search(const job&, const check::settings&);
+
+/// A result that has no schedule to show.
+result plain_result(check::verdict, std::string_view message);
 
 /// Whether the text is a well-formed token. `search` is undecided about one that is not.
 bool is_token(std::string_view);
@@ -99,6 +106,19 @@ std::chrono::nanoseconds time_to_pass();
 
 /// Records, for `result::marks`, that something happened in at least one schedule.
 void mark(std::uint64_t bits);
+
+/// Adds one to a counter of `result::tallies`.
+void tally(unsigned counter);
+
+/// Sets what runs at every scheduling point, out of the scheduler's control. It may call `fail` and
+/// the two functions below. It lasts as `on_quiet`'s callback does.
+void after_each_step(std::function<void()>);
+
+/// The number of the thread that holds the mutex.
+std::optional<unsigned> holder_of(const void* mutex);
+
+/// The threads that sleep on the condition variable, and have not been notified.
+std::vector<unsigned> waiters_on(const void* condition);
 
 class thread;
 

@@ -16,7 +16,4 @@ result conclude(std::span<const ledger* const>, const check::settings&);
 /// A schedule that failed or was left undecided. `origin` says where it came from.
 result recount(const outcome&, const job&, std::string_view origin);
 
-/// A result that has no schedule to show.
-result plain_result(check::verdict, std::string_view message);
-
 }  // namespace tidypool::scheduler

@@ -47,6 +47,7 @@ void engine::run(void* (*body)(void*), void* argument) {
   for (const thread& ended : threads_) sanitizer::acquire(&ended.life);
   switcher_->clear();
   on_quiet = nullptr;
+  after_each_step = nullptr;
 }
 
 thread* engine::find(pthread_t handle) {

@@ -65,6 +65,7 @@ class engine {
   instant now() { return read(clock_), now_; }
   void advance_to(instant);
 
+  std::function<void()> after_each_step;
   std::function<void(bool deadlock)> on_quiet;
   /// A step that is ready when no other is.
   static constexpr action quiet{.waits = "waits for quiet", .hides_accesses = true};

@@ -50,6 +50,7 @@ struct ledger {
   std::uint64_t heartbeat;
   std::uint64_t schedules;
   std::uint64_t marks;
+  std::uint64_t tallies[64];
   ending end;
 
   // Of an exhaustive search.

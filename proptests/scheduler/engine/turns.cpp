@@ -47,6 +47,7 @@ void engine::watch_for_spinning(thread& self) {
 }
 
 thread& engine::choose_next() {
+  if (after_each_step) after_each_step();
   list_options();
   const option chosen = decide(weigh_options());
   thread& next = threads_[chosen.thread];
