@@ -19,11 +19,12 @@ void insert_sorted(std::vector<task>& tasks, task t) {
 
 }  // namespace
 
+const std::vector<task>& plain_state::tasks(place at) const { return tasks_at(*this, at); }
+
 count plain_state::size(place at) const { return std::ssize(tasks_at(*this, at)); }
 
 bool plain_state::holds(place at, task t) const {
-  const auto& tasks = tasks_at(*this, at);
-  return std::ranges::find(tasks, t) != tasks.end();
+  return std::ranges::find(tasks(at), t) != tasks(at).end();
 }
 
 void plain_state::add(place to, task t) {

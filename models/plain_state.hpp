@@ -32,6 +32,8 @@ struct plain_state : variables<plain> {
   std::vector<task> interrupted;  // Sorted: the first tasks and running tasks with an interrupt.
   std::vector<arrival> arrivals;  // Of the step under way. Empty between steps.
 
+  const std::vector<task>& tasks(place at) const;
+
   // What rulebook.hpp asks for.
   count size(place at) const;
   bool holds(place at, task t) const;

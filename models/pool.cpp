@@ -21,6 +21,7 @@ pool::pool(const config& settings, const plain_rulebook& book) : book_(&book) {
   state_.on_reject = settings.on_reject;
   state_.core_timeout = settings.core_timeout;
   state_.grow_first = settings.grow_first;
+  state_.finish_subtasks = settings.finish_subtasks;
   if (!valid_sizes(settings) || state_.capacity < 0) {
     throw std::invalid_argument(
         "the sizes need 0 <= core_size <= max_size, 1 <= max_size and 0 <= queue_capacity");
@@ -33,24 +34,23 @@ std::vector<arrival> pool::fire(rule r, const arguments& a) {
   return std::exchange(state_.arrivals, {});
 }
 
-rule pool::submit_rule() const {
+rule pool::submit_rule(const arguments& a) const {
   for (const rule_label& r : rules) {
-    if (r.kind == rule_kind::submit && enabled(r.id)) return r.id;
+    if (r.kind == rule_kind::submit && enabled(r.id, a)) return r.id;
   }
   throw std::logic_error("no rule decides this submit");
 }
 
-std::vector<step> pool::enabled_steps(rule_kind of_kind) const {
+std::vector<step> pool::enabled_steps(rule_kind of_kind, arguments a) const {
   std::vector<step> steps;
   const auto offer = [&](rule r, task t) {
-    if (enabled(r, {.task = t})) steps.push_back({r, t});
+    a.task = t;
+    if (enabled(r, a)) steps.push_back({r, t});
   };
   for (const rule_label& r : rules) {
     if (r.kind != of_kind) continue;
-    if (r.id == rule::finish) {
-      for (const task t : state_.running) offer(r.id, t);
-    } else if (takes_task(r.id)) {
-      for (const task t : state_.first_tasks) offer(r.id, t);
+    if (r.task_at) {
+      for (const task t : state_.tasks(*r.task_at)) offer(r.id, t);
     } else {
       offer(r.id, 0);
     }

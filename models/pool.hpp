@@ -17,6 +17,7 @@ struct config {
   policy on_reject = policy::abort;
   bool core_timeout = false;
   bool grow_first = false;
+  bool finish_subtasks = false;
 
   bool operator==(const config&) const = default;
 };
@@ -56,10 +57,11 @@ class pool {
   std::vector<arrival> fire(rule r, const arguments& a = {});
 
   // The one rule that a submit meets now. See waits().
-  rule submit_rule() const;
+  rule submit_rule(const arguments& a = {}) const;
 
-  // Every enabled step of rule_kind::internal or of rule_kind::event.
-  std::vector<step> enabled_steps(rule_kind of_kind) const;
+  // Every enabled step of rule_kind::internal or of rule_kind::event, with `a` for the arguments
+  // other than the task.
+  std::vector<step> enabled_steps(rule_kind of_kind, arguments a = {}) const;
 
   std::size_t hash() const;
   bool operator==(const pool&) const = default;

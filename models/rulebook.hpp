@@ -37,14 +37,14 @@ class rulebook {
 
   template <class Guard>
   void set_guard(rule r, Guard /*guard*/) {
-    guards_[std::size_t(r)] = [](const Pool& p, const arguments& a) -> truth {
+    guards_.at(std::size_t(r)) = [](const Pool& p, const arguments& a) -> truth {
       return call<Guard>(p, a);
     };
   }
 
   template <class Update>
   void set_update(rule r, Update /*update*/) {
-    updates_[std::size_t(r)] = [](Pool& p, const arguments& a) { call<Update>(p, a); };
+    updates_.at(std::size_t(r)) = [](Pool& p, const arguments& a) { call<Update>(p, a); };
   }
 
   truth guard(rule r, const Pool& p, const arguments& a) const {

@@ -1,7 +1,7 @@
 #pragma once
 
-// The rules of the pool, written once. On plain values (pool.hpp) they are the oracle of every
-// test, and on Z3 terms (proof/) they are what is proved. docs/rules.md says the same in words.
+// The rules of the pool, written once. On plain values (pool.hpp) executors are tested against
+// them, and on Z3 terms (proof/) they are what is proved. docs/rules.md says the same in words.
 //
 // Each rule is one atomic step: a guard, then an update. `p` is the pool, `a` the step's arguments.
 
@@ -19,6 +19,11 @@ auto valid_sizes(const auto& s) {
 auto is_running(const auto& p) { return p.state == run_state::running; }
 auto queued(const auto& p) { return p.size(place::queue); }
 
+// Whether this submit is in time.
+auto is_open(const auto& p, const auto& a) {
+  return is_running(p) || (p.state == run_state::shutdown && p.finish_subtasks && a.subtask);
+}
+
 // A task that an idle worker is about to take uses no capacity.
 auto has_room(const auto& p) { return !p.bounded || queued(p) - p.idle < p.capacity; }
 
@@ -30,15 +35,22 @@ auto would_queue(const auto& p) { return !needs_core(p) && has_room(p) && !grows
 auto would_grow(const auto& p) { return !needs_core(p) && !would_queue(p) && may_grow(p); }
 auto is_full(const auto& p) { return !needs_core(p) && !has_room(p) && !may_grow(p); }
 
-auto refuses_by(const auto& p, policy by) {
-  return is_running(p) && is_full(p) && p.on_reject == by;
+// try_submit is a submit under `abort`, whatever the pool's policy.
+auto policy_is(const auto& p, const auto& a, policy wanted) {
+  return choose(a.trying, {policy::abort}, p.on_reject) == wanted;
+}
+
+auto refuses_by(const auto& p, const auto& a, policy by) {
+  return is_open(p, a) && is_full(p) && policy_is(p, a, by);
 }
 
 // A surplus worker stays if the queue is counting on it, since its leaving would overfill it.
 auto has_surplus(const auto& p) { return p.live() > p.max_size && has_room(p); }
 
 // A task is queued only behind a live worker, since a start can fail.
-auto can_queue(const auto& p) { return is_running(p) && has_room(p) && p.live() > 0; }
+auto can_queue(const auto& p, const auto& a) {
+  return is_open(p, a) && has_room(p) && p.live() > 0;
+}
 
 auto starts_empty_handed(const auto& p) { return p.starting > p.size(place::first_task); }
 
@@ -81,53 +93,57 @@ inline constexpr auto leave = [](auto& p) {
 template <class P, class A = typename P::arguments>
 void define_submit(rulebook<P>& book) {
   book.define(rule::submit_starts_core,
-      [](const P& p) { return is_running(p) && needs_core(p); },
+      [](const P& p, const A& a) { return is_open(p, a) && needs_core(p); },
       start_with_task);
   book.define(rule::submit_queues,
-      [](const P& p) { return is_running(p) && would_queue(p) && p.live() > 0; },
+      [](const P& p, const A& a) { return is_open(p, a) && would_queue(p) && p.live() > 0; },
       send_to<place::queue>);
   book.define(rule::submit_waits,
-      [](const P& p) { return is_running(p) && would_queue(p) && p.live() == 0; },
+      [](const P& p, const A& a) { return is_open(p, a) && would_queue(p) && p.live() == 0; },
       do_nothing);
   book.define(rule::submit_starts_extra,
-      [](const P& p) { return is_running(p) && would_grow(p); },
+      [](const P& p, const A& a) { return is_open(p, a) && would_grow(p); },
       start_with_task);
 
   book.define(rule::policy_abort,
-      [](const P& p) { return refuses_by(p, policy::abort); },
+      [](const P& p, const A& a) { return refuses_by(p, a, policy::abort); },
       send_to<place::rejected>);
   book.define(rule::policy_caller_runs,
-      [](const P& p) { return refuses_by(p, policy::caller_runs); },
+      [](const P& p, const A& a) { return refuses_by(p, a, policy::caller_runs); },
       send_to<place::ran_in_caller>);
   book.define(rule::policy_discard,
-      [](const P& p) {
-        return refuses_by(p, policy::discard) ||
-               (refuses_by(p, policy::discard_oldest) && p.capacity == 0);
+      [](const P& p, const A& a) {
+        return refuses_by(p, a, policy::discard) ||
+               (refuses_by(p, a, policy::discard_oldest) && p.capacity == 0);
       },
       send_to<place::discarded>);
   book.define(rule::policy_discard_oldest,
-      [](const P& p) { return refuses_by(p, policy::discard_oldest) && p.capacity > 0; },
+      [](const P& p, const A& a) {
+        return refuses_by(p, a, policy::discard_oldest) && p.capacity > 0;
+      },
       [](P& p, const A& a) {
         move_task(p, p.head(), place::queue, place::evicted);
         move_task(p, a.task, place::submitter, place::queue);
       });
   book.define(rule::policy_block,
-      [](const P& p) { return refuses_by(p, policy::block); },
+      [](const P& p, const A& a) { return refuses_by(p, a, policy::block); },
       do_nothing);
   book.define(rule::policy_handler,
-      [](const P& p) { return p.on_reject == policy::handler && (!is_running(p) || is_full(p)); },
+      [](const P& p, const A& a) {
+        return policy_is(p, a, policy::handler) && (!is_open(p, a) || is_full(p));
+      },
       send_to<place::rejected>);
 
   book.define(rule::late_reject,
-      [](const P& p) {
-        return !is_running(p) && (p.on_reject == policy::abort || p.on_reject == policy::block);
+      [](const P& p, const A& a) {
+        return !is_open(p, a) && (policy_is(p, a, policy::abort) || policy_is(p, a, policy::block));
       },
       send_to<place::rejected>);
   book.define(rule::late_discard,
-      [](const P& p) {
-        return !is_running(p) && (p.on_reject == policy::caller_runs ||
-                                  p.on_reject == policy::discard ||
-                                  p.on_reject == policy::discard_oldest);
+      [](const P& p, const A& a) {
+        return !is_open(p, a) && (policy_is(p, a, policy::caller_runs) ||
+                                  policy_is(p, a, policy::discard) ||
+                                  policy_is(p, a, policy::discard_oldest));
       },
       send_to<place::discarded>);
 }
@@ -149,13 +165,13 @@ void define_workers(rulebook<P>& book) {
       });
 
   book.define(rule::start_fails_queued,
-      [](const P& p, const A& a) { return p.holds(place::first_task, a.task) && can_queue(p); },
+      [](const P& p, const A& a) { return p.holds(place::first_task, a.task) && can_queue(p, a); },
       [](P& p, const A& a) {
         p.starting -= 1;
         move_task(p, a.task, place::first_task, place::queue);
       });
   book.define(rule::start_fails_refused,
-      [](const P& p, const A& a) { return p.holds(place::first_task, a.task) && !can_queue(p); },
+      [](const P& p, const A& a) { return p.holds(place::first_task, a.task) && !can_queue(p, a); },
       [](P& p, const A& a) {
         p.starting -= 1;
         move_task(p, a.task, place::first_task, place::start_failed);
@@ -195,7 +211,7 @@ void define_workers(rulebook<P>& book) {
 
 template <class P, class A = typename P::arguments>
 void define_calls(rulebook<P>& book) {
-  book.define(rule::remove,
+  book.define(rule::remove,  // Also future::cancel.
       [](const P& p, const A& a) { return p.holds(place::queue, a.task); },
       [](P& p, const A& a) { move_task(p, a.task, place::queue, place::removed); });
   book.define(rule::interrupt,

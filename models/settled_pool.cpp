@@ -1,27 +1,80 @@
 #include "models/settled_pool.hpp"
 
 #include <algorithm>
+#include <stdexcept>
+#include <string>
 
 namespace tidypool::model {
 namespace {
 
-admission answer_of(task t, const std::vector<arrival>& arrivals) {
-  const auto own = std::ranges::find(arrivals, t, &arrival::task);
-  if (own == arrivals.end()) return admission::blocked;
-  if (own->at == place::rejected) return admission::rejected;
-  if (own->at == place::discarded) return admission::discarded;
-  if (own->at == place::ran_in_caller) return admission::ran_in_caller;
-  return admission::accepted;
+// The switches here have no default, so a new place or rule does not compile until it is handled.
+admission answer_of(place reached) {
+  switch (reached) {
+    case place::first_task:
+    case place::queue:
+      return admission::accepted;
+    case place::rejected:
+      return admission::rejected;
+    case place::discarded:
+      return admission::discarded;
+    case place::ran_in_caller:
+      return admission::ran_in_caller;
+    case place::start_failed:
+      return admission::error;
+    case place::submitter:
+    case place::running:
+    case place::finished:
+    case place::handed_back:
+    case place::removed:
+    case place::evicted:
+      break;
+  }
+  throw std::logic_error("a submit cannot leave its task at " + std::string(name(reached)));
+}
+
+// What makes a rule fire in lock step.
+enum class cause { own_method, settling, failing_factory };
+
+cause cause_of(rule r) {
+  using enum rule;
+  // clang-format off
+  switch (r) {
+    case submit_starts_core: case submit_queues: case submit_waits: case submit_starts_extra:
+    case policy_abort: case policy_caller_runs: case policy_discard: case policy_discard_oldest:
+    case policy_block: case policy_handler: case late_reject: case late_discard:
+    case remove: case interrupt: case prestart: case resize: case set_core_timeout:
+    case shutdown: case shutdown_now: case await_termination: case wait_idle:
+    case finish: case retire_expired:
+      return cause::own_method;
+    case started_busy: case started_idle: case take: case retire_surplus: case retire_drained:
+    case hook_returns: case tidy: case terminate:
+      return cause::settling;
+    case start_fails_queued: case start_fails_refused: case start_fails_idle:
+      return cause::failing_factory;
+  }
+  // clang-format on
+  throw std::logic_error("there is no such rule");
 }
 
 }  // namespace
 
-admission settled_pool::submit(task t) {
-  const rule r = pool_.submit_rule();
-  answers_[t] = answer_of(t, fire(r, {.task = t}));
-  if (waits(r)) blocked_.push_back(t);
+admission settled_pool::submit(task t, bool subtask) {
+  decide({.task = t, .subtask = subtask});
   settle();
   return answer(t);
+}
+
+void settled_pool::decide(const arguments& a) {
+  const rule r = pool_.submit_rule(a);
+  answers_[a.task] = admission::blocked;
+  if (a.subtask) subtasks_.insert(a.task);
+  note_answer(a.task, fire(r, a));
+  if (waits(r)) blocked_.push_back(a.task);
+}
+
+void settled_pool::note_answer(task t, const std::vector<arrival>& arrivals) {
+  const auto own = std::ranges::find(arrivals, t, &arrival::task);
+  if (own != arrivals.end()) answers_[t] = answer_of(own->at);
 }
 
 void settled_pool::finish(task t) {
@@ -69,25 +122,34 @@ bool settled_pool::call(rule r, const arguments& a) {
 }
 
 void settled_pool::settle() {
-  for (;;) {
-    if (starts_fail_ && fail_a_start()) continue;
-    if (const auto steps = pool_.enabled_steps(rule_kind::internal); !steps.empty()) {
-      fire(steps.front().rule, {.task = steps.front().task});
-    } else if (!blocked_.empty() && !waits(pool_.submit_rule())) {
-      const task t = blocked_.front();
-      blocked_.erase(blocked_.begin());
-      answers_[t] = answer_of(t, fire(pool_.submit_rule(), {.task = t}));
-    } else {
-      return;
-    }
+  while ((starts_fail_ && fail_a_start()) || take_an_internal_step() || unblock_a_submit()) {
   }
 }
 
 bool settled_pool::fail_a_start() {
-  for (const auto [r, t] : pool_.enabled_steps(rule_kind::event)) {
-    if (r == rule::finish || r == rule::retire_expired) continue;
-    fire(r, {.task = t});
-    if (r == rule::start_fails_refused) answers_[t] = admission::error;
+  for (const bool subtask : {false, true}) {
+    for (const auto [r, t] : pool_.enabled_steps(rule_kind::event, {.subtask = subtask})) {
+      if (cause_of(r) != cause::failing_factory) continue;
+      if (takes_task(r) && subtask != subtasks_.contains(t)) continue;
+      note_answer(t, fire(r, {.task = t, .subtask = subtask}));
+      return true;
+    }
+  }
+  return false;
+}
+
+bool settled_pool::take_an_internal_step() {
+  const std::vector<step> steps = pool_.enabled_steps(rule_kind::internal);
+  if (!steps.empty()) fire(steps.front().rule, {.task = steps.front().task});
+  return !steps.empty();
+}
+
+bool settled_pool::unblock_a_submit() {
+  for (const task t : blocked_) {
+    const arguments a = {.task = t, .subtask = subtasks_.contains(t)};
+    if (waits(pool_.submit_rule(a))) continue;
+    std::erase(blocked_, t);
+    decide(a);
     return true;
   }
   return false;

@@ -25,7 +25,8 @@ class settled_pool {
 
   // A blocked submit is tried again whenever the pool has settled, the oldest first. The real pool
   // promises no such order, so a test of it blocks one at a time.
-  admission submit(task t);
+  // `subtask`: one of the pool's running tasks makes the call.
+  admission submit(task t, bool subtask = false);
   void finish(task t);
   bool remove(task t) { return call(rule::remove, {.task = t}); }
   bool interrupt(task t) { return call(rule::interrupt, {.task = t}); }
@@ -55,13 +56,18 @@ class settled_pool {
  private:
   std::vector<arrival> fire(rule r, const arguments& a = {});
   bool call(rule r, const arguments& a = {});
+  void decide(const arguments& a);
+  void note_answer(task t, const std::vector<arrival>& arrivals);
   void settle();
   bool fail_a_start();
+  bool take_an_internal_step();
+  bool unblock_a_submit();
 
   pool pool_;
   bool starts_fail_ = false;
   count largest_ = 0;
   std::set<task> ever_interrupted_;
+  std::set<task> subtasks_;
   std::vector<task> blocked_;
   std::map<task, admission> answers_;
   rule_counts fired_{};

@@ -42,10 +42,10 @@ constexpr std::string_view name(place p) { return place_names[std::size_t(p)]; }
 
 using count = std::int64_t;
 
-// The pool's state, but for its tasks. Value<T> is T itself in the oracle, and a Z3 term that
-// stands for any T in the proof.
+// What a new pool is given. Value<T> is T itself in the oracle, and a Z3 term that stands for any T
+// in the proof.
 template <template <class> class Value>
-struct variables {
+struct basic_config {
   Value<count> core_size{};
   Value<count> max_size{};
   Value<bool> bounded{};
@@ -53,7 +53,14 @@ struct variables {
   Value<policy> on_reject{};
   Value<bool> core_timeout{};
   Value<bool> grow_first{};
+  Value<bool> finish_subtasks{};
 
+  bool operator==(const basic_config&) const = default;
+};
+
+// The pool's state, but for its tasks.
+template <template <class> class Value>
+struct variables : basic_config<Value> {
   Value<run_state> state{};
   Value<count> starting{};  // Workers whose slot is reserved and whose thread is being made.
   Value<count> idle{};
@@ -75,6 +82,9 @@ struct basic_arguments {
   Value<count> core_size{};    // resize
   Value<count> max_size{};     // resize
   Value<bool> core_timeout{};  // set_core_timeout
+  // A submit, and the failure of its start: one of the pool's running tasks made the call.
+  Value<bool> subtask{};
+  Value<bool> trying{};  // A submit: the call is try_submit.
 };
 
 // The rules' `if`, which a term cannot have. The proof overloads it.

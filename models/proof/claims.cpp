@@ -4,6 +4,7 @@
 #include "models/proof/claims.hpp"
 
 #include "models/promise.hpp"
+#include "models/proof/fields.hpp"
 
 namespace tidypool::proof {
 namespace {
@@ -30,17 +31,32 @@ truth counts_make_sense(const counted_state& s) {
   return all;
 }
 
+using arguments = counted_state::arguments;
+
+// Whatever a caller may pass.
+arguments any_call() { return unknowns<arguments>("", for_each_argument); }
+
 // For the followed task or for another.
-truth enabled(rule r, const counted_state& s, const term_rulebook& book) {
-  return book.guard(r, s, {.task = true}) || book.guard(r, s, {.task = false});
+truth enabled(rule r, const counted_state& s, const term_rulebook& book, arguments a = {}) {
+  a.task = true;
+  const truth for_followed = book.guard(r, s, a);
+  a.task = false;
+  return for_followed || book.guard(r, s, a);
 }
 
-number enabled_of(rule_kind kind, const counted_state& s, const term_rulebook& book) {
+number enabled_of(rule_kind kind, const counted_state& s, const term_rulebook& book,
+                  const arguments& a = {}) {
   number total = 0;
   for (const auto& r : model::rules) {
-    if (r.kind == kind) total += one_if(enabled(r.id, s, book));
+    if (r.kind == kind) total += one_if(enabled(r.id, s, book, a));
   }
   return total;
+}
+
+// The one kind of submit that a shut-down pool may admit.
+truth is_spared_subtask(rule r, const transition& t) {
+  return kind(r) == rule_kind::submit && t.given.subtask && t.before.finish_subtasks &&
+         t.before.state == run_state::shutdown;
 }
 
 // A bound on the steps that a shut-down pool and its tasks have left to take.
@@ -57,7 +73,8 @@ truth rank_falls(rule r, const transition& t) {
   }
   // These two may start workers for the tasks that SHUTDOWN has left in the queue.
   const bool may_help = r == rule::prestart || r == rule::resize;
-  return implies(shut_down(t.before), never_rises || (may_help && t.before.size(queue) > 0));
+  return implies(shut_down(t.before),
+                 never_rises || is_spared_subtask(r, t) || (may_help && t.before.size(queue) > 0));
 }
 
 bool is_shutdown_call(rule r) { return r == rule::shutdown || r == rule::shutdown_now; }
@@ -116,8 +133,19 @@ std::vector<corollary> corollaries() {
   return {
       {"submit_is_decided", "exactly one rule applies to a submit, which waits only for a real start",
        [](S s, B book) {
-         return enabled_of(rule_kind::submit, s, book) == 1 &&
-                implies(enabled(rule::submit_waits, s, book), s.starting > 0);
+         return enabled_of(rule_kind::submit, s, book, any_call()) == 1 &&
+                implies(enabled(rule::submit_waits, s, book, any_call()), s.starting > 0);
+       }},
+      {"subtasks_are_spared", "under finish_subtasks, SHUTDOWN decides a subtask as RUNNING does",
+       [](S s, B book) {
+         counted_state still_running = s;
+         still_running.state = run_state::running;
+         truth same = true;
+         for (const auto& r : model::rules) {
+           if (r.task_at != submitter && r.task_at != first_task) continue;
+           same = same && enabled(r.id, s, book, any_call()) == enabled(r.id, still_running, book, any_call());
+         }
+         return implies(any_call().subtask && s.finish_subtasks && s.state == run_state::shutdown, same);
        }},
       {name(promise::no_task_lost), "from TIDYING on, every accepted task has met its fate",
        [](S s, B) { return implies(s.state >= run_state::tidying && s.accepted, fates(s) == 1); }},
@@ -147,9 +175,11 @@ std::vector<step_claim> step_claims() {
   using T = const transition&;
   return {
       {name(promise::no_admission_after_shutdown),
-       "a shutdown call leaves RUNNING, and after that a submit is refused at once",
+       "a shutdown call leaves RUNNING, and after that a submit is refused at once, "
+       "unless it is a subtask's in SHUTDOWN under finish_subtasks",
        [](rule r, T t) {
-         const truth late_submit = kind(r) == rule_kind::submit && shut_down(t.before);
+         const truth late_submit = kind(r) == rule_kind::submit && shut_down(t.before) &&
+                                   !is_spared_subtask(r, t);
          return implies(is_shutdown_call(r), shut_down(t.after)) &&
                 implies(late_submit && t.given.task, t.after.here({rejected, discarded}) == 1);
        }},

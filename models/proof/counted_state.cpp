@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
+#include "models/proof/fields.hpp"
 #include "models/rules.hpp"
 
 namespace tidypool::proof {
 namespace {
 
 bool is_held(place at) { return std::ranges::count(held_places, at) > 0; }
-
-template <class T>
-void make_unknown(term<T>& field, const std::string& name) {
-  field = term<T>::unknown(name);
-}
 
 }  // namespace
 
@@ -31,7 +27,7 @@ truth counted_state::head() const {
 }
 
 void counted_state::arrive(place to, const number& all, const number& followed) {
-  if (is_held(to)) sizes[std::size_t(to)] += all;
+  if (is_held(to)) sizes[held_index(to)] += all;
   copies[std::size_t(to)] += followed;
   if (to == place::queue || to == place::running) accepted = accepted || followed > 0;
   if (to == place::running) runs += followed;
@@ -39,7 +35,7 @@ void counted_state::arrive(place to, const number& all, const number& followed) 
 }
 
 void counted_state::depart(place from, const number& all, const number& followed) {
-  if (is_held(from)) sizes[std::size_t(from)] -= all;
+  if (is_held(from)) sizes[held_index(from)] -= all;
   copies[std::size_t(from)] -= followed;
 }
 
@@ -49,21 +45,12 @@ const term_rulebook& term_rules() {
 }
 
 counted_state any_state(const std::string& suffix) {
-  counted_state s;
-  for_each_field([&](const std::string& name, auto& f) { make_unknown(f, name + suffix); }, s);
-  return s;
+  return unknowns<counted_state>(suffix, for_each_field);
 }
 
 counted_state new_pool() {
-  const counted_state any = any_state();
   counted_state s;
-  s.core_size = any.core_size;
-  s.max_size = any.max_size;
-  s.bounded = any.bounded;
-  s.capacity = any.capacity;
-  s.on_reject = any.on_reject;
-  s.core_timeout = any.core_timeout;
-  s.grow_first = any.grow_first;
+  static_cast<model::basic_config<term>&>(s) = any_state();
   s.copies[std::size_t(place::submitter)] = 1;
   return s;
 }
@@ -78,11 +65,8 @@ transition stay(const counted_state& s) { return {.before = s, .given = {}, .aft
 transition apply(const term_rulebook& book, rule r, const counted_state& s,
                  const std::string& suffix) {
   transition t = stay(s);
-  make_unknown(t.given.task, "given.task" + suffix);
-  make_unknown(t.given.core_size, "given.core_size" + suffix);
-  make_unknown(t.given.max_size, "given.max_size" + suffix);
-  make_unknown(t.given.core_timeout, "given.core_timeout" + suffix);
-  make_unknown(t.after.at_head, "task.at_head" + suffix);
+  t.given = unknowns<counted_state::arguments>(suffix, for_each_argument);
+  t.after.at_head = truth::unknown("given.at_head" + suffix);
   t.taken = book.guard(r, t.after, t.given);
   // Each submit brings a new task: one that is submitted again gets a new id.
   if (kind(r) == model::rule_kind::submit) {

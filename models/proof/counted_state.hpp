@@ -17,6 +17,8 @@ using model::run_state;
 
 inline constexpr std::array held_places = {place::first_task, place::queue, place::running};
 
+constexpr std::size_t held_index(place at) { return std::size_t(at) - std::size_t(held_places[0]); }
+
 // The state that the rules run on in the proof. Tasks are only counted, but for one, which is
 // followed wherever it goes. It is any task at all, so what is proved of it holds of each. A task's
 // name is then one bit: whether it is the followed one.
@@ -26,7 +28,7 @@ struct counted_state : model::variables<term> {
 
   // By place. `sizes` is kept for the held places only. `copies` counts the followed task, so that
   // a rule is able to lose it or to double it, and it is a theorem that none does.
-  std::array<number, model::place_names.size()> sizes;
+  std::array<number, held_places.size()> sizes;
   std::array<number, model::place_names.size()> copies;
 
   // The followed task's past.
@@ -41,7 +43,7 @@ struct counted_state : model::variables<term> {
   number here(std::initializer_list<place> places) const;
 
   // What rulebook.hpp asks for.
-  number size(place at) const { return sizes[std::size_t(at)]; }
+  number size(place at) const { return sizes.at(held_index(at)); }
   truth holds(place at, const truth& followed) const;
   truth head() const;
   void add(place to, const truth& followed) { arrive(to, 1, one_if(followed)); }
@@ -61,8 +63,8 @@ using term_rulebook = model::rulebook<counted_state>;
 // rules.hpp on Z3 terms.
 const term_rulebook& term_rules();
 
-// Calls visit(name, field of each state...) for every field that lasts from step to step.
-void for_each_field(auto visit, auto&... s) {
+// Calls visit(name, field of each state...) for every field.
+inline constexpr auto for_each_field = [](auto visit, auto&... s) {
   visit("core_size", s.core_size...);
   visit("max_size", s.max_size...);
   visit("bounded", s.bounded...);
@@ -70,6 +72,7 @@ void for_each_field(auto visit, auto&... s) {
   visit("on_reject", s.on_reject...);
   visit("core_timeout", s.core_timeout...);
   visit("grow_first", s.grow_first...);
+  visit("finish_subtasks", s.finish_subtasks...);
   visit("state", s.state...);
   visit("starting", s.starting...);
   visit("idle", s.idle...);
@@ -78,7 +81,7 @@ void for_each_field(auto visit, auto&... s) {
   visit("completed", s.completed...);
   visit("terminated_calls", s.terminated_calls...);
   for (const place at : held_places) {
-    visit("size." + std::string(name(at)), s.sizes[std::size_t(at)]...);
+    visit("size." + std::string(name(at)), s.sizes[held_index(at)]...);
   }
   for (std::size_t at = 0; at < model::place_names.size(); ++at) {
     visit("task.at." + std::string(model::place_names[at]), s.copies[at]...);
@@ -87,7 +90,17 @@ void for_each_field(auto visit, auto&... s) {
   visit("task.refused", s.refused...);
   visit("task.interrupted", s.interrupted...);
   visit("task.runs", s.runs...);
-}
+  visit("task.at_head", s.at_head...);
+};
+
+inline constexpr auto for_each_argument = [](auto visit, auto& a) {
+  visit("given.task", a.task);
+  visit("given.core_size", a.core_size);
+  visit("given.max_size", a.max_size);
+  visit("given.core_timeout", a.core_timeout);
+  visit("given.subtask", a.subtask);
+  visit("given.trying", a.trying);
+};
 
 // Every field an unknown, whose name ends in `suffix`.
 counted_state any_state(const std::string& suffix = "");

@@ -21,7 +21,8 @@ void print_config(std::ostream& out, const counted_state& s, const z3::model& m)
       << ", capacity "
       << (s.bounded.value_in(m) ? std::to_string(s.capacity.value_in(m)) : "unbounded") << ", "
       << name(s.on_reject.value_in(m)) << (s.core_timeout.value_in(m) ? ", core_timeout" : "")
-      << (s.grow_first.value_in(m) ? ", grow_first" : "");
+      << (s.grow_first.value_in(m) ? ", grow_first" : "")
+      << (s.finish_subtasks.value_in(m) ? ", finish_subtasks" : "");
 }
 
 void print_task(std::ostream& out, const counted_state& s, const z3::model& m) {
@@ -50,11 +51,13 @@ void print_state(std::ostream& out, const counted_state& s, const z3::model& m) 
   out << '\n';
 }
 
-void print_step(std::ostream& out, rule r, const counted_state::arguments& given,
-                const z3::model& m) {
+void print_step(std::ostream& out, rule r, const counted_state& s,
+                const counted_state::arguments& given, const z3::model& m) {
   out << name(r);
   if (takes_task(r)) {
     out << (given.task.value_in(m) ? "(T)" : "(another task)");
+    if (s.finish_subtasks.value_in(m) && given.subtask.value_in(m)) out << ", as a subtask";
+    if (kind(r) == model::rule_kind::submit && given.trying.value_in(m)) out << ", by try_submit";
   } else if (r == rule::resize) {
     out << '(' << given.core_size.value_in(m) << ", " << given.max_size.value_in(m) << ')';
   } else if (r == rule::set_core_timeout) {
@@ -69,7 +72,7 @@ void print_transition(std::ostream& out, std::optional<rule> r, const transition
   print_state(out, t.before, m);
   if (!r) return;
   out << "  rule    ";
-  print_step(out, *r, t.given, m);
+  print_step(out, *r, t.before, t.given, m);
   out << "  after   ";
   print_state(out, t.after, m);
 }
@@ -83,7 +86,7 @@ bool print_run(std::ostream& out, const obligation& failed, const term_rulebook&
       out << (run.steps.empty() ? "  That is a new pool.\n" : "  A new pool gets there by:\n");
       for (const auto& step : run.steps) {
         out << "    ";
-        print_step(out, step.which.value_in(*m), step.given, *m);
+        print_step(out, step.which.value_in(*m), t.before, step.given, *m);
       }
       return true;
     }

@@ -25,11 +25,12 @@ class walk {
   // thing on which they differ.
   std::string try_rule(const term_rulebook& book, rule r) {
     const bool submit = kind(r) == model::rule_kind::submit;
-    const model::arguments a = {submit ? next_task_ : recent_task(), below(4), below(4), coin()};
+    const model::arguments a = {
+        submit ? next_task_ : recent_task(), below(4), below(4), coin(), coin(), below(4) == 0};
     if (!pool_.enabled(r, a) && below(10) != 0) return "";  // Most tries are these.
     const model::task followed = coin() ? a.task : recent_task();
     const counted_state::arguments given = {a.task == followed, a.core_size, a.max_size,
-                                            a.core_timeout};
+                                            a.core_timeout,     a.subtask,   a.trying};
     counted_state counted = as_counts(followed);
     const bool allowed = book.guard(r, counted, given).value_in(no_unknowns_);
     // The counts know "another task" only as some other task, so they allow more for it.
@@ -61,18 +62,29 @@ class walk {
   model::config random_config() {
     const count max = 1 + below(3);
     const count capacity = below(4);
-    return {below(max + 1),          max,    capacity == 3 ? std::nullopt : std::optional(capacity),
-            model::policy(below(6)), coin(), coin()};
+    return {below(max + 1),
+            max,
+            capacity == 3 ? std::nullopt : std::optional(capacity),
+            model::policy(below(6)),
+            coin(),
+            coin(),
+            coin()};
   }
 
   counted_state as_counts(model::task followed) {
     const model::pool& p = pool_;
     counted_state s;
     static_cast<model::variables<term>&>(s) = {
-        p->core_size,    p->max_size,   p->bounded,   p->capacity,        p->on_reject,
-        p->core_timeout, p->grow_first, p->state,     p->starting,        p->idle,
-        p->busy,         p->hooks,      p->completed, p->terminated_calls};
-    for (const place held : held_places) s.sizes[std::size_t(held)] = p->size(held);
+        {p->core_size, p->max_size, p->bounded, p->capacity, p->on_reject, p->core_timeout,
+         p->grow_first, p->finish_subtasks},
+        p->state,
+        p->starting,
+        p->idle,
+        p->busy,
+        p->hooks,
+        p->completed,
+        p->terminated_calls};
+    for (const place held : held_places) s.sizes[held_index(held)] = p->size(held);
     const place at = places_[followed];
     s.copies[std::size_t(at)] = 1;
     s.accepted = at >= place::queue && at <= place::evicted;
@@ -87,6 +99,7 @@ class walk {
     std::string first;
     for_each_field(
         [&](const std::string& field, const auto& x, const auto& y) {
+          if (field == "task.at_head") return;  // It does not last from step to step.
           if (first.empty() && x.value_in(no_unknowns_) != y.value_in(no_unknowns_)) first = field;
         },
         a, b);

@@ -117,6 +117,80 @@ TEST(SettledModel, DiscardOldestOnAHandOffQueueDiscardsTheNewTask) {
   EXPECT_EQ(p.submit(2), admission::discarded);
 }
 
+TEST(Model, ATrySubmitMeetsNoPolicy) {
+  for (std::size_t i = 0; i < policy_names.size(); ++i) {
+    pool p({.queue_capacity = 0, .on_reject = policy(i)});
+    EXPECT_EQ(p.submit_rule({.trying = true}), rule::submit_starts_core);
+    p.fire(rule::submit_starts_core, {.task = 1});
+    EXPECT_EQ(p.submit_rule({.trying = true}), rule::policy_abort);
+    p.fire(rule::shutdown);
+    EXPECT_EQ(p.submit_rule({.trying = true}), rule::late_reject);
+  }
+}
+
+TEST(SettledModel, OnlyASubtaskOutlivesShutdownAndNoneOutlivesShutdownNow) {
+  for (const bool finish_subtasks : {false, true}) {
+    settled_pool p({.finish_subtasks = finish_subtasks});
+    p.submit(1);
+    p.shutdown();
+    EXPECT_EQ(p.submit(2), admission::rejected);
+    EXPECT_EQ(p.submit(3, /*subtask=*/true),
+              finish_subtasks ? admission::accepted : admission::rejected);
+    p.shutdown_now();
+    EXPECT_EQ(p.submit(4, /*subtask=*/true), admission::rejected);
+  }
+}
+
+TEST(SettledModel, ASubtaskStaysBlockedThroughShutdown) {
+  settled_pool p({.core_size = 2,
+                  .max_size = 2,
+                  .queue_capacity = 0,
+                  .on_reject = policy::block,
+                  .finish_subtasks = true});
+  for (const task t : {1, 2}) p.submit(t);
+  p.submit(3, /*subtask=*/true);
+  p.submit(4);
+  p.shutdown();
+  EXPECT_THAT(p.blocked(), ElementsAre(3));
+  p.finish(2);
+  EXPECT_EQ(p.answer(3), admission::accepted);
+}
+
+TEST(SettledModel, ASubtaskWhoseStartFailsInShutdownIsQueued) {
+  settled_pool p({.core_size = 2, .max_size = 2, .finish_subtasks = true});
+  p.submit(1);
+  p.shutdown();
+  p.set_starts_fail(true);
+  EXPECT_EQ(p.submit(2, /*subtask=*/true), admission::accepted);
+  EXPECT_THAT(p->queue, ElementsAre(2));
+}
+
+// A new call fails here until settled_pool has a method for it.
+TEST(SettledModel, HasAMethodForEachCallAndEvent) {
+  settled_pool p({.core_size = 2, .max_size = 2});
+  p.set_starts_fail(true);
+  p.prestart_one();
+  p.submit(1);
+  p.set_starts_fail(false);
+  p.submit(2);
+  p.set_starts_fail(true);
+  p.submit(3);
+  p.remove(3);
+  p.interrupt(2);
+  p.finish(2);
+  p.wait_idle();
+  p.resize(1, 1);
+  p.set_core_timeout(true);
+  p.expire();
+  p.shutdown();
+  p.shutdown_now();
+  p.await_termination();
+  for (const rule_label& r : rules) {
+    if (r.kind != rule_kind::call && r.kind != rule_kind::event) continue;
+    EXPECT_GT(p.fired()[std::size_t(r.id)], 0U) << r.name;
+  }
+}
+
 TEST(SettledModel, AnInterruptEndsWithItsTask) {
   settled_pool p({});
   p.submit(1);

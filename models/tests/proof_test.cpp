@@ -6,6 +6,7 @@
 
 #include "models/proof/counted_state.hpp"
 #include "models/proof/evidence.hpp"
+#include "models/proof/fields.hpp"
 #include "models/rules.hpp"
 
 namespace tidypool::proof {
@@ -26,6 +27,21 @@ findings examine_quickly(const term_rulebook& on_terms,
 
 strength strength_of(const findings& found, promise p) {
   return found.promises.at(std::size_t(p)).strength;
+}
+
+TEST(Proof, RefusesAStateWithAFieldThatIsNotListed) {
+  struct grown : counted_state {
+    truth paused;
+  };
+  EXPECT_THROW(unknowns<grown>("", for_each_field), std::logic_error);
+  const auto listing_it_as = [](const char* name) {
+    return [name](auto visit, grown& s) {
+      for_each_field(visit, s);
+      visit(name, s.paused);
+    };
+  };
+  EXPECT_THROW(unknowns<grown>("", listing_it_as("bounded")), std::logic_error);
+  EXPECT_NO_THROW(unknowns<grown>("", listing_it_as("paused")));
 }
 
 TEST(Proof, ACounterexampleComesWithAShortestRun) {
