@@ -1,7 +1,7 @@
 add_library(tidypool
-  src/admission.cpp src/future_state.cpp src/interruption.cpp src/platform.cpp src/pool.cpp
-  src/shortcuts.cpp src/shutdown.cpp src/sizing.cpp src/task_queue.cpp src/thread_pool.cpp
-  src/workers.cpp)
+  src/admission.cpp src/cpu_quota.cpp src/future_state.cpp src/interruption.cpp src/platform.cpp
+  src/pool.cpp src/shortcuts.cpp src/shutdown.cpp src/sizing.cpp src/task_queue.cpp
+  src/thread_pool.cpp src/workers.cpp)
 if(UNIX)
   target_sources(tidypool PRIVATE src/poll.cpp)
 endif()
@@ -11,9 +11,19 @@ target_include_directories(tidypool PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(tidypool PUBLIC cxx_std_20)
 target_link_libraries(tidypool PUBLIC Threads::Threads)
-target_compile_options(tidypool PRIVATE
-  $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety -Werror=thread-safety>
-  $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+target_compile_options(tidypool PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+if(PROJECT_IS_TOP_LEVEL)
+  target_compile_options(tidypool PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
+endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  # Before version 20, libc++ keeps std::stop_token behind a flag. The public headers need it too.
+  include(CheckCXXSymbolExists)
+  check_cxx_symbol_exists(__cpp_lib_jthread version TIDYPOOL_HAS_STOP_TOKEN)
+  if(NOT TIDYPOOL_HAS_STOP_TOKEN)
+    target_compile_options(tidypool PUBLIC -fexperimental-library)
+    target_link_options(tidypool PUBLIC -fexperimental-library)
+  endif()
+endif()
 # One translation unit, so that the rules inline into each other.
 set_target_properties(tidypool PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 POSITION_INDEPENDENT_CODE ON

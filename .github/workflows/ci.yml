@@ -12,5 +12,5 @@ jobs:
       options: --security-opt seccomp=unconfined
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: git config --global --add safe.directory "$PWD" && .ci/run

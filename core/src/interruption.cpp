@@ -2,6 +2,8 @@
 
 #include <tidypool/this_task.hpp>
 
+#include "mutex.hpp"
+
 namespace tidypool::detail {
 namespace {
 
@@ -52,11 +54,11 @@ void interruption::set_waker(const std::function<void()>* wake) noexcept {
 void interruption::wait(std::condition_variable_any& condition, const std::function<void()>& unlock,
                         const std::function<void()>& lock) {
   const std::function<void()> wake = [&] { condition.notify_all(); };
-  const auto unlock_both = [&] {
+  const auto unlock_both = [&]() UNCHECKED {
     mutex_.unlock();
     unlock();
   };
-  const auto lock_both = [&] {
+  const auto lock_both = [&]() UNCHECKED {
     lock();
     mutex_.lock();
   };

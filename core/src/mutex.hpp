@@ -17,21 +17,23 @@
 #define LOCKED TIDYPOOL_LOCKING(requires_capability(mutex_, mutex_.head, mutex_.tail))
 #define EITHER_HALF TIDYPOOL_LOCKING(requires_shared_capability(mutex_))
 #define HOLDING(half) EITHER_HALF TIDYPOOL_LOCKING(requires_capability(mutex_.half))
+// libc++ annotates std::mutex too. This is for code that locks one and leaves the unlock to others.
+#define UNCHECKED TIDYPOOL_LOCKING(no_thread_safety_analysis)
 
 namespace tidypool::detail {
 
 class alignas(cache_line) TIDYPOOL_LOCKING(capability("mutex")) half_mutex {
  public:
-  void lock() {
+  void lock() UNCHECKED {
     if (!native.try_lock()) lock_contended();
   }
-  void unlock() { native.unlock(); }
+  void unlock() UNCHECKED { native.unlock(); }
 
   std::mutex native;
 
  private:
   // Backing off lets the holder run many critical sections while the state is in its cache.
-  [[gnu::noinline]] void lock_contended() {
+  [[gnu::noinline]] void lock_contended() UNCHECKED {
     if (has_second_core_) {
       for (int pauses = 4; pauses <= 1024; pauses *= 4) {
         relax(pauses);
@@ -59,7 +61,7 @@ class TIDYPOOL_LOCKING(capability("mutex")) mutex {
 
   // No wake-up is lost while only the head is held, since whoever notifies needs the head too.
   void wait(std::condition_variable& condition, deadline end = never)
-      TIDYPOOL_LOCKING(requires_capability(this)) {
+      TIDYPOOL_LOCKING(requires_capability(this)) UNCHECKED {
     tail.unlock();
     std::unique_lock adopted(head.native, std::adopt_lock);
     wait_until(condition, adopted, end);

@@ -23,6 +23,20 @@ int poll_until(std::span<pollfd> descriptors, detail::deadline end) {
   return ready;
 }
 
+// Without pipe2, as on macOS, an exec on another thread may catch the ends before they are marked.
+bool open_pipe(int (&ends)[2]) {
+#ifdef __linux__
+  return pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0;
+#else
+  if (pipe(ends) != 0) return false;
+  for (const int end : ends) {
+    fcntl(end, F_SETFD, FD_CLOEXEC);
+    fcntl(end, F_SETFL, O_NONBLOCK);
+  }
+  return true;
+#endif
+}
+
 }  // namespace
 
 int poll(std::span<pollfd> descriptors, timeout limit) {
@@ -34,7 +48,7 @@ int poll(std::span<pollfd> descriptors, timeout limit) {
   std::vector<pollfd> watched(descriptors.size() + 1);
   std::ranges::copy(descriptors, watched.begin());
   int pipe[2];
-  if (pipe2(pipe, O_CLOEXEC | O_NONBLOCK) != 0) return -1;
+  if (!open_pipe(pipe)) return -1;
   watched.back() = {pipe[0], POLLIN, 0};
   const std::function<void()> wake = [&] {
     [[maybe_unused]] const auto written = write(pipe[1], "", 1);  // A full pipe wakes it too.

@@ -18,16 +18,6 @@ options with_defaults(options chosen) {
   return chosen;
 }
 
-void print_error(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const std::exception& known) {
-    std::fprintf(stderr, "tidypool: unhandled exception: %s\n", known.what());
-  } catch (...) {
-    std::fputs("tidypool: unhandled exception that is not a std::exception\n", stderr);
-  }
-}
-
 }  // namespace
 
 pool::pool(options chosen)
@@ -36,7 +26,7 @@ pool::pool(options chosen)
   resize({options_.core_size, options_.max_size, options_.keep_alive, options_.core_timeout});
 }
 
-statistics pool::stats() {
+statistics pool::stats() const {
   const locked guard(mutex_);
   return {.state = state_,
           .workers = workers(),
@@ -52,6 +42,19 @@ statistics pool::stats() {
 std::vector<task_id> pool::queued_ids() {
   const locked guard(mutex_);
   return queue_.ids();
+}
+
+void pool::print_error(const std::exception_ptr& error) const {
+  try {
+    std::rethrow_exception(error);
+  } catch (const interrupted&) {
+    if (stats().state >= run_state::stop) return;  // The task did as shutdown_now asked.
+    std::fputs("tidypool: unhandled exception: tidypool: the task was interrupted\n", stderr);
+  } catch (const std::exception& known) {
+    std::fprintf(stderr, "tidypool: unhandled exception: %s\n", known.what());
+  } catch (...) {
+    std::fputs("tidypool: unhandled exception that is not a std::exception\n", stderr);
+  }
 }
 
 void pool::report(std::exception_ptr error) const noexcept {

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <list>
-#include <span>
 #include <tidypool/thread_pool.hpp>
 
 #include "callout.hpp"
@@ -28,6 +27,8 @@ struct worker {
   task work;
   std::shared_ptr<future_state> future;
   interruption interrupt;
+  // Carries its task's stop source out of the lock in shutdown_now, which must not need memory.
+  std::list<std::stop_source> spare_node{std::stop_source(std::nostopstate)};
 };
 
 // The settings that can change. What is unset stays as it is.
@@ -64,8 +65,11 @@ class pool : public std::enable_shared_from_this<pool> {
   static void close(std::shared_ptr<pool> closing) noexcept;
 
   // pool.cpp
-  statistics stats();
+  statistics stats() const;
   std::vector<task_id> queued_ids();
+  void report(std::exception_ptr error) const noexcept;
+
+  home_process home;
 
  private:
   // admission.cpp
@@ -83,6 +87,7 @@ class pool : public std::enable_shared_from_this<pool> {
   // sizing.cpp
   worker& reserve(std::list<worker>& records) LOCKED;
   std::exception_ptr launch(worker& reserved, task& unstarted) LOCKED;
+  void start_thread(const std::function<void()>& make) const;
   void started(worker& self) LOCKED;
   void start_failed(worker& reserved, task& unstarted) LOCKED;
   void after_failed_start(const std::function<void()>& user_code) LOCKED;
@@ -109,13 +114,15 @@ class pool : public std::enable_shared_from_this<pool> {
   bool finish_and_take(worker& self);
 
   // shutdown.cpp
-  void advance_to(run_state target, std::span<std::stop_source> stops = {}) LOCKED;
+  void advance_to(run_state target, std::list<std::stop_source>&& stops,
+                  task_queue& dropped) LOCKED;
   void tidy() LOCKED;
+  void join_leavers() LOCKED;
   void wait_and_join() noexcept;
   void join(std::list<worker>& leavers) const noexcept;
 
   // pool.cpp
-  void report(std::exception_ptr error) const noexcept;
+  void print_error(const std::exception_ptr& error) const;
   template <class Hook, class... Args>
   void call_hook(const Hook& hook, Args&&... arguments) const noexcept {
     if (!hook) return;
@@ -143,7 +150,7 @@ class pool : public std::enable_shared_from_this<pool> {
   bool is_idle() const LOCKED { return held_ == 0 && queue_.empty(); }
 
   // What the two halves write is kept on separate cache lines.
-  mutex mutex_;
+  mutable mutex mutex_;
   task_queue queue_ GUARDED;
   alignas(cache_line) std::uint64_t completed_ OWNED_BY(head) = 0;
   alignas(cache_line) std::uint64_t accepted_ OWNED_BY(tail) = 0;
@@ -180,6 +187,7 @@ class pool : public std::enable_shared_from_this<pool> {
   std::list<worker> exited_ GUARDED;
 
   bool stocking_ GUARDED = false;  // One submitter at a time gets memory for the queue.
+  bool joining_ GUARDED = false;   // One leaver at a time joins the others.
   bool has_spinner_ GUARDED = false;
   spin_record spins_ GUARDED;
   std::condition_variable admission_changed_;
@@ -192,7 +200,6 @@ class pool : public std::enable_shared_from_this<pool> {
   static inline std::atomic<std::uint64_t> last_serial_ = 0;
   static inline constinit thread_local std::uint64_t last_served_ = 0;
   const std::uint64_t serial_ = last_serial_.fetch_add(1, std::memory_order_relaxed) + 1;
-  std::atomic<long> process_ = process_id();  // The one in which the threads exist.
   std::shared_ptr<pool> forever_;  // Set when the destructor cannot wait for the threads.
 };
 

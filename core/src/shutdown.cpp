@@ -8,39 +8,53 @@ namespace tidypool::detail {
 
 // Rule shutdown.
 void pool::shutdown() {
+  task_queue none;
   const locked guard(mutex_);
-  if (state_ == run_state::running) advance_to(run_state::shutdown);
+  if (state_ == run_state::running) advance_to(run_state::shutdown, {}, none);
 }
 
-// Rule shutdown_now.
+// Rule shutdown_now. It is the call that one makes when memory has run out, so it can do without.
 std::vector<task> pool::shutdown_now() {
   std::vector<task> handed_back;
-  std::vector<std::stop_source> stops;
+  task_queue dropped;
+  std::list<std::stop_source> stops;
   const locked guard(mutex_);
-  handed_back.resize(queue_.size());  // Allocating comes first, so that bad_alloc changes nothing.
-  stops.reserve(held_);
-
+  try {
+    handed_back.resize(queue_.size());
+  } catch (const std::bad_alloc&) {
+    discarded_ += queue_.size();
+    std::swap(queue_, dropped);
+  }
   for (task& each : handed_back) queue_.pop(each);
   for (worker& each : awake_) {
-    if (each.held) stops.push_back(each.interrupt.raise());
+    if (!each.held) continue;
+    std::stop_source stop = each.interrupt.raise();
+    if (each.spare_node.empty()) continue;  // An earlier call took it, for this very task.
+    each.spare_node.front() = std::move(stop);
+    stops.splice(stops.end(), each.spare_node);
   }
   if (is_idle()) became_idle_.notify_all();
-  if (state_ <= run_state::stop) advance_to(run_state::stop, stops);
+  if (state_ <= run_state::stop) advance_to(run_state::stop, std::move(stops), dropped);
   return handed_back;
 }
 
 // Ends a shutdown's step, and then runs the user code that it calls for.
-void pool::advance_to(run_state target, std::span<std::stop_source> stops) {
+void pool::advance_to(run_state target, std::list<std::stop_source>&& stops, task_queue& dropped) {
   const bool owes_hook =
       std::exchange(state_, target) == run_state::running && options_.on_shutdown;
   wake_all();
   admission_changed_.notify_all();
-  if (owes_hook || !stops.empty()) {
+  if (owes_hook || !stops.empty() || !dropped.empty()) {
     ++hooks_owed_;
     {
       const unlocked gap(mutex_);
       const callout inside(this, callout::shutdown_hook);
       for (std::stop_source& each : stops) each.request_stop();
+      while (!dropped.empty()) {
+        task unrun;
+        dropped.pop(unrun);
+        call_hook(options_.on_discard, std::move(unrun));
+      }
       if (owes_hook) call_hook(options_.on_shutdown);
     }
     --hooks_owed_;
@@ -87,8 +101,7 @@ void pool::refuse_to_wait_for_self(callout::kind where) const {
 }
 
 void pool::close(std::shared_ptr<pool> closing) noexcept {
-  // A forked child has none of the threads, and one of them may have held the lock.
-  if (closing->process_ != process_id()) {
+  if (!closing->home.is_here()) {
     closing->forever_ = closing;
     return;
   }
@@ -102,8 +115,23 @@ void pool::close(std::shared_ptr<pool> closing) noexcept {
   pool* const orphan = closing.get();
   orphan->forever_ = std::move(closing);
   attempt([orphan] {
-    std::thread([orphan] { std::exchange(orphan->forever_, nullptr)->wait_and_join(); }).detach();
+    orphan->start_thread([orphan] {
+      std::thread([orphan] { std::exchange(orphan->forever_, nullptr)->wait_and_join(); }).detach();
+    });
   });
+}
+
+// A join waits for the thread's thread_local destructors, and holds up the joiner's own. So only
+// one leaver waits, while the rest go by it; and the last wave is left to the pool's destructor.
+void pool::join_leavers() {
+  if (std::exchange(joining_, true)) return;
+  while (exited_.size() > (state_ == run_state::running ? 0 : largest_)) {
+    std::list<worker> leavers;
+    leavers.swap(exited_);
+    const unlocked gap(mutex_);
+    join(leavers);
+  }
+  joining_ = false;
 }
 
 void pool::wait_and_join() noexcept {

@@ -78,12 +78,14 @@ worker& pool::reserve(std::list<worker>& records) {
 std::exception_ptr pool::launch(worker& reserved, task& unstarted) {
   std::unique_ptr<joinable> thread;
   std::exception_ptr failure;
+  const auto make = [&] {
+    thread = options_.thread_factory([&reserved, this] { serve(reserved); });
+  };
+  home.note_thread();
   {
     const unlocked gap(mutex_);
     const callout inside(this, callout::factory);
-    process_ = process_id();
-    failure =
-        attempt([&] { thread = options_.thread_factory([&reserved, this] { serve(reserved); }); });
+    failure = attempt([&] { start_thread(std::ref(make)); });
   }
   if (failure) {
     start_failed(reserved, unstarted);
@@ -96,6 +98,10 @@ std::exception_ptr pool::launch(worker& reserved, task& unstarted) {
     wound_down_.notify_all();
   }
   return nullptr;
+}
+
+void pool::start_thread(const std::function<void()>& make) const {
+  options_.block_signals ? with_signals_blocked(make) : make();
 }
 
 // Rule started, by the thread or by its maker, whichever comes first.

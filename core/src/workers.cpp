@@ -6,33 +6,29 @@ namespace tidypool::detail {
 void pool::serve(worker& self) noexcept {
   const callout inside(this, callout::worker);
   last_served_ = serial_;
-  std::list<worker> leavers;
-  {
-    const locked guard(mutex_);
-    started(self);
-    if (options_.on_thread_start || !options_.name.empty()) {
-      const unlocked gap(mutex_);
-      name_this_thread(options_.name, self.number);
-      call_hook(options_.on_thread_start);
-    }
-    while (self.held || take_next(self)) {
-      {
-        const unlocked gap(mutex_);
-        do {
-          run(self);
-        } while (finish_and_take(self));
-      }
-      finish(self);
-    }
-    retire();
-
-    // Each leaver joins those before it, and is left for the next one or for the destructor.
-    leavers.swap(exited_);
-    self.exited = true;
-    if (self.thread) exited_.splice(exited_.end(), awake_, self.place);
-    if (state_ == run_state::terminated) wound_down_.notify_all();
+  const locked guard(mutex_);
+  started(self);
+  if (options_.on_thread_start || !options_.name.empty()) {
+    const unlocked gap(mutex_);
+    name_this_thread(options_.name, self.number);
+    call_hook(options_.on_thread_start);
   }
-  join(leavers);
+  while (self.held || take_next(self)) {
+    {
+      const unlocked gap(mutex_);
+      do {
+        run(self);
+      } while (finish_and_take(self));
+    }
+    finish(self);
+  }
+  retire();
+  join_leavers();
+
+  // This thread is left for a later leaver to join, or for the destructor.
+  self.exited = true;
+  if (self.thread) exited_.splice(exited_.end(), awake_, self.place);
+  if (state_ == run_state::terminated) wound_down_.notify_all();
 }
 
 // Waits until this idle worker has taken a task (true) or is to retire (false).

@@ -1,6 +1,8 @@
+#ifndef _WIN32
 #include <unistd.h>
 
 #include <tidypool/poll.hpp>
+#endif
 
 #include "gates.hpp"
 
@@ -103,6 +105,7 @@ TEST(Interrupt, DoesNotExistOutsideATask) {
   EXPECT_TRUE(done);
 }
 
+#ifndef _WIN32
 TEST(Interrupt, EndsAPollAndLeavesTheFlagSet) {
   int ends[2];
   ASSERT_EQ(pipe(ends), 0);
@@ -129,5 +132,6 @@ TEST(Interrupt, EndsAPollAndLeavesTheFlagSet) {
   close(ends[0]);
   close(ends[1]);
 }
+#endif
 
 }  // namespace tidypool::test

@@ -121,7 +121,7 @@ TEST(Starting, ThreadsAreNamed) {
     return std::string(seen.data());
   };
   EXPECT_EQ(name_in("io"), "io-1");
-  EXPECT_EQ(name_in("longer than the kernel allows"), "longer than the");
+  EXPECT_EQ(name_in("longer than the kernel allows"), "longer than t-1");
 }
 #endif
 

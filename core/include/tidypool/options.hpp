@@ -14,13 +14,14 @@ namespace tidypool {
 enum class reject_policy { abort, caller_runs, discard, discard_oldest, block };
 
 namespace detail {
-std::size_t hardware_threads() noexcept;
+std::size_t available_cores() noexcept;
 }
 
 // Every member has an initializer, so that -Wextra lets designated initializers leave any out.
 struct options {
-  // Workers that stay when idle. Up to this many, each task starts a new one.
-  std::size_t core_size = detail::hardware_threads();
+  // Workers that stay when idle. Up to this many, each task starts a new one. The default is the
+  // number of cores that this thread's affinity mask and the process's CPU quota allow.
+  std::size_t core_size = detail::available_cores();
   // Unset: max(core_size, 1). The pool grows past core_size only when the queue is full, so with an
   // unbounded queue it never does. See grow_first.
   std::optional<std::size_t> max_size{};
@@ -45,6 +46,9 @@ struct options {
   std::function<void(task)> on_discard{};  // Gets each discarded task.
   std::function<void()> on_shutdown{};     // Once, in the call that leaves `running`.
   std::function<void()> on_terminated{};   // Once, when the last worker and hook are done.
+
+  // Workers are born with every signal blocked, but those that a fault raises. POSIX only.
+  bool block_signals = false;
 };
 
 }  // namespace tidypool

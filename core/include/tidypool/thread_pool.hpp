@@ -27,6 +27,8 @@ struct statistics {
 };
 
 // A pool with the behaviour of Java's ThreadPoolExecutor. Any thread may make any call.
+// In a process that was forked after the pool had started a thread, shutdown, shutdown_now and the
+// destructor do nothing, and every other call throws std::logic_error.
 class thread_pool {
  public:
   // Starts no thread. Throws std::invalid_argument unless max_size >= 1, core_size <= max_size and
@@ -70,6 +72,7 @@ class thread_pool {
 
   // Refuses later tasks, interrupts those that workers hold, and hands back the queue in order.
   // Does not wait. Running a handed-back task completes its future, and destroying it cancels it.
+  // With no memory for the vector, it discards the queued tasks instead.
   std::vector<task> shutdown_now();
 
   // The next five throw std::system_error (resource_deadlock_would_occur) on the pool's own worker,
@@ -106,6 +109,8 @@ class thread_pool {
   std::vector<task_id> queued_ids() const;
 
  private:
+  detail::pool& unforked() const;
+
   std::shared_ptr<detail::pool> pool_;
 };
 

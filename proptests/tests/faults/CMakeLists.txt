@@ -5,7 +5,8 @@ endif()
 # Compiled once for both pools, so a mutant in faults.mutants may change core/src alone.
 add_library(tidypool_fault_tests OBJECT
   tests/heap.cpp tests/injection_test.cpp tests/lifetime_test.cpp tests/memory_test.cpp
-  tests/process_test.cpp tests/time_test.cpp tests/user_code_test.cpp tests/workers_test.cpp)
+  tests/process_test.cpp tests/system_test.cpp tests/time_test.cpp
+  tests/user_code_test.cpp tests/workers_test.cpp)
 set_target_properties(tidypool_fault_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(tidypool_fault_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tidypool_fault_tests PUBLIC tidypool tidypool_check GTest::gmock)

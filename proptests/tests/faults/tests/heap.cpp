@@ -16,10 +16,12 @@ constexpr auto relaxed = std::memory_order_relaxed;
 std::atomic<std::int64_t> made = 0;
 std::atomic<std::int64_t> in_use = 0;
 std::atomic<int> successes_left = -1;
+std::atomic<bool> exhausted = false;
 
 std::int64_t size_of(void* block) { return static_cast<std::int64_t>(malloc_usable_size(block)); }
 
 bool is_to_fail() {
+  if (exhausted.load(relaxed) && scheduler::entry()) return true;
   return failure_is_pending() && scheduler::entry() && successes_left.fetch_sub(1, relaxed) == 0;
 }
 
@@ -43,7 +45,11 @@ std::int64_t bytes_in_use() { return in_use.load(relaxed); }
 
 void fail_after(int successes) { successes_left.store(successes, relaxed); }
 bool failure_is_pending() { return successes_left.load(relaxed) >= 0; }
-void cancel_failure() { fail_after(-1); }
+void fail_all() { exhausted.store(true, relaxed); }
+void cancel_failure() {
+  fail_after(-1);
+  exhausted.store(false, relaxed);
+}
 
 }  // namespace tidypool::test::heap
 

@@ -11,6 +11,7 @@ std::int64_t bytes_in_use();
 // Inside a schedule: lets that many allocations succeed, and fails the next one alone.
 // Those of the scheduler itself neither count nor fail.
 void fail_after(int successes);
+void fail_all();  // Until cancel_failure.
 bool failure_is_pending();
 void cancel_failure();
 

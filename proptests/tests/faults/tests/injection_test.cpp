@@ -42,7 +42,8 @@ class injected_run {
             .max_size = 3,
             .queue_capacity = 3,
             .thread_factory = make,
-            .on_error = [this](const std::exception_ptr&) { ++errors_; }};
+            .on_error = [this](const std::exception_ptr&) { ++errors_; },
+            .on_discard = [this](task unrun) { discarded_.at(discards_++) = std::move(unrun); }};
   }
 
   void use_the_pool() {
@@ -64,7 +65,7 @@ class injected_run {
     for (int i = 0; i < 3; ++i) offer(submit);  // Fill the queue, grow the pool, and are rejected.
     call([&] { pool_->resize(6, 6); });
     call([&] { static_cast<void>(pool_->queued_ids()); });
-    call([&] { handed_back_ = pool_->shutdown_now(); });
+    handed_back_ = pool_->shutdown_now();  // What it cannot hand back, it discards.
   }
 
   // A failure during the call has to reach its caller or on_error.
@@ -90,7 +91,8 @@ class injected_run {
   void check_the_end() {
     busy_.open();
     for (const task& each : handed_back_) each();
-    pool_->shutdown();
+    for (std::size_t i = 0; i < discards_; ++i) discarded_[i]();
+    require(pool_->stats().discarded == discards_, "each discard is counted");
     pool_->await_termination();
     std::uint64_t owed = 0;
     for (const fate& each : fates_) {
@@ -111,6 +113,8 @@ class injected_run {
   std::array<fate, 8> fates_;
   std::size_t offered_ = 0;
   std::vector<task> handed_back_;
+  std::array<task, 8> discarded_;
+  std::size_t discards_ = 0;
   std::optional<thread_pool> pool_;
 };
 

@@ -177,4 +177,34 @@ TEST(OutOfMemory, ABlockedSubmitterThatFailsLeavesItsPlaceToTheNext) {
   });
 }
 
+TEST(OutOfMemory, ShutdownNowStillStopsThePool) {
+  expect_always([] {
+    gate has_token;
+    has_token.open();
+    std::vector<task_id> discarded;
+    discarded.reserve(3);
+    thread_pool pool(
+        {.core_size = 1, .on_discard = [&](task unrun) { discarded.push_back(unrun.id()); }});
+    future<bool> running = pool.submit([&] {
+      gate stopped;
+      const std::stop_callback open(this_task::stop_token(), [&] { stopped.open(); });
+      has_token.pass();
+      stopped.pass();
+      return this_task::is_interrupted();
+    });
+    future<void> queued[] = {pool.submit(nothing), pool.submit(nothing), pool.submit(nothing)};
+    has_token.await_arrivals(1);
+
+    heap::fail_all();
+    const bool failed = throws<std::bad_alloc>([&] { pool.shutdown_now(); });
+    if (!failed) pool.await_termination();
+    heap::cancel_failure();
+
+    require(!failed && running.get(), "the task was interrupted, and its token stopped");
+    require(pool.stats().discarded == 3, "the discards are counted");
+    require(discarded == std::vector{queued[0].id(), queued[1].id(), queued[2].id()});
+    for (future<void>& each : queued) require(throws<cancelled>([&] { each.get(); }));
+  });
+}
+
 }  // namespace tidypool::test

@@ -39,6 +39,24 @@ void exit_as_a_forked_child_does() {
   std::exit(status == 0 ? 0 : 1);
 }
 
+// The wait status of a forked child that returns `status()`.
+int in_a_child(const std::function<int()>& status) {
+  const pid_t child = fork();
+  if (child == 0) std::_Exit(status());
+  int found = -1;
+  waitpid(child, &found, 0);
+  return found;
+}
+
+bool blames_the_fork(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const std::logic_error& error) {
+    return std::string_view(error.what()).find("forked") != std::string_view::npos;
+  }
+  return false;
+}
+
 }  // namespace
 
 TEST(ProcessExit, AStaticPoolRunsItsQueue) {
@@ -47,6 +65,37 @@ TEST(ProcessExit, AStaticPoolRunsItsQueue) {
 
 TEST(ProcessExit, AForkedChildLeavesThePoolAlone) {
   EXPECT_EXIT(exit_as_a_forked_child_does(), ::testing::ExitedWithCode(0), "");
+}
+
+TEST(Fork, AChildIsRefusedByAPoolThatHadThreads) {
+  gate busy;
+  thread_pool pool({.core_size = 1});
+  pool.execute(busy.as_task());
+  pool.execute(nothing);  // The queue has memory, so the next submit would take the shortcut.
+  busy.await_arrivals(1);
+  const auto wrong_answers = [&] {
+    const bool refused = blames_the_fork([&] { pool.execute(nothing); }) &&
+                         blames_the_fork([&] { pool.try_execute(nothing); }) &&
+                         blames_the_fork([&] { pool.submit(nothing); }) &&
+                         blames_the_fork([&] { pool.wait_idle(); });
+    return refused && pool.shutdown_now().empty() ? 0 : 1;
+  };
+  EXPECT_EQ(in_a_child(wrong_answers), 0);
+  EXPECT_EQ(in_a_child([&] { return in_a_child(wrong_answers) == 0 ? 0 : 1; }), 0);
+  busy.open();
+  pool.submit(nothing).get();
+}
+
+TEST(Fork, AChildMayUseAPoolThatHadNone) {
+  const auto daemonize = [] {
+    thread_pool pool({.core_size = 1});
+    const auto use_twice = [&] {
+      for (int i = 0; i < 2; ++i) pool.submit(nothing).get();
+    };
+    std::_Exit(in_a_child([&] { return blames_the_fork(use_twice) ? 1 : 0; }) == 0 ? 0 : 1);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A sanitizer wants a parent with one thread.
+  EXPECT_EXIT(daemonize(), ::testing::ExitedWithCode(0), "");
 }
 
 }  // namespace tidypool::test

@@ -148,4 +148,35 @@ TEST(Leak, ThreadsAreJoinedAsTheyRetire) {
   });
 }
 
+TEST(SlowExit, LeaversDoNotQueueBehindEachOther) {
+  expect_always(
+      [] {
+        gate leaving;
+        thread_pool pool({.core_size = 0, .keep_alive = 0s});
+        for (int i = 0; i < 5; ++i) {
+          pool.execute([&] { thread_local const auto slow = on_release(leaving.as_task()); });
+          wait_until_quiet();
+        }
+        leaving.await_arrivals(4);  // The fifth is the one that joins.
+        leaving.open();
+      },
+      100);
+}
+
+TEST(SlowExit, TheDestructorLetsAllWorkersLeaveAtOnce) {
+  expect_always(
+      [] {
+        gate leaving;
+        const std::jthread opener([&] {
+          leaving.await_arrivals(3);
+          leaving.open();
+        });
+        thread_pool pool({.core_size = 3, .on_thread_start = [&] {
+                            thread_local const auto slow = on_release(leaving.as_task());
+                          }});
+        pool.prestart_all();
+      },
+      100);
+}
+
 }  // namespace tidypool::test
