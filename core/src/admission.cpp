@@ -43,7 +43,7 @@ receipt pool::try_execute(task& work) {
 task_id pool::admit(task& work, bool may_block) {
   queue_.reconcile();  // What made the shortcut fail may be out of date.
   if (queue_.needs_memory()) stock_queue();
-  while (state_ == run_state::running) {
+  while (is_open_to_caller()) {
     const bool may_grow = workers() < max_size_;
     if (workers() < core_size_ || workers() == 0) return start_with(work);
     if (may_grow && options_.grow_first && queue_.size() >= idle_) return start_with(work);
@@ -87,7 +87,7 @@ task_id pool::start_with(task& work) {
   hold(reserved);
   std::exception_ptr failure = launch(reserved, work);
   if (!failure) return id;
-  if (state_ != run_state::running || !has_room() || live() == 0) {
+  if (!is_open_to_caller() || !has_room() || live() == 0) {
     tidy();
     std::rethrow_exception(failure);
   }
@@ -119,8 +119,8 @@ void pool::wait_for_admission() {
 
 // Rule policy, and rule submit in the later states.
 receipt pool::apply_policy(task& work) {
-  const bool running = state_ == run_state::running;
-  if (running && capacity_ > 0 && has_policy(options_, reject_policy::discard_oldest)) {
+  const bool is_open = is_open_to_caller();
+  if (is_open && capacity_ > 0 && has_policy(options_, reject_policy::discard_oldest)) {
     const task_id id = enqueue(work);  // First, since it may throw.
     queue_.pop(work);
     discard(work);
@@ -135,9 +135,9 @@ receipt pool::apply_policy(task& work) {
   }
   if (has_policy(options_, reject_policy::abort) || has_policy(options_, reject_policy::block)) {
     ++rejected_;
-    throw rejected(running ? "tidypool: the pool is full" : "tidypool: the pool is shut down");
+    throw rejected(is_open ? "tidypool: the pool is full" : "tidypool: the pool is shut down");
   }
-  if (running && has_policy(options_, reject_policy::caller_runs)) {
+  if (is_open && has_policy(options_, reject_policy::caller_runs)) {
     const unlocked gap(mutex_);
     work();
     return {admission::ran_in_caller, id};

@@ -8,6 +8,8 @@
 
 namespace tidypool::detail {
 
+class pool;
+
 // One worker's interrupt flag, and the means to end whatever wait its task is in.
 class interruption {
  public:
@@ -35,6 +37,7 @@ class interruption {
             const std::function<void()>& lock);
 
   std::atomic<bool> flag = false;
+  pool* owner = nullptr;  // Whose worker this is.
 
  private:
   std::mutex mutex_;  // Guards the rest. Taken last, after any other lock of the pool.

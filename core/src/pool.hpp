@@ -144,6 +144,11 @@ class pool : public std::enable_shared_from_this<pool> {
   std::size_t live() const EITHER_HALF { return idle_ + busy_; }
   std::size_t workers() const EITHER_HALF { return starting_ + live(); }
   bool needs_searcher() const EITHER_HALF { return searching_ == 0 && !asleep_.empty(); }
+  bool is_open_to_caller() const LOCKED {
+    return state_ == run_state::running ||
+           (state_ == run_state::shutdown && options_.finish_subtasks && interruption::current &&
+            interruption::current->owner == this);
+  }
   bool has_room() const LOCKED {
     return queue_.size() < idle_ || queue_.size() - idle_ < capacity_;
   }

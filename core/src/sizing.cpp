@@ -67,6 +67,7 @@ worker& pool::reserve(std::list<worker>& records) {
   const auto place = records.begin();
   awake_.splice(awake_.end(), records, place);
   place->place = place;
+  place->interrupt.owner = this;
   place->number = ++threads_made_;
   ++starting_;
   largest_ = std::max(largest_, workers());

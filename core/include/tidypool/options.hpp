@@ -49,6 +49,8 @@ struct options {
 
   // Workers are born with every signal blocked, but those that a fault raises. POSIX only.
   bool block_signals = false;
+  // After shutdown(), the pool's own running tasks may still submit. shutdown_now() refuses all.
+  bool finish_subtasks = false;
 };
 
 }  // namespace tidypool

@@ -68,6 +68,7 @@ class thread_pool {
   bool remove(task_id id);
 
   // Refuses later tasks, and returns without waiting. The queued ones still run. May be repeated.
+  // With options::finish_subtasks, what the pool's own tasks submit is still taken.
   void shutdown();
 
   // Refuses later tasks, interrupts those that workers hold, and hands back the queue in order.

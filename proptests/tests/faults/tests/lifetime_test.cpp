@@ -153,4 +153,71 @@ TEST(LateRelease, ACaptureIsGoneBeforeTheFutureIsReadyOrThePoolIdle) {
   });
 }
 
+TEST(Subtasks, OfEveryGenerationRunBeforeTheDestructorReturns) {
+  for (const std::size_t core_size : {0, 2}) {
+    expect_always([=] {
+      std::atomic<int> ran = 0;
+      std::function<void(int)> breed;
+      {
+        thread_pool pool({.core_size = core_size, .finish_subtasks = true});
+        breed = [&](int depth) {
+          ++ran;
+          for (int i = 0; depth > 1 && i < 2; ++i) pool.submit(breed, depth - 1);
+        };
+        pool.submit(breed, 3);
+      }
+      require(ran == 7, "the whole tree ran");
+    });
+  }
+}
+
+TEST(Subtasks, AreThoseOfThePoolsOwnTasksAlone) {
+  expect_always([] {
+    gate busy;
+    std::function<void()> is_refused;
+    thread_pool pool({.core_size = 1,
+                      .after_execute = [&](task_id, const std::exception_ptr&) { is_refused(); },
+                      .finish_subtasks = true});
+    is_refused = [&] { require(throws<rejected>([&] { pool.execute(nothing); }), "refused"); };
+    pool.execute(busy.as_task());
+    pool.shutdown();
+    is_refused();
+    thread_pool({.core_size = 1}).execute(is_refused);
+    busy.open();
+  });
+}
+
+TEST(Subtasks, AreRefusedAfterShutdownNow) {
+  expect_always([] {
+    gate closing;
+    thread_pool pool({.core_size = 1,
+                      .queue_capacity = 0,
+                      .on_reject = reject_policy::block,
+                      .on_shutdown = [&] { closing.open(); },
+                      .finish_subtasks = true});
+    future<bool> refused = pool.submit([&] {
+      closing.pass();
+      return throws<rejected>([&] { pool.execute(nothing); });
+    });
+    pool.shutdown();
+    wait_until_quiet();
+    require(refused.wait_for(0s) == std::future_status::timeout, "the subtask waits for room");
+    pool.shutdown_now();
+    require(refused.get(), "and is then refused");
+  });
+}
+
+TEST(Subtasks, MeetThePolicyOfAFullPool) {
+  expect_always([] {
+    thread_pool pool({.core_size = 1,
+                      .queue_capacity = 0,
+                      .on_reject = reject_policy::caller_runs,
+                      .finish_subtasks = true});
+    pool.execute([&] {
+      pool.shutdown();
+      require(pool.execute(nothing).outcome == admission::ran_in_caller, "the caller ran it");
+    });
+  });
+}
+
 }  // namespace tidypool::test
