@@ -10,10 +10,11 @@ set(CMAKE_JAVA_COMPILE_FLAGS --release 8 -Xlint:all,-options)
 set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 configure_file(driver/manifest.in manifest)
 add_jar(jdk_driver
-  SOURCES driver/Activity.java driver/Driver.java driver/Subject.java driver/WatchedQueue.java
+  SOURCES driver/Activity.java driver/Driver.java driver/Round.java driver/Subject.java
+    driver/WatchedQueue.java logger/LoggedExecutor.java
   INCLUDE_JARS ${TIDYPOOL_GSON} MANIFEST ${CMAKE_CURRENT_BINARY_DIR}/manifest
   ENTRY_POINT tidypool.driver.Driver OUTPUT_DIR ${bin})
-add_jar(jdk_race SOURCES race/LoggedPool.java race/Race.java
+add_jar(jdk_race SOURCES logger/LoggedExecutor.java race/LoggedPool.java race/Race.java
   ENTRY_POINT tidypool.race.Race OUTPUT_DIR ${bin})
 
 # A run of a few seconds never repays the optimising compiler.
@@ -33,3 +34,8 @@ set(check_histories
   ${CMAKE_CURRENT_SOURCE_DIR}/race/check_histories ${tidypool} ${Java_JAVA_EXECUTABLE} ${bin}/jdk_race.jar)
 driver_test(jdk.loses_a_task_when_the_factory_is_held ${check_histories} --gated)
 driver_test(jdk.histories_fail_only_if_a_task_was_stranded ${check_histories} 300)
+
+add_jar(jdk_logger_test SOURCES logger/LoggedExecutor.java tests/LoggerTest.java
+  ENTRY_POINT tidypool.tests.LoggerTest OUTPUT_DIR ${bin})
+driver_test(jdk.logs_each_kind_of_executor
+  ${Java_JAVA_EXECUTABLE} -jar ${bin}/jdk_logger_test.jar ${tidypool})

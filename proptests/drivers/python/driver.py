@@ -20,6 +20,7 @@ HELLO = {
     "queues": ["unbounded"],
     "elastic": False,
     "interrupts": False,
+    "extensions": ["race"],
 }
 
 
@@ -118,6 +119,10 @@ def main() -> None:
         for request in map(json.loads, sys.stdin):
             if request["op"] == "hello":
                 reply = HELLO
+            elif request["op"] == "race":
+                # Only here, so that this file alone is a lock-step driver.
+                from race import run_round
+                reply = run_round(request)
             elif request["op"] == "new":
                 subject.release()
                 subject = Subject(request["config"]["max_size"])

@@ -18,7 +18,18 @@ add_custom_command(OUTPUT ${driver}
   COMMAND ${CMAKE_COMMAND} -E copy target/debug/rust_driver ${driver}
   DEPENDS Cargo.toml ${sources}
   COMMENT "Building the Rust port")
-add_custom_target(rust_port ALL DEPENDS ${driver})
+
+# A copy with races planted in it. It shares the build folder, so serde_json is compiled once.
+set(planted ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rust_driver_with_races)
+file(GLOB parts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} Cargo.toml src/*.rs)
+add_custom_command(OUTPUT ${planted}
+  COMMAND patcher ${CMAKE_CURRENT_SOURCE_DIR}/races.mutants ${CMAKE_CURRENT_SOURCE_DIR} planted ${parts}
+  COMMAND sed -i s/rust_driver/rust_driver_with_races/\;s/0.1.0/0.1.0-planted/ planted/Cargo.toml
+  COMMAND ${TIDYPOOL_CARGO} build ${cargo_flags} --manifest-path planted/Cargo.toml
+  COMMAND ${CMAKE_COMMAND} -E copy target/debug/rust_driver_with_races ${planted}
+  DEPENDS ${driver} patcher races.mutants
+  COMMENT "Planting races in a copy of the Rust port" VERBATIM)
+add_custom_target(rust_port ALL DEPENDS ${driver} ${planted})
 
 driver_conforms(rust 2000 ${driver})
 driver_test(rust.loses_no_task_in_a_race ${TIDYPOOL_CARGO} test ${cargo_flags})

@@ -52,7 +52,8 @@ int main(int count, char** arguments) try {
   for (int i = 4; i < count; ++i) sources[arguments[i]] = contents(from / arguments[i]).str();
 
   for (const auto& [path, text] : apply_patches(patches, sources)) {
-    write(to / path, "#include \"proptests/tests/mutants/mutants.hpp\"\n#line 1\n" + text);
+    const char* const preamble = "#include \"proptests/tests/mutants/mutants.hpp\"\n#line 1\n";
+    write(to / path, path.ends_with("pp") ? preamble + text : text);  // The Rust port is patched too.
   }
   write(to / "mutated.cpp", whole_pool(sources, patches));
 } catch (const std::exception& error) {

@@ -36,6 +36,11 @@ public final class Driver {
     if (op.equals("hello")) {
       reply.put("format", 1);
       reply.put("name", "ThreadPoolExecutor, Java " + System.getProperty("java.version"));
+      reply.put("extensions", new String[] {"race"});
+      return;
+    }
+    if (op.equals("race")) {
+      new Round(request).run(reply);
       return;
     }
     if (op.equals("new")) {

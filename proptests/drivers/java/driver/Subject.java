@@ -63,10 +63,6 @@ final class Subject {
         return submit(new Task(step));
       case "remove":
         return pool.remove(tasks.get(step.get("task").getAsInt()));
-      case "prestart_one":
-        return pool.prestartCoreThread();
-      case "prestart_all":
-        return pool.prestartAllCoreThreads();
       case "shutdown_now":
         return ids(pool.shutdownNow());
       case "shutdown":
@@ -80,6 +76,20 @@ final class Subject {
         activity.awaitSettled();
         pool.setKeepAliveTime(1, DAYS);
         return null;
+      case "observe":
+        return null;
+      default:
+        return adjust(pool, op, step);
+    }
+  }
+
+  /** Makes one of the calls that concern workers and no task, and returns its result or null. */
+  static Object adjust(ThreadPoolExecutor pool, String op, JsonObject step) {
+    switch (op) {
+      case "prestart_one":
+        return pool.prestartCoreThread();
+      case "prestart_all":
+        return pool.prestartAllCoreThreads();
       case "set_core_size":
         pool.setCorePoolSize(step.get("value").getAsInt());
         return null;
@@ -88,8 +98,6 @@ final class Subject {
         return null;
       case "set_core_timeout":
         pool.allowCoreThreadTimeOut(step.get("value").getAsBoolean());
-        return null;
-      case "observe":
         return null;
       default:
         throw new IllegalArgumentException("unknown op " + op);
@@ -135,12 +143,12 @@ final class Subject {
     return tasks.stream().map(task -> ((Task) task).id).collect(toList());
   }
 
-  private static BlockingQueue<Runnable> queue(JsonElement capacity) {
+  static BlockingQueue<Runnable> queue(JsonElement capacity) {
     int size = capacity.isJsonNull() ? Integer.MAX_VALUE : capacity.getAsInt();
     return size == 0 ? new SynchronousQueue<>() : new LinkedBlockingQueue<>(size);
   }
 
-  private static RejectedExecutionHandler policy(String name) {
+  static RejectedExecutionHandler policy(String name) {
     switch (name) {
       case "abort":
         return new ThreadPoolExecutor.AbortPolicy();

@@ -1,6 +1,7 @@
 //! The Rust port behind the driver protocol of docs/formats.md.
 
 mod gates;
+mod race;
 
 use gates::Gates;
 use serde_json::{from_value, json, Value};
@@ -9,9 +10,68 @@ use std::sync::Arc;
 use std::time::Duration;
 use tidypool::{Admission, Options, Policy, Pool, RunState, Statistics, Task};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const KEEP_ALIVE: Duration = Duration::from_secs(86_400);
+
+fn options(config: &Value, keep_alive: Duration) -> Result<Options> {
+    Ok(Options {
+        core_size: from_value(config["core_size"].clone())?,
+        max_size: from_value(config["max_size"].clone())?,
+        keep_alive,
+        core_timeout: config["core_timeout"] == true,
+        queue_capacity: from_value(config["queue_capacity"].clone())?,
+        on_reject: match config["on_reject"].as_str() {
+            Some("abort") => Policy::Abort,
+            Some("caller_runs") => Policy::CallerRuns,
+            Some("discard") => Policy::Discard,
+            Some("discard_oldest") => Policy::DiscardOldest,
+            _ => return Err(format!("unknown policy {}", config["on_reject"]).into()),
+        },
+    })
+}
+
+/// Makes one call on the pool, and returns its result if it has one. `keep` gets each task that the
+/// pool gives back.
+fn call(
+    pool: &Pool,
+    step: &Value,
+    make_task: impl FnOnce(i64) -> Task,
+    keep: impl Fn(Task),
+) -> Result<Option<Value>> {
+    let task = || step["task"].as_i64().ok_or("task must be an integer");
+    let size = || from_value::<usize>(step["value"].clone());
+    let result = |value: Value| Ok(Some(value));
+    match step["op"].as_str().ok_or("no op")? {
+        "submit" => {
+            return result(json!(match pool.submit(make_task(task()?))? {
+                Admission::Accepted => "accepted",
+                Admission::RanInCaller => "ran_in_caller",
+                Admission::Discarded => "discarded",
+                Admission::Rejected => "rejected",
+            }))
+        }
+        "remove" => return result(pool.remove(task()?).map(keep).is_some().into()),
+        "prestart_one" => return result(pool.prestart_one()?.into()),
+        "prestart_all" => return result(pool.prestart_all()?.into()),
+        "shutdown_now" => {
+            let tasks = pool.shutdown_now();
+            let ids = tasks.iter().map(Task::id).collect();
+            tasks.into_iter().for_each(keep);
+            return result(ids);
+        }
+        "await_termination" => {
+            let limit = Duration::from_millis(from_value(step["limit_ms"].clone())?);
+            return result(pool.await_termination_for(limit).into());
+        }
+        "shutdown" => pool.shutdown(),
+        "set_core_size" => pool.set_core_size(size()?)?,
+        "set_max_size" => pool.set_max_size(size()?)?,
+        "set_core_timeout" => pool.set_core_timeout(step["value"] == true),
+        op => return Err(format!("unknown op {op}").into()),
+    }
+    Ok(None)
+}
 
 /// One scenario's pool and its tasks.
 struct Subject {
@@ -22,23 +82,9 @@ struct Subject {
 
 impl Subject {
     fn new(config: &Value) -> Result<Self> {
-        let options = Options {
-            core_size: from_value(config["core_size"].clone())?,
-            max_size: from_value(config["max_size"].clone())?,
-            keep_alive: KEEP_ALIVE,
-            core_timeout: config["core_timeout"] == true,
-            queue_capacity: from_value(config["queue_capacity"].clone())?,
-            on_reject: match config["on_reject"].as_str() {
-                Some("abort") => Policy::Abort,
-                Some("caller_runs") => Policy::CallerRuns,
-                Some("discard") => Policy::Discard,
-                Some("discard_oldest") => Policy::DiscardOldest,
-                _ => return Err(format!("unknown policy {}", config["on_reject"]).into()),
-            },
-        };
         let terminated_calls = Arc::new(AtomicUsize::new(0));
         let calls = Arc::clone(&terminated_calls);
-        let pool = Pool::new(options, move || {
+        let pool = Pool::new(options(config, KEEP_ALIVE)?, move || {
             calls.fetch_add(1, SeqCst);
         })?;
         Ok(Self {
@@ -52,46 +98,27 @@ impl Subject {
     fn apply(&self, op: &str, step: &Value) -> Result<Option<Value>> {
         let pool = &self.pool;
         let task = || step["task"].as_i64().ok_or("task must be an integer");
-        let size = || from_value::<usize>(step["value"].clone());
-        let result = |value: Value| Ok(Some(value));
+        let ignores_interrupts = step["on_interrupt"] == "ignore";
         match op {
-            "submit" => {
-                return result(
-                    self.submit(task()?, step["on_interrupt"] == "ignore")?
-                        .into(),
-                )
-            }
-            "remove" => return result(pool.remove(task()?).is_some().into()),
-            "prestart_one" => return result(pool.prestart_one()?.into()),
-            "prestart_all" => return result(pool.prestart_all()?.into()),
-            "shutdown_now" => return result(pool.shutdown_now().iter().map(Task::id).collect()),
-            "shutdown" => pool.shutdown(),
             "finish" => self
                 .gates
                 .finish(task()?, step["ending"].as_str().ok_or("no ending")?),
-            "set_core_size" => pool.resize(size()?, pool.options().max_size)?,
-            "set_max_size" => pool.resize(pool.options().core_size, size()?)?,
-            "set_core_timeout" => pool.set_core_timeout(step["value"] == true),
             "expire" => {
                 pool.set_keep_alive(Duration::ZERO);
                 self.settle();
                 pool.set_keep_alive(KEEP_ALIVE);
             }
             "observe" => {}
-            _ => return Err(format!("unknown op {op}").into()),
+            _ => {
+                return call(
+                    pool,
+                    step,
+                    |id| self.gates.task(id, ignores_interrupts),
+                    drop,
+                )
+            }
         }
         Ok(None)
-    }
-
-    fn submit(&self, id: i64, ignores_interrupts: bool) -> Result<&'static str> {
-        Ok(
-            match self.pool.submit(self.gates.task(id, ignores_interrupts))? {
-                Admission::Accepted => "accepted",
-                Admission::RanInCaller => "ran_in_caller",
-                Admission::Discarded => "discarded",
-                Admission::Rejected => "rejected",
-            },
-        )
     }
 
     /// Waits until every worker is asleep or rests at a gate. The gates are read first: a task
@@ -138,7 +165,8 @@ impl Drop for Subject {
 fn answer(subject: &mut Option<Subject>, line: &str) -> Result<Value> {
     let request: Value = serde_json::from_str(line)?;
     match request["op"].as_str().ok_or("no op")? {
-        "hello" => Ok(json!({"format": 1, "name": "tidypool in Rust"})),
+        "hello" => Ok(json!({"format": 1, "name": "tidypool in Rust", "extensions": ["race"]})),
+        "race" => race::run(&request),
         "new" => Ok(subject.insert(Subject::new(&request["config"])?).observe()),
         op => {
             let subject = subject.as_ref().ok_or("no pool yet")?;

@@ -67,11 +67,21 @@ impl Pool {
         options: Options,
         on_terminated: impl Fn() + Send + Sync + 'static,
     ) -> io::Result<Self> {
+        Self::with_pause_points(options, on_terminated, || {})
+    }
+
+    /// For tests: calls `pause_point` before each acquisition of the pool's lock.
+    pub fn with_pause_points(
+        options: Options,
+        on_terminated: impl Fn() + Send + Sync + 'static,
+        pause_point: impl Fn() + Send + Sync + 'static,
+    ) -> io::Result<Self> {
         check_sizes(options.core_size, options.max_size)?;
         Ok(Self(Arc::new(Shared {
             state: Mutex::new(State::new(options)),
             terminated: Condvar::new(),
             on_terminated: Box::new(on_terminated),
+            pause_point: Box::new(pause_point),
         })))
     }
 
@@ -143,10 +153,16 @@ impl Pool {
         Ok(started)
     }
 
-    /// Rule *resize*.
     pub fn resize(&self, core_size: usize, max_size: usize) -> io::Result<()> {
-        check_sizes(core_size, max_size)?;
+        self.set_sizes(Some(core_size), Some(max_size))
+    }
+
+    /// Rule *resize*. A size that stays is read under the lock, or a rival's change could be undone.
+    fn set_sizes(&self, core_size: Option<usize>, max_size: Option<usize>) -> io::Result<()> {
         let mut state = self.0.lock();
+        let core_size = core_size.unwrap_or(state.options.core_size);
+        let max_size = max_size.unwrap_or(state.options.max_size);
+        check_sizes(core_size, max_size)?;
         let raised_by = core_size.saturating_sub(state.options.core_size);
         let missing = core_size.saturating_sub(state.workers.len());
         state.options.core_size = core_size;
@@ -156,6 +172,14 @@ impl Pool {
             worker::start(&self.0, &mut state)?;
         }
         Ok(())
+    }
+
+    pub fn set_core_size(&self, core_size: usize) -> io::Result<()> {
+        self.set_sizes(Some(core_size), None)
+    }
+
+    pub fn set_max_size(&self, max_size: usize) -> io::Result<()> {
+        self.set_sizes(None, Some(max_size))
     }
 
     pub fn set_keep_alive(&self, keep_alive: Duration) {
@@ -191,6 +215,14 @@ impl Pool {
     pub fn await_termination(&self) {
         let pending = |state: &mut State| state.run_state != RunState::Terminated;
         drop(self.0.terminated.wait_while(self.0.lock(), pending));
+    }
+
+    /// Whether the pool terminated within the limit.
+    pub fn await_termination_for(&self, limit: Duration) -> bool {
+        let pending = |state: &mut State| state.run_state != RunState::Terminated;
+        let terminated = &self.0.terminated;
+        let waited = terminated.wait_timeout_while(self.0.lock(), limit, pending);
+        matches!(waited, Ok((state, _)) if state.run_state == RunState::Terminated)
     }
 
     pub fn options(&self) -> Options {

@@ -10,10 +10,12 @@ pub struct Shared {
     pub state: Mutex<State>,
     pub terminated: Condvar,
     pub on_terminated: Box<dyn Fn() + Send + Sync>,
+    pub pause_point: Box<dyn Fn() + Send + Sync>,
 }
 
 impl Shared {
     pub fn lock(&self) -> MutexGuard<'_, State> {
+        (self.pause_point)();
         self.state.lock().expect("no user code runs under the lock")
     }
 

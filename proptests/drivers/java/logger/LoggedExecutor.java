@@ -1,0 +1,251 @@
+package tidypool.logger;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.AbstractExecutorService;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+
+/**
+ * Wraps any ExecutorService, and logs its calls and tasks for {@code tidypool check}. Copy this
+ * file into your project: it needs Java 8 and nothing else.
+ *
+ * <pre>{@code
+ * PrintStream log = new PrintStream("run.jsonl");
+ * ExecutorService pool = new LoggedExecutor(Executors.newFixedThreadPool(4), log::println);
+ * }</pre>
+ *
+ * <p>Wrap the executor while it is new, and make every later call through the wrapper.
+ */
+public final class LoggedExecutor extends AbstractExecutorService {
+  // Two threads may have one name, and a task may rename its thread.
+  private static final AtomicLong THREADS = new AtomicLong();
+  private static final ThreadLocal<String> THREAD = ThreadLocal.withInitial(
+      () -> quoted(Thread.currentThread().getName() + "#" + THREADS.incrementAndGet()));
+
+  private final ExecutorService executor;
+  private final Consumer<String> lines;
+  private final Object lock = new Object();
+  private final AtomicLong lastName = new AtomicLong();
+
+  /**
+   * Gives each line to {@code lines}, one at a time. A ThreadPoolExecutor's rejection handler is
+   * wrapped too, since nothing else shows a discard.
+   */
+  public LoggedExecutor(ExecutorService executor, Consumer<String> lines) {
+    this.executor = executor;
+    this.lines = lines;
+    String config = "";
+    if (executor.getClass() == ThreadPoolExecutor.class) {
+      config = ",\"config\":" + config((ThreadPoolExecutor) executor);
+    }
+    if (executor instanceof ThreadPoolExecutor) {
+      watchRejections((ThreadPoolExecutor) executor);
+    }
+    lines.accept("{\"format\":1" + config + "}");
+  }
+
+  @Override
+  public void execute(Runnable work) {
+    execute(work, lastName.incrementAndGet());
+  }
+
+  /** Submits under a name of your own, and returns the task that the executor was given. */
+  public Runnable execute(Runnable work, long name) {
+    Task task = new Task(Objects.requireNonNull(work), name);
+    logOnThread("call", "\"op\":\"submit\",\"task\":" + name);
+    String result = "error";
+    try {
+      executor.execute(task);
+      result = "accepted";
+    } catch (RejectedExecutionException refusal) {
+      result = "rejected";
+      throw refusal;
+    } finally {
+      task.submitter = null;
+      result = task.result != null ? task.result : result;
+      logOnThread("return", "\"op\":\"submit\",\"result\":\"" + result + "\"");
+    }
+    return task;
+  }
+
+  @Override
+  public void shutdown() {
+    call("shutdown", "", () -> {
+      executor.shutdown();
+      return null;
+    });
+  }
+
+  @Override
+  public List<Runnable> shutdownNow() {
+    List<Runnable> works = new ArrayList<>();
+    call("shutdown_now", "", () -> {
+      // A ForkJoinPool hands nothing back, and a scheduled pool only wrappers of its own.
+      boolean listed = !(executor instanceof ForkJoinPool);
+      List<Long> names = new ArrayList<>();
+      for (Runnable each : executor.shutdownNow()) {
+        if (each instanceof Task) {
+          names.add(((Task) each).name);
+          works.add(((Task) each).work);
+        } else {
+          listed = false;
+          works.add(each);
+        }
+      }
+      return listed ? names : null;
+    });
+    return works;
+  }
+
+  @Override
+  public boolean awaitTermination(long limit, TimeUnit unit) throws InterruptedException {
+    return call("await_termination", "", () -> executor.awaitTermination(limit, unit));
+  }
+
+  @Override
+  public boolean isShutdown() {
+    return executor.isShutdown();
+  }
+
+  @Override
+  public boolean isTerminated() {
+    return executor.isTerminated();
+  }
+
+  /** Call this from the executor's termination hook, if it has one. */
+  public void terminated() {
+    log("terminated", "");
+  }
+
+  /** Ends the log. Call it only if no task is running and nothing more can happen. */
+  public void quiescent() {
+    log("quiescent", "");
+  }
+
+  /** A call on the executor. Its result's toString must be JSON. */
+  public interface Call<R, E extends Exception> {
+    R make() throws E;
+  }
+
+  /** Logs a call that ExecutorService lacks. The arguments are JSON fields, with no braces. */
+  public <R, E extends Exception> R call(String op, String arguments, Call<R, E> call) throws E {
+    String named = "\"op\":" + quoted(op);
+    logOnThread("call", arguments.isEmpty() ? named : named + "," + arguments);
+    Object shown = "\"error\"";
+    try {
+      R result = call.make();
+      shown = result;
+      return result;
+    } finally {
+      logOnThread("return", named + ",\"result\":" + shown);
+    }
+  }
+
+  private void watchRejections(ThreadPoolExecutor pool) {
+    RejectedExecutionHandler handler = pool.getRejectedExecutionHandler();
+    String policy = policy(handler);
+    pool.setRejectedExecutionHandler((refused, full) -> {
+      if (!(refused instanceof Task) || policy.equals("abort")) {
+        handler.rejectedExecution(refused, full);
+      } else if (policy.equals("discard_oldest") && !full.isShutdown()) {
+        // The stock policy does just this, but keeps to itself whom it evicts.
+        Runnable oldest = full.getQueue().poll();
+        if (oldest instanceof Task) {
+          log("dropped", ",\"task\":" + ((Task) oldest).name);
+        }
+        full.execute(refused);
+      } else {
+        // What a handler of your own does with a task is no longer the executor's doing.
+        ((Task) refused).muted = policy.equals("handler");
+        ((Task) refused).result = policy.equals("handler") ? "rejected" : "discarded";
+        handler.rejectedExecution(refused, full);
+      }
+    });
+  }
+
+  private static String policy(RejectedExecutionHandler handler) {
+    Class<?> kind = handler.getClass();
+    return kind == ThreadPoolExecutor.AbortPolicy.class ? "abort"
+        : kind == ThreadPoolExecutor.CallerRunsPolicy.class ? "caller_runs"
+        : kind == ThreadPoolExecutor.DiscardPolicy.class ? "discard"
+        : kind == ThreadPoolExecutor.DiscardOldestPolicy.class ? "discard_oldest" : "handler";
+  }
+
+  private static String config(ThreadPoolExecutor pool) {
+    int room = pool.getQueue().remainingCapacity();
+    return "{\"core_size\":" + pool.getCorePoolSize()
+        + ",\"max_size\":" + pool.getMaximumPoolSize()
+        + ",\"queue_capacity\":" + (room == Integer.MAX_VALUE ? "null" : String.valueOf(room))
+        + ",\"on_reject\":" + quoted(policy(pool.getRejectedExecutionHandler()))
+        + ",\"core_timeout\":" + pool.allowsCoreThreadTimeOut() + "}";
+  }
+
+  private void logOnThread(String event, String fields) {
+    log(event, ",\"thread\":" + THREAD.get() + "," + fields);
+  }
+
+  private void log(String event, String fields) {
+    synchronized (lock) {
+      String time = ",\"time\":\"" + Instant.now() + "\"";
+      lines.accept("{\"event\":\"" + event + "\"" + fields + time + "}");
+    }
+  }
+
+  private static String quoted(String text) {
+    StringBuilder json = new StringBuilder("\"");
+    text.codePoints().forEach(next -> {
+      boolean plain = next >= ' ' && next <= '~' && next != '"' && next != '\\';
+      boolean halfPair = Character.getType(next) == Character.SURROGATE;
+      for (char unit : Character.toChars(halfPair ? '?' : next)) {
+        json.append(plain ? String.valueOf(unit) : String.format("\\u%04x", (int) unit));
+      }
+    });
+    return json.append('"').toString();
+  }
+
+  private final class Task implements Runnable, Comparable<Task> {
+    private final Runnable work;
+    private final long name;
+    private volatile Thread submitter = Thread.currentThread(); // Until the submit returns.
+    private volatile boolean muted;
+    private String result; // Only the submitter uses it.
+
+    Task(Runnable work, long name) {
+      this.work = work;
+      this.name = name;
+    }
+
+    /** For a PriorityBlockingQueue. */
+    @Override
+    @SuppressWarnings("unchecked")
+    public int compareTo(Task other) {
+      return ((Comparable<Runnable>) work).compareTo(other.work);
+    }
+
+    @Override
+    public void run() {
+      if (muted) {
+        work.run();
+        return;
+      }
+      if (submitter == Thread.currentThread()) {
+        result = "ran_in_caller";
+      }
+      logOnThread("start", "\"task\":" + name);
+      try {
+        work.run();
+      } finally {
+        logOnThread("end", "\"task\":" + name);
+      }
+    }
+  }
+}
