@@ -1,7 +1,9 @@
 # Always static: only a definition in the executable is sure to come before libc's.
 add_library(tidypool_check STATIC
   $<TARGET_OBJECTS:tidypool_scheduler> $<TARGET_OBJECTS:tidypool_report>
-  $<TARGET_OBJECTS:tidypool_judge> $<TARGET_OBJECTS:tidypool_model>)
+  $<TARGET_OBJECTS:tidypool_harness> $<TARGET_OBJECTS:tidypool_model>
+  executor/subject_executor.cpp program/payload.cpp
+  run/explore_subject.cpp run/program_search.cpp run/scheduled.cpp run/subject_run.cpp)
 add_library(tidypool::check ALIAS tidypool_check)
 set_target_properties(tidypool_check PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME check)
 target_compile_features(tidypool_check PUBLIC cxx_std_20)
@@ -15,6 +17,18 @@ target_link_libraries(tidypool_check PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_
 install(TARGETS tidypool_check EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
 
-foreach(folder report jsonl histories scheduler subjects tests programs lockstep command drivers)
+# What every way to run shares. An object library, so that the installed tidypool_check can hold it
+# and need nothing else. It uses the model's headers alone, and whoever links it links tidypool_report.
+add_library(tidypool_harness OBJECT
+  executor/recorder.cpp histories/history.cpp histories/write.cpp
+  judge/event_index.cpp judge/judge.cpp judge/promises.cpp
+  judge/strict/calls.cpp judge/strict/model_run.cpp judge/strict/moves.cpp judge/strict/order.cpp
+  judge/strict/traced_pool.cpp
+  program/abilities.cpp program/generate.cpp program/generate_fair.cpp program/program.cpp
+  program/shrink.cpp)
+set_target_properties(tidypool_harness PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(tidypool_harness PUBLIC tidypool_report)
+
+foreach(folder report jsonl histories scheduler subjects tests run command drivers)
   add_subdirectory(${folder})
 endforeach()

@@ -3,21 +3,20 @@ if(NOT TIDYPOOL_TESTS)
 endif()
 
 # Object libraries, to be linked with the pool and again with a faulty copy of it.
-add_library(tidypool_storm OBJECT caller.cpp ledger.cpp storm.cpp)
 add_library(tidypool_soak OBJECT soak.cpp)
 add_library(tidypool_stress_tests OBJECT tests/edges_test.cpp tests/stress_test.cpp)
-foreach(part tidypool_storm tidypool_soak tidypool_stress_tests)
+foreach(part tidypool_soak tidypool_stress_tests)
   target_include_directories(${part} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${part} PUBLIC tidypool)
+  target_link_libraries(${part} PUBLIC tidypool_pool_run)
   target_compile_options(${part} PRIVATE -O0)  # No plain access is optimised away.
 endforeach()
-target_link_libraries(tidypool_stress_tests PUBLIC tidypool_recorder tidypool_model GTest::gtest)
+target_link_libraries(tidypool_stress_tests PUBLIC GTest::gtest)
 target_compile_definitions(tidypool_stress_tests PRIVATE TIDYPOOL_SANITIZER_${TIDYPOOL_SANITIZER})
 
-tidypool_test(stress_test LIBRARIES tidypool_stress_tests tidypool_storm)
+tidypool_test(stress_test LIBRARIES tidypool_stress_tests)
 
 add_executable(soak)
-target_link_libraries(soak PRIVATE tidypool_soak tidypool_storm)
+target_link_libraries(soak PRIVATE tidypool_soak)
 add_test(NAME Soak.AccountsForEveryTaskAndStaysFlat COMMAND soak 2)
 set_tests_properties(Soak.AccountsForEveryTaskAndStaysFlat PROPERTIES LABELS soak TIMEOUT 300)
 
@@ -49,7 +48,7 @@ endfunction()
 tidypool_mutated_pool(tidypool_stress_mutants stress.mutants)
 add_executable(stress_mutated)
 target_link_libraries(stress_mutated PRIVATE
-  tidypool_stress_mutants tidypool_stress_tests tidypool_storm GTest::gtest_main)
+  tidypool_stress_mutants tidypool_stress_tests GTest::gtest_main)
 
 if(TIDYPOOL_SANITIZER STREQUAL thread)
   must_fail(Canary.ThreadSanitizerIsWatching ${race} "" canary)
@@ -62,7 +61,7 @@ if(TIDYPOOL_SANITIZER STREQUAL thread)
   must_fail(Planted.EdgesFindARelaxedFuture ${race} relaxed_ready stress_mutated
     --gtest_filter=Edge.*Poll*)
   must_fail(Planted.StormFindsARelaxedFuture ${race} relaxed_ready stress_mutated
-    --gtest_filter=Stress.EveryUnlogged*)
+    --gtest_filter=Stress.EveryTask*)
   foreach(mutant take_peeks_at_tail submit_peeks_at_head)
     must_fail(Planted.FloodFinds.${mutant} ${race} ${mutant} stress_mutated
       --gtest_filter=Stress.AFlood*)
@@ -70,12 +69,12 @@ if(TIDYPOOL_SANITIZER STREQUAL thread)
 else()
   canary_objects(Canary.ObjectsToABuildWithNoSanitizer "")
   must_fail(Planted.CheckerFindsALostTask no_task_lost loses_a_task stress_mutated
-    --gtest_filter=Stress.EveryLogged* --gtest_repeat=20 --gtest_break_on_failure)
+    --gtest_filter=Stress.EveryHistory* --gtest_repeat=20 --gtest_break_on_failure)
 
   # Each stops at its fault, long before the time is up.
   add_executable(soak_mutated)
-  target_link_libraries(soak_mutated PRIVATE tidypool_stress_mutants tidypool_soak tidypool_storm)
-  must_fail(Planted.SoakFindsALostTask "was lost" loses_a_task soak_mutated 200)
+  target_link_libraries(soak_mutated PRIVATE tidypool_stress_mutants tidypool_soak)
+  must_fail(Planted.SoakFindsALostTask no_task_lost loses_a_task soak_mutated 200)
   must_fail(Planted.SoakFindsMemoryGrowing "KiB grew" never_joins soak_mutated 200)
   must_fail(Planted.SoakFindsThreadsStaying "thread count grew" never_expires soak_mutated 200)
 endif()

@@ -1,5 +1,5 @@
 // Storms for as long as asked, on pools that come and go and on a few that stay throughout.
-// It fails if a task is unaccounted for, or if threads or memory grow.
+// It fails if a promise is broken, or if threads or memory grow.
 #include <malloc.h>
 #include <unistd.h>
 
@@ -14,7 +14,8 @@
 #include <string>
 #include <thread>
 
-#include "tsan/storm.hpp"
+#include "proptests/judge/event_index.hpp"
+#include "proptests/run/storm.hpp"
 
 // Defined by any sanitizer, whose heap then takes the place of malloc's.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -24,6 +25,7 @@ namespace tidypool::stress {
 namespace {
 
 using namespace std::chrono_literals;
+using harness::storm;
 using std::chrono::steady_clock;
 
 constexpr std::size_t lasting_pools = 4;
@@ -65,7 +67,7 @@ void require_flat(const char* what, std::size_t first, std::size_t now, std::siz
 class soak {
  public:
   explicit soak(std::uint64_t seed) : next_seed_(seed << 24) {
-    while (lasting_.size() < lasting_pools) lasting_.emplace_back(next_seed_++);
+    while (lasting_.size() < lasting_pools) lasting_.emplace_back(next_seed_++, /*lasting=*/true);
   }
 
   void run(std::chrono::duration<double> length) {
@@ -85,12 +87,8 @@ class soak {
       if (elapsed >= std::min(printed + length / 10, length)) print(printed = elapsed, now);
     } while (elapsed < length);
     for (storm& each : lasting_) end(each);
-    std::printf("PASS: %" PRIu64 " pools asked for %" PRIu64 " threads. Of %" PRIu64 " tasks,\n",
-                pools_, threads_, sum_.tasks);
-    std::printf("  %" PRIu64 " ran on a worker and %" PRIu64 " in a caller, %" PRIu64
-                " were refused, %" PRIu64 " given up and %" PRIu64 " cancelled.\n",
-                sum_.ran_on_worker, sum_.ran_elsewhere, sum_.refused, sum_.given_up,
-                sum_.cancelled);
+    std::printf("PASS: %" PRIu64 " pools kept every promise to %" PRIu64 " tasks\n", pools_,
+                tasks_);
   }
 
  private:
@@ -99,7 +97,7 @@ class soak {
     // malloc counts a thread's cache of freed blocks as in use, until that thread ends.
     std::async(std::launch::async, [this] {
       for (int n = 0; n < pools_per_sample; ++n) {
-        lasting_[n % lasting_pools].round(calls_per_round, sum_);
+        add(lasting_[n % lasting_pools].round(calls_per_round));
         storm passing(next_seed_++);
         end(passing);
       }
@@ -108,11 +106,8 @@ class soak {
     return {};
   }
 
-  void end(storm& which) {
-    which.last_round(calls_per_round, sum_);
-    ++pools_;
-    threads_ += which.threads_asked_for();
-  }
+  void end(storm& which) { add(which.last_round(calls_per_round)), ++pools_; }
+  void add(const history::record& log) { tasks_ += history::event_index(log).lives.size(); }
 
   // The kernel counts a thread for a moment after it has been joined, so this has to poll.
   void expire_every_worker() {
@@ -136,15 +131,14 @@ class soak {
 
   void print(std::chrono::duration<double> elapsed, const footprint& now) const {
     std::printf("%7.1f %9" PRIu64 " %11" PRIu64 " %8zu %9zu %13zu\n", elapsed.count(), pools_,
-                sum_.tasks, now.threads, now.heap_kib, now.resident_kib);
+                tasks_, now.threads, now.heap_kib, now.resident_kib);
     std::fflush(stdout);
   }
 
   const std::size_t own_threads_ = count_own_threads();
   std::uint64_t next_seed_;
   std::uint64_t pools_ = 0;
-  std::uint64_t threads_ = 0;
-  totals sum_;
+  std::uint64_t tasks_ = 0;
   std::deque<storm> lasting_;
 };
 

@@ -1,7 +1,7 @@
 find_package(CLI11 2.1 REQUIRED)
 
 add_executable(tidypool_command
-  command_line.cpp dossier.cpp lockstep_options.cpp main.cpp output.cpp subcommand.cpp
+  command_line.cpp evidence_table.cpp lockstep_options.cpp main.cpp output.cpp subcommand.cpp
   check.cpp conform.cpp driver.cpp explore.cpp prove.cpp replay.cpp verify.cpp)
 set_target_properties(tidypool_command PROPERTIES OUTPUT_NAME tidypool)
 target_compile_definitions(tidypool_command PRIVATE TIDYPOOL_VERSION="${PROJECT_VERSION}")

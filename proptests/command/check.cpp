@@ -1,9 +1,9 @@
 #include "models/promise.hpp"
 #include "proptests/command/subcommand.hpp"
-#include "proptests/histories/judge.hpp"
 #include "proptests/histories/page/page.hpp"
 #include "proptests/histories/read.hpp"
 #include "proptests/histories/write.hpp"
+#include "proptests/judge/judge.hpp"
 #include "proptests/report/text.hpp"
 
 #include <filesystem>

@@ -1,7 +1,7 @@
 #include "proptests/command/lockstep_options.hpp"
-#include "proptests/lockstep/account.hpp"
-#include "proptests/lockstep/encode.hpp"
+#include "proptests/program/encode.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/run/lockstep/campaign.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -28,9 +28,9 @@ class conform_command : public subcommand {
     if (shared.driver.empty()) {
       throw input_error("conform needs a driver after --, as in: tidypool conform -- ./my-driver");
     }
-    const lockstep::tally total = lockstep::conform(
+    const harness::tally total = harness::conform(
         {shared.seed, scenarios_}, *options_.executor(shared), options_.settings(shared));
-    outcome result{lockstep::report_of(total, "the model", shared.ignore), fields_of(total)};
+    outcome result{harness::report_of(total, "the model", shared.ignore), fields_of(total)};
     result.report.text += "  a random sample, from seed " + std::to_string(shared.seed) + "\n";
     if (!total.failures.empty())
       result.report.text += save(total.failures.front().scenario, shared);
@@ -39,10 +39,10 @@ class conform_command : public subcommand {
 
  private:
   // Returns the line that says what to do next.
-  std::string save(const lockstep::scenario& failing, const shared_options& shared) const {
+  std::string save(const harness::scenario& failing, const shared_options& shared) const {
     if (save_.empty()) return "  --save FILE keeps the failure, for tidypool replay\n";
     try {
-      write_file(save_, lockstep::to_line(failing));
+      write_file(save_, harness::to_line(failing));
     } catch (const input_error& error) {  // A bad path must not cost the user the failure.
       return std::string("  not saved: ") + error.what() + "\n";
     }
@@ -51,7 +51,7 @@ class conform_command : public subcommand {
     return line + "\n";
   }
 
-  std::uint64_t scenarios_ = lockstep::sample().scenarios;
+  std::uint64_t scenarios_ = harness::sample().scenarios;
   std::string save_;
   lockstep_options options_;
 };

@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "proptests/command/subcommand.hpp"
-#include "proptests/lockstep/pool_executor.hpp"
-#include "proptests/lockstep/serve.hpp"
+#include "proptests/executor/gated_executor.hpp"
+#include "proptests/executor/serve.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -10,10 +10,10 @@ namespace {
 class driver_command : public subcommand {
  public:
   outcome run(const shared_options&) override {
-    lockstep::pool_executor pool;
-    pool.set_timeout(lockstep::default_timeout / 2);  // To reply before a checker gives up.
+    harness::gated_executor pool;
+    pool.set_timeout(harness::default_timeout / 2);  // To reply before a checker gives up.
     jsonl::reader requests("-");
-    lockstep::serve(pool, requests, std::cout);
+    harness::serve(pool, requests, std::cout);
     return {{.verdict = check::verdict::pass}};
   }
 };

@@ -1,4 +1,4 @@
-#include "proptests/subjects/explore.hpp"
+#include "proptests/run/explore.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -8,7 +8,6 @@
 #include "proptests/command/subcommand.hpp"
 #include "proptests/histories/page/page.hpp"
 #include "proptests/histories/read.hpp"
-#include "proptests/programs/explore.hpp"
 #include "proptests/report/text.hpp"
 #include "proptests/subjects/bundled/bundled.hpp"
 
@@ -106,21 +105,21 @@ class explore_command : public subcommand {
         .preemptions = clamped(preemptions_),
         .jobs = clamped(jobs_),
         .shard = parse_shard(shard_)};
-    if (how.strategy == check::strategy::exhaustive) how.schedules = programs::race_budget;
+    if (how.strategy == check::strategy::exhaustive) how.schedules = harness::race_budget;
     if (schedules_ != 0) how.schedules = schedules_;
     return how;
   }
 
   scheduler::result search(const check::settings& how) const {
-    if (subject_ == shipped_pool) return programs::explore(how, "tidypool explore --replay");
+    if (subject_ == shipped_pool) return harness::explore_pool(how, "tidypool explore --replay");
     const auto& known = subjects::bundled();
     const auto found = std::ranges::find(known, subject_, &subjects::bundled_subject::name);
     if (found == known.end()) {
       throw input_error("--subject: this build has none named \"" + text::printable(subject_) +
                         "\"; `tidypool explore --list` names them");
     }
-    return subjects::explore(found->subject, how,
-                             "tidypool explore --subject " + subject_ + " --replay");
+    return harness::explore_subject(found->subject, how,
+                                    "tidypool explore --subject " + subject_ + " --replay");
   }
 
   void keep_history(const scheduler::result& found, const shared_options& shared) const {

@@ -1,17 +1,17 @@
 #include "proptests/command/lockstep_options.hpp"
 
-#include "proptests/lockstep/driver_executor.hpp"
-#include "proptests/lockstep/pool_executor.hpp"
+#include "proptests/executor/driver_executor.hpp"
+#include "proptests/executor/gated_executor.hpp"
 
 namespace tidypool::command {
 namespace {
 
-nlohmann::json plain(const lockstep::reading& value) {
+nlohmann::json plain(const harness::reading& value) {
   return std::visit([](const auto& content) { return nlohmann::json(content); }, value);
 }
 
-nlohmann::json failure_fields(const lockstep::finding& found) {
-  const lockstep::failure& fault = found.fault;
+nlohmann::json failure_fields(const harness::finding& found) {
+  const harness::failure& fault = found.fault;
   nlohmann::json object;
   object["scenario"] = found.scenario.name;
   object["step"] = fault.step_number;
@@ -19,7 +19,7 @@ nlohmann::json failure_fields(const lockstep::finding& found) {
   if (!found.scenario.origin.empty()) object["origin"] = found.scenario.origin;
   if (!fault.trouble.empty()) object["error"] = fault.trouble;
   nlohmann::json& differences = object["differences"] = nlohmann::json::array();
-  for (const lockstep::field which : lockstep::differences(fault.expected, fault.seen)) {
+  for (const harness::field which : harness::differences(fault.expected, fault.seen)) {
     nlohmann::json& difference = differences.emplace_back();
     difference["field"] = name(which);
     difference["expected"] = plain(fault.expected.at(which));
@@ -37,22 +37,22 @@ std::vector<argument> lockstep_options::after(std::vector<argument> own) {
   return own;
 }
 
-lockstep::run_settings lockstep_options::settings(const shared_options& shared) const {
+harness::run_settings lockstep_options::settings(const shared_options& shared) const {
   constexpr double longest = 1e6;
   const bool settle_is_sane = settle_ >= 0 && settle_ <= longest;  // And so is a number.
   const bool timeout_is_sane = timeout_ > 0 && timeout_ <= longest;
   if (!settle_is_sane) throw input_error("--settle: expected 0 to 1000000 seconds");
   if (!timeout_is_sane) throw input_error("--timeout: expected above 0, up to 1000000 seconds");
-  return {lockstep::seconds(settle_), lockstep::seconds(timeout_), shared.ignore};
+  return {harness::seconds(settle_), harness::seconds(timeout_), shared.ignore};
 }
 
-std::unique_ptr<lockstep::executor> lockstep_options::executor(const shared_options& shared) const {
-  const lockstep::seconds timeout = settings(shared).timeout;
-  if (shared.driver.empty()) return std::make_unique<lockstep::pool_executor>();
-  return std::make_unique<lockstep::driver_executor>(shared.driver, timeout);
+std::unique_ptr<harness::executor> lockstep_options::executor(const shared_options& shared) const {
+  const harness::seconds timeout = settings(shared).timeout;
+  if (shared.driver.empty()) return std::make_unique<harness::gated_executor>();
+  return std::make_unique<harness::driver_executor>(shared.driver, timeout);
 }
 
-nlohmann::json fields_of(const lockstep::tally& total) {
+nlohmann::json fields_of(const harness::tally& total) {
   nlohmann::json object;
   object["executor"] = total.executor_name;
   object["scenarios"] = total.scenarios;
@@ -63,9 +63,9 @@ nlohmann::json fields_of(const lockstep::tally& total) {
   object["waived"] = total.waived;
   object["steps"] = total.steps;
   nlohmann::json& unobserved = object["unobserved"] = nlohmann::json::array();
-  for (const lockstep::field missing : total.unobserved) unobserved.push_back(name(missing));
+  for (const harness::field missing : total.unobserved) unobserved.push_back(name(missing));
   nlohmann::json& failures = object["failures"] = nlohmann::json::array();
-  for (const lockstep::finding& found : total.failures) failures.push_back(failure_fields(found));
+  for (const harness::finding& found : total.failures) failures.push_back(failure_fields(found));
   return object;
 }
 

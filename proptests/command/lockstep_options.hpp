@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "proptests/command/subcommand.hpp"
-#include "proptests/lockstep/campaign.hpp"
+#include "proptests/run/lockstep/campaign.hpp"
 
 namespace tidypool::command {
 
@@ -13,16 +13,16 @@ class lockstep_options {
   /// Adds --settle and --timeout.
   std::vector<argument> after(std::vector<argument> own);
 
-  lockstep::run_settings settings(const shared_options&) const;
+  harness::run_settings settings(const shared_options&) const;
 
   /// The driver if there is one, and otherwise the shipped pool.
-  std::unique_ptr<lockstep::executor> executor(const shared_options&) const;
+  std::unique_ptr<harness::executor> executor(const shared_options&) const;
 
  private:
-  double settle_ = lockstep::run_settings().settle.count();
-  double timeout_ = lockstep::run_settings().timeout.count();
+  double settle_ = harness::run_settings().settle.count();
+  double timeout_ = harness::run_settings().timeout.count();
 };
 
-nlohmann::json fields_of(const lockstep::tally&);
+nlohmann::json fields_of(const harness::tally&);
 
 }  // namespace tidypool::command

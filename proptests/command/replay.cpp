@@ -1,8 +1,8 @@
 #include <iterator>
 
 #include "proptests/command/lockstep_options.hpp"
-#include "proptests/lockstep/account.hpp"
-#include "proptests/lockstep/decode.hpp"
+#include "proptests/program/decode.hpp"
+#include "proptests/run/lockstep/campaign.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -20,15 +20,15 @@ class replay_command : public subcommand {
   outcome run(const shared_options& shared) override {
     // First, since its hello says which extensions the files may use.
     const auto subject = options_.executor(shared);
-    std::vector<lockstep::scenario> scenarios;
+    std::vector<harness::scenario> scenarios;
     for (const std::string& file : files_) {
       jsonl::reader lines(file);
-      std::ranges::move(lockstep::read_scenarios(lines, subject->can().extensions),
+      std::ranges::move(harness::read_scenarios(lines, subject->can().extensions),
                         std::back_inserter(scenarios));
     }
-    const lockstep::tally total =
-        lockstep::replay(scenarios, *subject, options_.settings(shared), keep_going_);
-    return {lockstep::report_of(total, "the recordings", shared.ignore), fields_of(total)};
+    const harness::tally total =
+        harness::replay(scenarios, *subject, options_.settings(shared), keep_going_);
+    return {harness::report_of(total, "the recordings", shared.ignore), fields_of(total)};
   }
 
  private:

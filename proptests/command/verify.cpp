@@ -1,25 +1,25 @@
 #include <algorithm>
 
 #include "models/proof/evidence.hpp"
-#include "proptests/command/dossier.hpp"
+#include "proptests/command/evidence_table.hpp"
 #include "proptests/command/subcommand.hpp"
-#include "proptests/lockstep/account.hpp"
-#include "proptests/lockstep/pool_executor.hpp"
-#include "proptests/lockstep/recordings.hpp"
-#include "proptests/programs/explore.hpp"
+#include "proptests/executor/gated_executor.hpp"
+#include "proptests/program/decode.hpp"
 #include "proptests/report/progress.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/run/explore.hpp"
+#include "proptests/run/lockstep/campaign.hpp"
 
 namespace tidypool::command {
 namespace {
 
-stage proof_stage(bool thorough) {
+part proof_part(bool thorough) {
   const text::progress progress("proving the model");
   proof::examination how;
   if (thorough) how.bounds = {.workers = 2, .tasks = 4};
   const proof::findings found = proof::examine(how);
 
-  stage result{.heading = "the model", .report = {.verdict = check::verdict::pass}};
+  part result{.heading = "the model", .report = {.verdict = check::verdict::pass}};
   for (const auto* claims : {&found.promises, &found.lemmas}) {
     for (const proof::evidence& claim : *claims) {
       if (claim.strength == proof::strength::broken) result.report.broken.push_back(claim.subject);
@@ -45,34 +45,38 @@ stage proof_stage(bool thorough) {
   return result;
 }
 
-stage lockstep_stage(std::string heading, const lockstep::tally& total, const std::string& source,
-                     const shared_options& shared) {
-  stage result{std::move(heading), lockstep::report_of(total, source, shared.ignore)};
+part lockstep_part(std::string heading, const harness::tally& total, const std::string& source,
+                   const shared_options& shared) {
+  part result{std::move(heading), harness::report_of(total, source, shared.ignore)};
   for (const auto& [promise, scenarios] : total.tested) {
     result.evidence[promise] = "sampled " + text::grouped(scenarios);
   }
   return result;
 }
 
-constexpr const char* replay_command = "tidypool explore --replay";
+part search_part(std::string heading, const check::settings& how) {
+  const scheduler::result found = harness::explore_pool(how, "tidypool explore --replay");
+  part result{std::move(heading), found.report};
+  for (const std::string& name : found.report.checked) {
+    result.evidence[model::promise_named(name).value()] = found.exhausted ? "exhausted" : "sampled";
+  }
+  return result;
+}
 
-stage sample_stage(std::uint64_t schedules, const shared_options& shared) {
+part sample_part(std::uint64_t schedules, const shared_options& shared) {
   const check::settings how{
       .seed = shared.seed, .schedules = schedules, .ignore = shared.ignore, .jobs = 0};
-  stage result{"schedules", programs::explore(how, replay_command).report};
-  for (const auto& promise : model::promises) result.evidence[promise.id] = "sampled";
+  part result = search_part("schedules", how);
   result.notes.push_back("schedules: " + text::grouped(result.report.schedules) +
                          " concurrent programs, each judged by every promise under one schedule");
   return result;
 }
 
-stage race_stage(const shared_options& shared) {
-  const check::settings how{.schedules = programs::race_budget,
+part race_part(const shared_options& shared) {
+  const check::settings how{.schedules = harness::race_budget,
                             .strategy = check::strategy::exhaustive,
                             .ignore = shared.ignore};
-  stage result{"races", programs::explore(how, replay_command).report};
-  for (const model::promise tested : programs::promises_in_races)
-    result.evidence[tested] = "exhausted";
+  part result = search_part("races", how);
   result.notes.push_back(
       "races: two submits against shutdown or shutdown_now, on one worker or two, with at most " +
       text::counted(how.preemptions, "preemption"));
@@ -94,22 +98,22 @@ class verify_command : public subcommand {
   }
 
   outcome run(const shared_options& shared) override {
-    const lockstep::run_settings settings{.ignore = shared.ignore};
+    const harness::run_settings settings{.ignore = shared.ignore};
     const std::uint64_t usual = thorough_ ? 100'000 : 10'000;
-    const lockstep::sample sample{shared.seed, scenarios_ > 0 ? scenarios_ : usual};
+    const harness::sample sample{shared.seed, scenarios_ > 0 ? scenarios_ : usual};
 
-    std::vector<stage> stages{proof_stage(thorough_)};
-    lockstep::pool_executor pool;
-    stages.push_back(lockstep_stage("JDK recordings",
-                                    lockstep::replay(lockstep::jdk_recordings(), pool, settings),
-                                    "the JDK's recordings", shared));
-    stages.push_back(lockstep_stage("random scenarios", lockstep::conform(sample, pool, settings),
-                                    "the model", shared));
-    pool.abandon();  // The search forks, so no thread may be left.
+    std::vector<part> parts{proof_part(thorough_)};
+    harness::gated_executor pool;
+    parts.push_back(lockstep_part("JDK recordings",
+                                  harness::replay(harness::jdk_recordings(), pool, settings),
+                                  "the JDK's recordings", shared));
+    parts.push_back(lockstep_part("random scenarios", harness::conform(sample, pool, settings),
+                                  "the model", shared));
+    pool.stop();  // The search forks, so no thread may be left.
     const std::uint64_t usual_schedules = thorough_ ? 1'000'000 : 50'000;
-    stages.push_back(sample_stage(schedules_ > 0 ? schedules_ : usual_schedules, shared));
-    stages.push_back(race_stage(shared));
-    return dossier(stages, shared);
+    parts.push_back(sample_part(schedules_ > 0 ? schedules_ : usual_schedules, shared));
+    parts.push_back(race_part(shared));
+    return evidence_table(parts, shared);
   }
 
  private:

@@ -11,8 +11,11 @@
 #include <vector>
 
 #include "models/pool.hpp"
+#include "proptests/program/call.hpp"
 
 namespace tidypool::history {
+
+using harness::gives, harness::op, harness::result, harness::takes;
 
 // Tasks and threads are small numbers, since the checks index tables by them.
 using id = std::uint32_t;
@@ -29,53 +32,12 @@ enum class kind : std::uint8_t {
   quiescent
 };
 
-enum class op : std::uint8_t {
-  submit,
-  try_submit,  // No policy and no wait for room.
-  remove,
-  cancel,  // As remove, but may also succeed on a task that has already left the pool unrun.
-  interrupt,
-  shutdown,
-  shutdown_now,
-  await_termination,
-  wait_idle,
-  prestart_one,
-  prestart_all,
-  set_core_size,
-  set_max_size,
-  set_core_timeout,
-  resize,
-  finish,  // These two steer a scenario, and ask nothing of the pool.
-  expire,
-};
-
-enum class result : std::uint8_t {
-  none,  // The op has no result, or it is a count or a list.
-  accepted,
-  rejected,
-  ran_in_caller,
-  discarded,
-  error,  // The call threw: no thread was to be had, say, or a size was not valid.
-  yes,
-  no,
-};
-
-// As the file format spells them, in the order of the enumerations.
+// As the file format spells them, in the order of the enumeration.
 inline constexpr auto kind_names = std::to_array<std::string_view>(
     {"call", "return", "start", "end", "interrupted", "dropped", "terminated", "quiescent"});
-inline constexpr auto op_names = std::to_array<std::string_view>(
-    {"submit", "try_submit", "remove", "cancel", "interrupt", "shutdown", "shutdown_now",
-     "await_termination", "wait_idle", "prestart_one", "prestart_all", "set_core_size",
-     "set_max_size", "set_core_timeout", "resize", "finish", "expire"});
-inline constexpr auto result_names = std::to_array<std::string_view>(
-    {"", "accepted", "rejected", "ran_in_caller", "discarded", "error", "true", "false"});
 
 constexpr std::string_view name(kind k) { return kind_names[static_cast<std::size_t>(k)]; }
-constexpr std::string_view name(op o) { return op_names[static_cast<std::size_t>(o)]; }
-constexpr std::string_view name(result r) { return result_names[static_cast<std::size_t>(r)]; }
 
-constexpr bool submits(op o) { return o == op::submit || o == op::try_submit; }
-constexpr bool shuts_down(op o) { return o == op::shutdown || o == op::shutdown_now; }
 constexpr bool refusal(result r) {
   return r == result::rejected || r == result::discarded || r == result::error;
 }
@@ -84,8 +46,8 @@ constexpr bool success(result r) { return r == result::yes || r == result::none;
 
 struct event {
   history::kind kind = kind::call;
-  history::op op = op::submit;            // Of a call or a return.
-  history::result result = result::none;  // Of a return.
+  harness::op op = op::submit;            // Of a call or a return.
+  harness::result result = result::none;  // Of a return.
   id thread = nobody;
   id task = nobody;  // A return need not repeat the task of its call.
   // A setter's value, resize's core size, prestart_all's count, the workers at `terminated`, or

@@ -76,7 +76,7 @@ class event_reader {
     event e{.kind = static_cast<kind>(line["event"].one_of(kind_names)),
             .line = static_cast<std::uint32_t>(line.line())};
     if (e.kind <= kind::end) e.thread = threads_.number(line["thread"]);
-    if (e.kind <= kind::ret) e.op = static_cast<op>(line["op"].one_of(op_names));
+    if (e.kind <= kind::ret) e.op = harness::call_named(ops_[line["op"].one_of(ops_)]);
     if (e.kind == kind::call) read_arguments(line, e);
     if (e.kind == kind::ret) read_result(line, e);
     if (e.kind >= kind::start && e.kind <= kind::dropped) e.task = tasks_.number(line["task"]);
@@ -90,14 +90,15 @@ class event_reader {
 
  private:
   void read_arguments(const value& line, event& e) {
-    if (e.op <= op::interrupt) {
+    const takes given = info(e.op).takes;
+    if (given == takes::task && e.op != op::finish) {
       e.task = tasks_.number(line["task"]);
-    } else if (e.op == op::resize) {
+    } else if (given == takes::sizes) {
       e.value = size_from(line["core_size"]);
       e.max_size = size_from(line["max_size"]);
-    } else if (e.op == op::set_core_size || e.op == op::set_max_size) {
+    } else if (given == takes::size) {
       if (const auto size = line.find("value")) e.value = size_from(*size);
-    } else if (e.op == op::set_core_timeout) {
+    } else if (given == takes::flag) {
       if (const auto flag = line.find("value")) e.value = flag->boolean() ? 1 : 0;
     } else if (e.op == op::finish) {
       if (const auto task = line.find("task")) e.task = tasks_.number(*task);
@@ -108,7 +109,7 @@ class event_reader {
 
   void read_result(const value& line, event& e) {
     if (submits(e.op)) {
-      constexpr auto answers = std::span(result_names).subspan<1, 5>();
+      constexpr auto answers = std::span(harness::result_names).subspan<1, 5>();
       e.result = static_cast<result>(1 + line["result"].one_of(answers));
       return;
     }
@@ -119,14 +120,10 @@ class event_reader {
       if (!line["result"].is_null()) read_list(*given, e);
     } else if (e.op == op::prestart_all) {
       e.value = static_cast<std::int32_t>(line["result"].integer(0, most_int32));
-    } else if (says_whether(e.op) || (e.op == op::interrupt && given && !given->is_null())) {
+    } else if (info(e.op).gives == gives::whether &&
+               (e.op != op::interrupt || (given && !given->is_null()))) {
       e.result = line["result"].boolean() ? result::yes : result::no;
     }
-  }
-
-  static bool says_whether(op what) {
-    return what == op::remove || what == op::cancel || what == op::await_termination ||
-           what == op::wait_idle || what == op::prestart_one;
   }
 
   void read_list(const value& list, event& e) {
@@ -135,6 +132,7 @@ class event_reader {
     for (const value& task : list.elements()) tasks.push_back(tasks_.number(task));
   }
 
+  const std::vector<std::string_view> ops_ = call_names(harness::in_history);
   record& log_;
   name_table threads_, tasks_;
 };

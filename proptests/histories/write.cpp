@@ -41,9 +41,9 @@ void write_header(std::ostream& out, const record& log) {
 }
 
 void write_arguments(std::ostream& out, const event& call) {
-  if (call.op == op::set_core_size || call.op == op::set_max_size)
-    out << R"(,"value":)" << call.value;
-  if (call.op == op::set_core_timeout) out << R"(,"value":)" << (call.value > 0 ? "true" : "false");
+  const takes given = info(call.op).takes;
+  if (given == takes::size) out << R"(,"value":)" << call.value;
+  if (given == takes::flag) out << R"(,"value":)" << (call.value > 0 ? "true" : "false");
   if (call.op == op::resize)
     out << R"(,"core_size":)" << call.value << R"(,"max_size":)" << call.max_size;
   if (call.op == op::finish && call.value == 1) out << R"(,"ending":"interrupt_self")";
@@ -66,7 +66,7 @@ std::string describe_call(const record& log, const event& call) {
   std::string given;
   if (call.task != nobody) {
     given = log.task_name(call.task);
-  } else if (call.op == op::set_core_timeout) {
+  } else if (info(call.op).takes == takes::flag) {
     given = call.value > 0 ? "true" : "false";
   } else if (call.value >= 0) {
     given = std::to_string(call.value);
@@ -89,7 +89,7 @@ std::string describe_result(const record& log, const event& e) {
   return " -> [" + text::joined(shown) + "]";
 }
 
-std::string evidence_table(const digest& d, const finding& found) {
+std::string evidence_table(const event_index& d, const finding& found) {
   if (found.evidence.empty()) return "";
   std::vector<text::row> rows{{"line", "thread", "event"}};
   for (const std::size_t at : found.evidence) {
@@ -117,7 +117,7 @@ void write_jsonl(std::ostream& out, const record& log) {
   }
 }
 
-std::string describe(const digest& d, moment at) {
+std::string describe(const event_index& d, moment at) {
   const event& e = d[at];
   switch (e.kind) {
     case kind::call:
@@ -141,20 +141,20 @@ std::string describe(const digest& d, moment at) {
 }
 
 std::string explain(const record& log, const judgement& found) {
-  const digest d(log);
+  const event_index d(log);
   if (found.verdict == verdict::pass) {
     return "PASS: no promise is broken in " + text::counted(d.size(), "event") + " (" +
            text::counted(d.lives.size(), "task") + ")\n";
   }
   const bool failed = found.verdict == verdict::fail;
-  std::string account;
+  std::string page;
   for (const finding& one : failed ? found.broken : found.owed) {
-    if (!account.empty()) account += '\n';
-    account += failed ? "FAIL" : "UNDECIDED";
-    if (!one.promise.empty()) account.append(" ").append(one.promise);
-    account += ": " + text::printable(text::clipped(one.what, 300)) + '\n' + evidence_table(d, one);
+    if (!page.empty()) page += '\n';
+    page += failed ? "FAIL" : "UNDECIDED";
+    if (!one.promise.empty()) page.append(" ").append(one.promise);
+    page += ": " + text::printable(text::clipped(one.what, 300)) + '\n' + evidence_table(d, one);
   }
-  return account;
+  return page;
 }
 
 }  // namespace tidypool::history

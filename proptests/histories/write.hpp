@@ -4,9 +4,9 @@
 #include <iosfwd>
 #include <string>
 
-#include "proptests/histories/digest.hpp"
 #include "proptests/histories/history.hpp"
-#include "proptests/histories/judge.hpp"
+#include "proptests/judge/event_index.hpp"
+#include "proptests/judge/judge.hpp"
 
 namespace tidypool::history {
 
@@ -14,7 +14,7 @@ namespace tidypool::history {
 void write_jsonl(std::ostream& out, const record& log);
 
 // One event in a few words, such as "submit(2) -> accepted". Names are left as they are.
-std::string describe(const digest& d, moment at);
+std::string describe(const event_index& d, moment at);
 
 // Each finding, and under it the events that show it with their line numbers. It begins with
 // PASS, FAIL or UNDECIDED.

@@ -98,6 +98,10 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
   return whole;
 }
 
+std::string paragraph(std::string_view line) {
+  return "  " + joined(wrapped(line, page_width - 4), "\n    ") + '\n';
+}
+
 std::string grouped(std::uint64_t number) {
   std::string digits = std::to_string(number);
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');

@@ -27,6 +27,9 @@ std::string clipped(std::string_view utf8, std::size_t limit);
 /// Breaks a line at spaces, or inside a word that is too long, into at least one line.
 std::vector<std::string> wrapped(std::string_view utf8, std::size_t limit);
 
+/// Indented by two, and by four where it wraps.
+std::string paragraph(std::string_view line);
+
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
 /// 6501 as "6,501".

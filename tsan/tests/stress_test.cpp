@@ -1,36 +1,37 @@
 #include <gtest/gtest.h>
 
 #include <array>
-#include <stdexcept>
+#include <set>
 #include <thread>
 
-#include "proptests/histories/tests/workload.hpp"
-#include "proptests/histories/write.hpp"
-#include "tsan/storm.hpp"
+#include "proptests/judge/event_index.hpp"
+#include "proptests/run/storm.hpp"
 
 namespace tidypool::stress {
 namespace {
 
-TEST(Stress, EveryLoggedHistoryPassesTheStrictChecker) {
+// A storm throws if its history fails.
+TEST(Stress, EveryHistoryPassesTheStrictChecker) {
   for (std::uint32_t seed = 1001; seed <= 1400; ++seed) {
-    const history::record log = history::workload::run(seed, 30);
-    const history::judgement found = judge(log, {.strict = true});
-    ASSERT_EQ(found.verdict, check::verdict::pass) << "seed " << seed << '\n'
-                                                   << explain(log, found);
+    ASSERT_NO_THROW(harness::storm(seed).last_round(30));
   }
 }
 
-TEST(Stress, EveryUnloggedTaskMeetsOneFate) {
-  totals sum;
+TEST(Stress, EveryTaskOfALastingPoolMeetsOneFate) {
+  std::set<std::string_view> fates;
   for (std::uint64_t seed = 1; seed <= 300; ++seed) {
-    storm weather(seed);
-    weather.round(40, sum);
-    weather.last_round(40, sum);
+    harness::storm weather(seed, /*lasting=*/true);
+    for (const history::record& log : {weather.round(40), weather.last_round(40)}) {
+      for (const history::life& one : history::event_index(log).lives) {
+        if (one.start != history::never) fates.insert("ran");
+        if (one.outside != history::never) fates.insert("ran in a caller");
+        if (one.left != history::never) fates.insert("left");
+        if (one.cancelled != history::never) fates.insert("cancelled");
+        if (history::refusal(one.outcome)) fates.insert("refused");
+      }
+    }
   }
-  for (const auto met :
-       {sum.ran_on_worker, sum.ran_elsewhere, sum.refused, sum.given_up, sum.cancelled}) {
-    EXPECT_GT(met, 0) << "no task met one of the fates";
-  }
+  EXPECT_EQ(fates.size(), 5) << "no task met one of the fates";
 }
 
 // Long queues, so that both ends are at work at once while chunks are added and reused.
@@ -56,32 +57,6 @@ TEST(Stress, AFloodRunsEachTaskOnceUnlessItIsRemoved) {
     pool.wait_idle();
     EXPECT_EQ(std::ranges::count(fates, 11), fates.size());
   }
-}
-
-TEST(Stress, TheAuditRefusesEachWrongTicket) {
-  const auto objection = [](const ticket& wrong, std::vector<task_id> given_up = {}) {
-    try {
-      totals sum;
-      audit({&wrong, 1}, std::move(given_up), sum);
-      return std::string();
-    } catch (const std::runtime_error& fault) {
-      return std::string(fault.what());
-    }
-  };
-  const ticket ran{.question = 5, .id = 1, .answer = 5, .destructions = 1};
-  const auto but = [&](auto field, auto value) {
-    ticket changed = ran;
-    changed.*field = value;
-    return objection(changed);
-  };
-  EXPECT_EQ(objection(ran), "");
-  EXPECT_EQ(objection(ran, {1}), "task 1 met two fates");
-  EXPECT_EQ(but(&ticket::answer, 0), "task 1 was lost");
-  EXPECT_EQ(but(&ticket::answer, 10), "task 1 met two fates");
-  EXPECT_EQ(but(&ticket::refused, true), "task 1 met two fates");
-  EXPECT_EQ(but(&ticket::cancelled, true), "task 1 ran though it was cancelled");
-  EXPECT_EQ(but(&ticket::destructions, 0), "task 1 was not destroyed exactly once");
-  EXPECT_EQ(but(&ticket::answer_after_wait, 0), "task 1 ran after a wait for it had ended");
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ std::vector<layout::column> columns_around(const std::vector<moment>& centres, m
 
 }  // namespace
 
-layout::layout(const digest& d, const std::vector<finding>& findings) {
+layout::layout(const event_index& d, const std::vector<finding>& findings) {
   for (const finding& one : findings)
     evidence.insert(evidence.end(), one.evidence.begin(), one.evidence.end());
   std::ranges::sort(evidence);

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "proptests/histories/digest.hpp"
-#include "proptests/histories/judge.hpp"
+#include "proptests/judge/event_index.hpp"
+#include "proptests/judge/judge.hpp"
 
 namespace tidypool::history {
 
@@ -22,7 +22,7 @@ struct lane {
 };
 
 struct layout {
-  layout(const digest& d, const std::vector<finding>& findings);
+  layout(const event_index& d, const std::vector<finding>& findings);
 
   // An event that is not shown falls in the gap that stands for it; `never` in the last column.
   std::size_t column_of(moment at) const;

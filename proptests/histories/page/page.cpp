@@ -179,7 +179,7 @@ class page_writer {
     out_ << "</div>\n";
   }
 
-  const digest d_;
+  const event_index d_;
   const judgement& found_;
   const std::vector<finding>& findings_;
   const layout layout_;

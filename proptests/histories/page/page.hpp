@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "proptests/histories/history.hpp"
-#include "proptests/histories/judge.hpp"
+#include "proptests/judge/judge.hpp"
 
 namespace tidypool::history {
 

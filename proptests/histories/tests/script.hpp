@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "proptests/histories/judge.hpp"
 #include "proptests/histories/read.hpp"
+#include "proptests/judge/judge.hpp"
 
 namespace tidypool::history {
 

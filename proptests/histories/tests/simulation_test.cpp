@@ -21,7 +21,7 @@ std::string as_jsonl(const record& log) {
 
 // The verdict may be undecided, as the log is cut off, but the search must have found an order.
 bool has_an_order(const judgement& found) {
-  return found.broken.empty() && std::ranges::count(found.checked, "fifo") == 1;
+  return found.broken.empty() && std::ranges::count(found.owed, no_order, &finding::promise) == 0;
 }
 
 TEST(SimulatedHistory, AlwaysHasAnOrder) {

@@ -121,10 +121,11 @@ TEST(Subject, ThatThrowsOutsideSubmitFails) {
 
 TEST(Subject, IsHeldOnlyToWhatItsOperationsCanShow) {
   EXPECT_THAT(executor<runs_in_caller>({.schedules = 100}).checked,
-              ElementsAre("no_task_lost", "runs_at_most_once", "refused_never_runs",
-                          "terminated_means_no_workers", "terminates", "queue_is_served"));
+              ElementsAre("no_task_lost", "runs_at_most_once", "terminated_means_no_workers",
+                          "terminates"));
   EXPECT_THAT(executor<sound>({.schedules = 100}).checked,
-              testing::IsSupersetOf({"no_admission_after_shutdown", "idle_means_no_tasks"}));
+              testing::IsSupersetOf({"refused_never_runs", "no_admission_after_shutdown",
+                                     "idle_means_no_tasks", "queue_is_served"}));
 }
 
 template <class Subject>

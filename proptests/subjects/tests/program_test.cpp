@@ -1,65 +1,75 @@
-#include "proptests/subjects/program.hpp"
-
 #include <gtest/gtest.h>
 
 #include <set>
 
-#include "proptests/subjects/generate.hpp"
+#include "proptests/program/generate.hpp"
+#include "proptests/program/payload.hpp"
+#include "proptests/program/shrink.hpp"
 
-namespace tidypool::subjects {
+namespace tidypool::harness {
 namespace {
 
-constexpr repertoire everything{true, true, true, true, true, true};
+abilities subject_with(unsigned bits) {
+  abilities can;
+  can.add(op::submit), can.add(op::sleep);
+  for (const op call :
+       {op::shutdown, op::shutdown_now, op::await_termination, op::wait_idle, op::await_tasks}) {
+    if (std::exchange(bits, bits / 2) % 2 != 0) can.add(call);
+  }
+  can.idles_at_shutdown = can.has(op::wait_idle);
+  return can;
+}
+
+const abilities every_call = subject_with(31);
+
+bool survives(const program& p) { return decode_for_subject(encode_for_subject(p)).has_value(); }
 
 TEST(SubjectProgram, IsFairAndAsksOnlyForWhatTheSubjectHas) {
   for (unsigned bits = 0; bits < 32; ++bits) {
-    const auto has = [&](unsigned bit) { return (bits >> bit & 1) != 0; };
-    const repertoire may{has(0), has(1), has(2), has(3), has(3), has(4)};
+    const abilities can = subject_with(bits);
     for (std::uint64_t number = 0; number < 200; ++number) {
-      const program p = generate(number, may);
-      ASSERT_TRUE(is_fair(p) && may.allows(p) && !has_onlooker(p)) << describe(p);
+      const program p = subject_program(can, number);
+      ASSERT_TRUE(is_fair(p) && !has_onlooker(p)) << describe_for_subject(p);
+      for (const step& each : p.steps) ASSERT_TRUE(can.has(each.op)) << describe_for_subject(p);
     }
   }
 }
 
 TEST(SubjectProgram, UsesEveryStepAndWorkerCountEarlyInASample) {
-  std::set<step> steps;
-  std::set<std::size_t> workers;
+  std::set<std::pair<op, task_kind>> steps;
+  std::set<count> workers;
   for (std::uint64_t number = 0; number < 50; ++number) {
-    const program p = generate(number, everything);
-    workers.insert(p.workers);
-    for (const script& thread : p.threads) steps.insert(thread.begin(), thread.end());
+    const program p = subject_program(every_call, number);
+    workers.insert(p.config.max_size);
+    for (const step& each : p.steps) steps.emplace(each.op, each.kind);
   }
-  EXPECT_EQ(steps.size(), static_cast<std::size_t>(step::await_termination) + 1);
-  EXPECT_EQ(workers, (std::set<std::size_t>{1, 2, 3}));
+  EXPECT_EQ(steps.size(), 10);
+  EXPECT_EQ(workers, (std::set<count>{1, 2, 3}));
 }
 
 TEST(SubjectProgram, SurvivesItsEncoding) {
   for (std::uint64_t number = 0; number < 500; ++number) {
-    const program p = generate(first_with_onlookers + number, everything);
-    ASSERT_EQ(describe(decode(encode(p)).value()), describe(p));
+    const program p = subject_program(every_call, first_with_onlookers + number);
+    ASSERT_EQ(describe_for_subject(decode_for_subject(encode_for_subject(p)).value()),
+              describe_for_subject(p));
   }
 }
 
 TEST(SubjectProgram, ThatCouldHangASoundPoolIsNotDecoded) {
-  using enum step;
-  EXPECT_FALSE(decode(""));
-  EXPECT_FALSE(decode(encode({.workers = 1, .threads = {{submit_holder, submit}}})));
-  EXPECT_FALSE(decode(encode({.threads = {{await_termination}}, .ending = {shutdown}})));
-  EXPECT_FALSE(decode(encode({.threads = {{await_termination, shutdown}}})));
-  EXPECT_TRUE(decode(encode({.threads = {{await_termination}, {shutdown}}})));
+  const step await{op::await_termination};
+  EXPECT_FALSE(decode_for_subject(""));
+  EXPECT_FALSE(survives({.steps = {{.op = op::submit, .kind = task_kind::holder}, {op::submit}}}));
+  EXPECT_FALSE(survives({.steps = {await, {.op = op::shutdown, .actor = afterwards}}}));
+  EXPECT_FALSE(survives({.steps = {await, {op::shutdown}}}));
+  EXPECT_TRUE(survives({.steps = {await, {.op = op::shutdown, .actor = 1}}}));
 }
 
 TEST(SubjectProgram, ShrinksToNothingByFairCuts) {
   for (std::uint64_t number = 0; number < 100; ++number) {
-    program p = generate(number, everything);
-    for (auto cuts = smaller(p); !cuts.empty(); cuts = smaller(p)) {
-      p = cuts[number % cuts.size()];
-      ASSERT_TRUE(is_fair(p));
-    }
-    EXPECT_EQ(describe(p), "1 worker");
+    EXPECT_EQ(describe_for_subject(shrink(subject_program(every_call, number), survives)),
+              "1 worker");
   }
 }
 
 }  // namespace
-}  // namespace tidypool::subjects
+}  // namespace tidypool::harness

@@ -3,7 +3,7 @@ if(NOT (TIDYPOOL_TESTS AND TIDYPOOL_SANITIZER STREQUAL address AND CMAKE_CXX_COM
 endif()
 
 add_executable(fuzz history.cpp lockstep.cpp main.cpp mutate.cpp)
-add_library(tidypool_token_reader OBJECT token.cpp ../../programs/program.cpp ../../subjects/program.cpp)
+add_library(tidypool_token_reader OBJECT token.cpp ../../program/payload.cpp)
 target_link_libraries(tidypool_token_reader PRIVATE tidypool_report)
 target_include_directories(tidypool_token_reader PRIVATE ../../scheduler/include)
 target_link_libraries(fuzz PRIVATE tidypool_token_reader tidypool_histories tidypool_lockstep)

@@ -1,13 +1,13 @@
-#include "proptests/lockstep/account.hpp"
-#include "proptests/lockstep/decode.hpp"
-#include "proptests/lockstep/encode.hpp"
-#include "proptests/lockstep/model_executor.hpp"
+#include "proptests/executor/model_executor.hpp"
+#include "proptests/program/decode.hpp"
+#include "proptests/program/encode.hpp"
+#include "proptests/run/lockstep/campaign.hpp"
 #include "proptests/tests/fuzz/readers.hpp"
 
 namespace tidypool::fuzz {
 namespace {
 
-using namespace lockstep;
+using namespace harness;
 
 // A driver whose replies are the lines of a text.
 class scripted_driver : public executor {
@@ -17,7 +17,7 @@ class scripted_driver : public executor {
 
   const abilities& can() const override { return can_; }
   reply start(const config&) override { return observe(); }
-  reply perform(const step& request) override { return decode_step_reply(next(), request.op); }
+  reply perform(const step& request) override { return decode_reply(next(), request.op); }
   reply observe() override { return decode_reply(next()); }
 
  private:

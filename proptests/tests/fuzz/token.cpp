@@ -1,8 +1,7 @@
 // The source and not the header, for its checksum: an edited token gets past it once in 65,536.
 #include "proptests/scheduler/token.cpp"
 
-#include "proptests/programs/program.hpp"
-#include "proptests/subjects/program.hpp"
+#include "proptests/program/payload.hpp"
 #include "proptests/tests/fuzz/readers.hpp"
 
 namespace tidypool::fuzz {
@@ -21,13 +20,15 @@ std::string with_checksum(std::string_view text) {
 
 // A token's payload holds a program of one of two kinds.
 void read_program(std::string_view bytes) {
-  if (const auto program = programs::decode(bytes)) {
-    require(encode(*program) == bytes, "a program is written as it was read");
+  if (const auto program = harness::decode_for_pool(bytes)) {
+    require(encode_for_pool(*program) == bytes, "a program is written as it was read");
     require_printable(describe(*program));
   }
-  if (const auto program = subjects::decode(bytes)) {
-    require(describe(subjects::decode(encode(*program)).value()) == describe(*program),
-            "a subject's program is written as it was read");
+  if (const auto program = harness::decode_for_subject(bytes)) {
+    require(
+        describe_for_subject(harness::decode_for_subject(encode_for_subject(*program)).value()) ==
+            describe_for_subject(*program),
+        "a subject's program is written as it was read");
   }
 }
 

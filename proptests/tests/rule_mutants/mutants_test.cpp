@@ -15,10 +15,10 @@
 #include "models/promise.hpp"
 #include "models/proof/fifo_search.hpp"
 #include "models/proof/induction.hpp"
-#include "proptests/lockstep/model_executor.hpp"
-#include "proptests/lockstep/recordings.hpp"
-#include "proptests/lockstep/run.hpp"
+#include "proptests/executor/model_executor.hpp"
+#include "proptests/program/decode.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/run/lockstep/run.hpp"
 
 namespace tidypool::model {
 namespace {
@@ -40,10 +40,10 @@ std::vector<std::string> refuted(const proof::term_rulebook& on_terms,
 }
 
 std::ptrdiff_t recordings_contradicted(const plain_rulebook& book) {
-  static const std::vector<lockstep::scenario> recordings = lockstep::jdk_recordings();
-  lockstep::model_executor model(book);
-  return std::ranges::count_if(recordings, [&](const lockstep::scenario& s) {
-    return lockstep::run(s, model).end != lockstep::run_end::agreed;
+  static const std::vector<harness::scenario> recordings = harness::jdk_recordings();
+  harness::model_executor model(book);
+  return std::ranges::count_if(recordings, [&](const harness::scenario& s) {
+    return harness::run(s, model).end != harness::run_end::agreed;
   });
 }
 

@@ -1,0 +1,91 @@
+#include "proptests/command/evidence_table.hpp"
+
+#include <algorithm>
+
+#include "proptests/report/table.hpp"
+#include "proptests/report/text.hpp"
+
+namespace tidypool::command {
+namespace {
+
+constexpr std::string_view no_evidence = "-";
+
+bool lists(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::count(names, name) > 0;
+}
+
+std::string cell_of(const part& column, const model::promise_text& promise,
+                    const shared_options& shared) {
+  if (lists(column.report.broken, promise.name)) return "BROKEN";
+  if (lists(shared.ignore, promise.name)) return "ignored";
+  // A check that did not pass vouches for nothing.
+  const bool vouches = column.report.passed() && column.evidence.contains(promise.id);
+  return vouches ? column.evidence.at(promise.id) : std::string(no_evidence);
+}
+
+check::report combined(const std::vector<part>& parts) {
+  check::report whole{.verdict = check::verdict::pass};
+  for (const part& each : parts) {
+    if (!each.report.passed() && whole.verdict != check::verdict::fail) {
+      whole.verdict = each.report.verdict;
+    }
+    for (const std::string& broken : each.report.broken) {
+      if (!lists(whole.broken, broken)) whole.broken.push_back(broken);
+    }
+    whole.text += each.report.text;
+  }
+  return whole;
+}
+
+std::string legend(const std::vector<part>& parts) {
+  std::vector<text::row> rows{
+      {"proved", "by induction, for any sizes and any number of tasks"},
+      {"exhausted", "in every case within the bounds below"},
+      {"sampled", "not broken in a sample; a number counts the runs that put it to the test"},
+      {std::string(no_evidence), "this check says nothing of it"}};
+  for (const part& each : parts) {
+    for (const std::string& note : each.notes) rows.push_back({"bounds", note});
+  }
+  return text::table(std::move(rows));
+}
+
+}  // namespace
+
+std::string verdict_word(check::verdict verdict) {
+  if (verdict == check::verdict::pass) return "PASS";
+  return verdict == check::verdict::fail ? "FAIL" : "UNDECIDED";
+}
+
+outcome evidence_table(const std::vector<part>& parts, const shared_options& shared) {
+  outcome result{combined(parts)};
+  check::report& report = result.report;
+  std::vector<text::row> rows{{"promise"}};
+  for (const part& column : parts) {
+    rows.front().push_back(column.heading);
+    result.fields["checks"][column.heading] = to_string(column.report.verdict);
+  }
+  for (const model::promise_text& promise : model::promises) {
+    const std::string name(promise.name);
+    text::row& cells = rows.emplace_back(text::row{name});
+    bool has_evidence = false;
+    for (const part& column : parts) {
+      cells.push_back(cell_of(column, promise, shared));
+      if (cells.back() == no_evidence) continue;
+      result.fields["promises"][name][column.heading] = cells.back();
+      has_evidence = true;
+    }
+    if (has_evidence && !lists(report.broken, name) && !lists(shared.ignore, name)) {
+      report.checked.push_back(name);
+    }
+  }
+  const std::string summary = report.passed()
+                                  ? "the model is proved, and the shipped pool is tested against it"
+                              : report.broken.empty() ? "a check above did not finish"
+                                                      : text::joined(report.broken);
+  report.text += "\n" + verdict_word(report.verdict) + ": " + summary + " (seed " +
+                 std::to_string(shared.seed) + ")\n\n" + legend(parts) + "\n" +
+                 text::table(std::move(rows));
+  return result;
+}
+
+}  // namespace tidypool::command

@@ -1,0 +1,86 @@
+// A history with its events paired up and sorted by task. Every check reads this, with hindsight:
+// at a call it already knows the result.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "proptests/histories/history.hpp"
+
+namespace tidypool::history {
+
+// A place in record::events. `never` comes after them all.
+using moment = std::uint32_t;
+inline constexpr moment never = ~moment{0};
+
+// What became of one submitted task.
+struct life {
+  id task = nobody;
+  moment submit = never;
+  moment answer = never;
+  result outcome = result::none;
+
+  moment start = never;  // Of its first run on a worker.
+  moment end = never;
+  moment worker_free = 0;  // When that worker's thread ended the task before.
+
+  moment outside = never;  // The start of its first run by a caller, which the pool has no part in.
+  moment outside_again = never;
+
+  moment left = never;        // The event that shows it handed back, removed or dropped.
+  moment left_since = never;  // The earliest that this can have happened.
+  std::uint32_t rank = 0;     // Its place among the tasks handed back.
+  moment cancelled = never;   // The return of the first cancel that succeeded.
+  moment again = never;       // A second run on a worker, or a second leaving.
+
+  moment interrupted = never;
+  bool provoked = false;  // By then there had been a shutdown_now, or an interrupt aimed at it.
+
+  bool accepted() const {
+    return outcome == result::accepted || (answer == never && start != never);
+  }
+  // The first event that shows the pool to have the task.
+  moment accepted_by() const { return accepted() ? std::min(answer, start) : never; }
+};
+
+struct note {
+  moment partner = never;  // Pairs a call with its return, and a start with its end.
+  moment outer = never;    // The call that this call nests in, or the run that this run overlaps.
+  id life = nobody;
+  bool on_worker = false;  // Of a start.
+};
+
+struct event_index {
+  // Throws malformed.
+  explicit event_index(const record& source);
+
+  const record& log;
+  std::vector<note> notes;  // One for each event.
+  std::vector<life> lives;  // In the order of their submits.
+
+  moment shutdown_called = never;  // The first of shutdown and shutdown_now.
+  moment shutdown_returned = never;
+  moment stop_called = never;  // The first shutdown_now.
+  moment stop_returned = never;
+  moment blind_stop = never;  // The return of the last shutdown_now that gave no list.
+  moment hook = never;        // The first `terminated`.
+  moment awaited = never;     // The first await_termination that succeeded.
+  moment last_calm = 0;       // The last event after which no call was open.
+  moment quiescent = never;
+  bool awaits = false;  // It has an await_termination.
+
+  moment size() const { return static_cast<moment>(notes.size()); }
+  const event& operator[](moment at) const { return log.events[at]; }
+  moment partner(moment at) const { return notes[at].partner; }
+  moment termination() const { return std::min(hook, awaited); }
+  // What the call at this place returned, if it did.
+  result result_of(moment call) const {
+    return partner(call) == never ? result::none : (*this)[partner(call)].result;
+  }
+  // "task 2"
+  std::string called(const life& one) const { return "task " + log.task_name(one.task); }
+};
+
+}  // namespace tidypool::history

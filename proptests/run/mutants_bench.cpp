@@ -1,0 +1,116 @@
+// Prints a table: how soon the search catches each mutant, and how real threads fare.
+// It fails unless each is caught on each seed. Name mutants as arguments to try only those.
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <set>
+
+#include "proptests/report/text.hpp"
+#include "proptests/run/explore.hpp"
+#include "proptests/run/pool_run.hpp"
+#include "proptests/tests/mutants/mutants.hpp"
+
+namespace {
+
+using namespace tidypool;
+using std::chrono::microseconds;
+
+constexpr std::uint64_t seeds = 10;
+constexpr std::uint64_t budget = 10'000;
+
+microseconds cpu_time_of_children() {
+  rusage used{};
+  getrusage(RUSAGE_CHILDREN, &used);
+  return std::chrono::seconds(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+         microseconds(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
+}
+
+struct watched_threads final : harness::real_threads {
+  void fail(const std::vector<history::finding>&, const history::record&) override { _exit(1); }
+
+  // Twice, since a thread may wake one that was looked at, and then fall asleep itself.
+  void wait_until_quiet() override {
+    const auto is_awake = [self = std::to_string(gettid())](const auto& thread) {
+      std::string status;
+      std::getline(std::ifstream(thread.path() / "stat"), status);
+      return thread.path().filename() != self && status.find(") S ") == std::string::npos;
+    };
+    for (int calm_looks = 0; calm_looks++ < 2;) {
+      if (std::ranges::none_of(std::filesystem::directory_iterator("/proc/self/task"), is_awake))
+        continue;
+      std::this_thread::sleep_for(microseconds(100));
+      calm_looks = 0;
+    }
+  }
+};
+
+// Whether one of the seed's programs fails, crashes or hangs within that much CPU time.
+bool fails_on_real_threads(std::uint64_t seed, microseconds cpu_time) {
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
+  std::uint64_t number = (seed - 1) << 24;
+  while (child == 0) {
+    if (std::clock() >= cpu_time.count()) _exit(0);
+    alarm(2);
+    watched_threads where;
+    const harness::program p = harness::pool_program(harness::seeded_dice(number++));
+    harness::pool_run(p.config, where).direct(p);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  return status != 0;
+}
+
+std::string median(std::vector<std::uint64_t> values) {
+  std::ranges::sort(values);
+  return text::grouped((values[seeds / 2 - 1] + values[seeds / 2] + 1) / 2);
+}
+
+// True if the search caught a mutant on every seed, or if nothing accused the sound pool.
+bool print_row(std::string_view mutant) {
+  mutants::choose(mutant);
+  std::vector<std::uint64_t> schedules, milliseconds;
+  std::multiset<std::string> broken;
+  std::uint64_t caught_for_real = 0;
+  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
+    const microseconds before = cpu_time_of_children();
+    const auto found = harness::explore_pool({.seed = seed, .schedules = budget, .shrink = false});
+    const microseconds spent = cpu_time_of_children() - before;
+    schedules.push_back(found.report.schedules);
+    milliseconds.push_back(std::chrono::round<std::chrono::milliseconds>(spent).count());
+    if (found.report.verdict == check::verdict::fail) broken.insert(found.report.broken.front());
+    caught_for_real += fails_on_real_threads(seed, spent) ? 1 : 0;
+  }
+  const auto commonest =
+      std::ranges::max_element(broken, {}, [&](auto& name) { return broken.count(name); });
+  const std::vector<std::string> cells{mutant.empty() ? "none" : '`' + std::string(mutant) + '`',
+                                       broken.empty() ? "" : '`' + *commonest + '`',
+                                       median(schedules),
+                                       text::grouped(std::ranges::max(schedules)),
+                                       median(milliseconds),
+                                       std::to_string(broken.size()),
+                                       std::to_string(caught_for_real)};
+  std::cout << "| " << text::joined(cells, " | ") << " |\n" << std::flush;
+  return mutant.empty() ? broken.empty() && caught_for_real == 0 : broken.size() == seeds;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  const std::vector<std::string_view> named(arguments + 1, arguments + count);
+  const auto is_wanted = [&](std::string_view name) {
+    return named.empty() || std::ranges::count(named, name) > 0;
+  };
+  std::cout << "| mutant | reported as | median | worst | ms | search | real threads |\n"
+            << "|---|---|--:|--:|--:|--:|--:|\n";
+  bool as_expected = true;
+  for (const mutants::mutant& each : mutants::all()) {
+    if (is_wanted(each.name) && !print_row(each.name)) as_expected = false;
+  }
+  if (is_wanted("none") && !print_row("")) as_expected = false;
+  return as_expected ? 0 : 1;
+}

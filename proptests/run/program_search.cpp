@@ -1,0 +1,162 @@
+#include "proptests/run/program_search.hpp"
+
+#include <set>
+
+#include "models/promise.hpp"
+#include "proptests/program/shrink.hpp"
+#include "proptests/report/text.hpp"
+#include "proptests/run/scheduled.hpp"
+
+namespace tidypool::harness {
+namespace {
+
+// A cut is given up if this many schedules of the smaller program do not fail in the same way.
+constexpr std::uint64_t schedules_per_cut = 600;
+constexpr std::size_t most_cuts_tried = 200;
+
+// What a variant stands for. Its payload is a count, that many ignored promises, and a program.
+// With no program there, the variant's number says which one to generate.
+struct contents {
+  contents(const program_space& space, const scheduler::variant& chosen) {
+    std::string_view rest = chosen.payload;
+    const auto take = [&]() -> std::size_t {
+      if (rest.empty()) return 0;
+      const auto byte = static_cast<unsigned char>(rest.front());
+      rest.remove_prefix(1);
+      return byte;
+    };
+    for (std::size_t left = take(); left > 0; --left) {
+      ignored.emplace_back(model::promises[take() % model::promises.size()].name);
+    }
+    program = rest.empty() ? space.generate(chosen.number, ignored) : space.decode(rest);
+  }
+
+  promise_names ignored;
+  std::optional<harness::program> program;
+};
+
+std::string encode_ignored(const promise_names& ignored) {
+  std::set<char> bytes;
+  for (const std::string& name : ignored) {
+    const std::optional<model::promise> known = model::promise_named(name);
+    if (!known) {
+      throw std::invalid_argument("cannot ignore \"" + text::printable(name) +
+                                  "\": no such promise");
+    }
+    bytes.insert(static_cast<char>(*known));
+  }
+  return static_cast<char>(bytes.size()) + std::string(bytes.begin(), bytes.end());
+}
+
+scheduler::job job_for(const program_space& space, const check::settings& how,
+                       const std::string& program = {}) {
+  const auto body = [&space, also = how.replay.empty() ? promise_names() : how.ignore](
+                        const scheduler::variant& chosen) {
+    contents asked(space, chosen);
+    if (!asked.program) scheduler::give_up("the token's program is not one for this subject");
+    asked.ignored.insert(asked.ignored.end(), also.begin(), also.end());
+    space.run(*asked.program, asked.ignored);
+  };
+  return {.body = body,
+          .first = {.payload = encode_ignored(how.ignore) + program},
+          .replay_command = space.replay_command,
+          .unnamed = "worker"};
+}
+
+// Adds what an earlier part of the same check has counted.
+void count_on(scheduler::result& found, const scheduler::result& before) {
+  found.report.schedules += before.report.schedules;
+  found.marks |= before.marks;
+  for (std::size_t i = 0; i < found.tallies.size(); ++i) found.tallies[i] += before.tallies[i];
+}
+
+scheduler::result completed(const program_space& space, scheduler::result found) {
+  for (const auto& tested : tested_in(found)) found.report.checked.push_back(tested.first);
+  const std::size_t last_line = found.report.text.rfind("  replay: ");
+  if (found.report.token.empty() || last_line == std::string::npos) return found;
+  if (const std::optional<program> p = contents(space, found.variant).program) {
+    found.report.text.insert(last_line, text::paragraph("program: " + space.describe(*p)));
+  }
+  return found;
+}
+
+scheduler::result exhaust(const program_space& space, const check::settings& how) {
+  check::settings rest = how;
+  scheduler::result all;
+  std::string lines, caveat;
+  for (const program& each : space.small_programs) {
+    rest.schedules = how.schedules - std::min(all.report.schedules, how.schedules);
+    scheduler::result found = scheduler::search(job_for(space, how, space.encode(each)), rest);
+    lines +=
+        text::paragraph(space.describe(each) + (found.exhausted ? " (" : " (not ") +
+                        "exhausted by " + text::counted(found.report.schedules, "schedule") + ")");
+    if (found.message.find('\n') != std::string::npos) {
+      caveat = found.message.substr(found.message.find('\n'));
+    }
+    count_on(found, all);
+    all = std::move(found);
+    if (!all.exhausted) break;
+  }
+  if (all.exhausted) {
+    const std::string summary = text::counted(space.small_programs.size(), "small program") +
+                                " exhausted within " +
+                                text::counted(how.preemptions, "preemption") + " by " +
+                                text::counted(all.report.schedules, "schedule");
+    all.report.text = scheduler::plain_result(check::verdict::pass, summary + caveat).report.text;
+  }
+  if (all.report.token.empty()) all.report.text += '\n' + lines;
+  return all;
+}
+
+}  // namespace
+
+scheduler::result sample_programs(const program_space& space, check::settings how,
+                                  std::uint64_t first_number, std::uint64_t schedules,
+                                  const scheduler::result& before) {
+  const bool shrinks = std::exchange(how.shrink, false);
+  how.schedules = schedules;
+  scheduler::job work = job_for(space, how);
+  work.first.number = first_number + ((how.seed - 1) << 32 >> 8);  // Each seed has its own.
+  work.schedules_per_variant = space.schedules_per_program;
+  scheduler::result found = scheduler::search(work, how);
+  count_on(found, before);
+  if (!shrinks || found.report.verdict != check::verdict::fail)
+    return completed(space, std::move(found));
+
+  check::settings retry = how;
+  retry.schedules = schedules_per_cut;
+  retry.jobs = 1;
+  retry.shard = {};
+  const program original = *contents(space, found.variant).program;
+  std::set<std::string> tried{space.encode(original)};
+  shrink(original, [&](program& less) {
+    const std::string bytes = space.encode(less);
+    const std::optional<program> valid = space.decode(bytes);
+    if (!valid || tried.size() > most_cuts_tried || !tried.insert(bytes).second) return false;
+    const check::report again = scheduler::search(job_for(space, how, bytes), retry).report;
+    if (again.verdict != check::verdict::fail || again.broken[0] != found.report.broken[0])
+      return false;
+    work = job_for(space, how = retry, bytes);
+    less = *valid;
+    return true;
+  });
+
+  // The search that last failed is made again, and this time its schedule is shrunk.
+  how.shrink = true;
+  work.origin =
+      "schedule " + text::grouped(found.report.schedules) + " of seed " + std::to_string(how.seed);
+  scheduler::result shrunk = scheduler::search(work, how);
+  if (shrunk.report.verdict != check::verdict::fail)
+    return completed(space, std::move(found));  // Not deterministic.
+  shrunk.report.schedules = found.report.schedules;
+  shrunk.tallies = found.tallies;
+  return completed(space, std::move(shrunk));
+}
+
+scheduler::result search_programs(const program_space& space, const check::settings& how) {
+  if (!how.replay.empty()) return completed(space, scheduler::search(job_for(space, how), how));
+  if (how.strategy == check::strategy::exhaustive) return completed(space, exhaust(space, how));
+  return sample_programs(space, how, 0, how.schedules, {});
+}
+
+}  // namespace tidypool::harness
