@@ -1,15 +1,7 @@
 # One object file, so that a program which links any of it gets every hook. ThreadSanitizer must not
-# see it: see engine/sanitizer.hpp.
-add_library(tidypool_scheduler OBJECT
-  body.cpp search.cpp token.cpp
-  driver/child.cpp driver/outcome.cpp driver/process_state.cpp driver/runner.cpp driver/shrink.cpp
-  driver/story.cpp driver/verdict.cpp
-  engine/baton.cpp engine/engine.cpp engine/fibers.cpp engine/modules.cpp engine/real.cpp
-  engine/trace.cpp engine/turns.cpp
-  hooks/atomic.cpp hooks/barrier.cpp hooks/condition.cpp hooks/futex.cpp hooks/mutex.cpp
-  hooks/once.cpp hooks/semaphore.cpp hooks/shared_mutex.cpp hooks/static_guard.cpp
-  hooks/thread.cpp hooks/thread_exit.cpp hooks/time.cpp
-  strategies/exhaustive.cpp strategies/replay.cpp strategies/sampler.cpp)
+# see it: see runtime/sanitizer.hpp.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS process/*.cpp runtime/*.cpp search/*.cpp)
+add_library(tidypool_scheduler OBJECT ${sources})
 set_target_properties(tidypool_scheduler PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(tidypool_scheduler PRIVATE -fno-sanitize=thread -fno-lto)
 target_include_directories(tidypool_scheduler PRIVATE include)

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "proptests/scheduler/hooks/atomic.hpp"
+#include "proptests/scheduler/runtime/hooks/atomic.hpp"
 
 // An instrumented library also works in a program that has no scheduler.
 #pragma weak tidypool_before_atomic

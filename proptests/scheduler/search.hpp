@@ -34,6 +34,8 @@ struct job {
   std::string origin{};
   /// If set, as to "worker", threads with no name are "worker 1", "worker 2" and so on.
   std::string unnamed{};
+  /// Gives each schedule a process of its own, which is slow and right by construction.
+  bool always_forks = false;
 };
 
 struct result {
@@ -119,6 +121,24 @@ std::optional<unsigned> holder_of(const void* mutex);
 
 /// The threads that sleep on the condition variable, and have not been notified.
 std::vector<unsigned> waiters_on(const void* condition);
+
+/// While true, whether a thread can be made is a choice: `pthread_create` may give EAGAIN.
+void let_starts_fail(bool);
+
+/// How many did in this schedule.
+unsigned failed_starts();
+
+/// A scope in which the calling thread's starts never fail.
+class steady_starts {
+ public:
+  steady_starts();
+  steady_starts(const steady_starts&) = delete;
+  steady_starts& operator=(const steady_starts&) = delete;
+  ~steady_starts();
+
+ private:
+  bool before_;
+};
 
 class thread;
 

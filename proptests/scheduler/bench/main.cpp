@@ -9,7 +9,7 @@
 #include <mutex>
 
 #include "proptests/scheduler/bench/bodies.hpp"
-#include "proptests/scheduler/engine/ledger.hpp"
+#include "proptests/scheduler/runtime/run_log.hpp"
 
 namespace {
 

@@ -9,7 +9,7 @@
 #include <shared_mutex>
 #include <thread>
 
-#include "proptests/scheduler/engine/sanitizer.hpp"
+#include "proptests/scheduler/runtime/sanitizer.hpp"
 #include "proptests/scheduler/tests/expect.hpp"
 #include "proptests/scheduler/tests/observations.hpp"
 

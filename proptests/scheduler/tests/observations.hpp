@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "proptests/scheduler/engine/ledger.hpp"
+#include "proptests/scheduler/runtime/run_log.hpp"
 #include "proptests/scheduler/search.hpp"
 
 namespace tidypool::scheduler {

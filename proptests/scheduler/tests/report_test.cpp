@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "proptests/scheduler/tests/expect.hpp"
-#include "proptests/scheduler/token.hpp"
+#include "proptests/scheduler/search/token.hpp"
 
 namespace tidypool::scheduler {
 namespace {

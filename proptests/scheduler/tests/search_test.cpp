@@ -7,7 +7,7 @@
 
 #include "proptests/scheduler/tests/expect.hpp"
 #include "proptests/scheduler/tests/observations.hpp"
-#include "proptests/scheduler/token.hpp"
+#include "proptests/scheduler/search/token.hpp"
 
 namespace tidypool::scheduler {
 namespace {

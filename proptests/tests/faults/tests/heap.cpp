@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "proptests/scheduler/engine/engine.hpp"
+#include "proptests/scheduler/runtime/engine.hpp"
 
 namespace tidypool::test::heap {
 namespace {

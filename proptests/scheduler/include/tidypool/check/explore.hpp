@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -44,20 +45,31 @@ struct settings {
   /// Processes that search at once; 0 means one a core. A sample finds the same with any number.
   unsigned jobs = 1;
   check::shard shard{};
-  /// A longer schedule makes the verdict undecided. The second half is scheduled fairly.
+  /// A longer schedule is a livelock if others are short, or else undecided. The second half is
+  /// scheduled fairly.
   std::uint64_t step_limit = 1'000'000;
   /// How long a thread may block or compute out of the scheduler's sight.
   std::chrono::milliseconds patience{4000};
   bool shrink = true;
   check::thread_switch thread_switch = check::thread_switch::fibers;
+
+  /// If false, time passes only when no thread can go on without it, so a generous timeout never
+  /// fires. A thread that only spins, yields or rereads the clock counts as unable to go on.
+  bool early_timeouts = true;
+  /// If true, a schedule ends when the body returns, whatever other threads are doing.
+  bool background_threads = false;
 };
 
 /// Runs `body` again and again, each time under another interleaving of the threads that it starts.
-/// It runs in a child process, so nothing that it writes to memory is seen by the caller.
+/// Each run starts from the process as it is at this call, and the caller sees none of its writes.
 /// Throws std::invalid_argument for a shard that does not exist.
 report explore(std::function<void()> body, settings = {});
 
 /// An assertion, for any thread of `body`. Outside `explore`, a false one throws std::logic_error.
 void require(bool condition, std::string_view what = {});
+
+/// A number below `count`, which the search picks as it does the next thread. Outside `explore` it
+/// is 0. Throws std::invalid_argument if `count` is 0.
+std::size_t choose(std::size_t count);
 
 }  // namespace tidypool::check

@@ -1,0 +1,94 @@
+// The ways in which a program ends itself.
+
+#include "proptests/scheduler/process/failures.hpp"
+
+#include <cxxabi.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <exception>
+#include <typeinfo>
+
+#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
+
+namespace tidypool::scheduler {
+
+// testing::Test::HasFatalFailure and HasNonfatalFailure, if the program has GoogleTest.
+[[gnu::weak]] bool gtest_has_fatal_failure() __asm__("_ZN7testing4Test15HasFatalFailureEv");
+[[gnu::weak]] bool gtest_has_other_failure() __asm__("_ZN7testing4Test18HasNonfatalFailureEv");
+
+namespace {
+
+/// For use while an exception is being handled.
+std::string describe_exception() {
+  const char* mangled = abi::__cxa_current_exception_type()->name();
+  const char* type = abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr);
+  std::string message = std::string("uncaught ") + (type != nullptr ? type : mangled);
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    message.append(": ").append(error.what());
+  } catch (...) {  // NOLINT(bugprone-empty-catch): its type is all that can be said of it.
+  }
+  return message;
+}
+
+[[noreturn]] void on_terminate() {
+  if (engine::active == nullptr) std::abort();
+  const entry in;
+  if (std::current_exception()) in->fail("exception", describe_exception());
+  if (std::uncaught_exceptions() > 0) {
+    in->fail("exception", "std::terminate while an exception unwinds: a std::thread not joined?");
+  }
+  in->fail("crash", "std::terminate: a std::thread destroyed without a join?");
+}
+
+/// Registered last, so that it runs before the destructors of the parent's static variables.
+void on_exit_call(int status, void*) {
+  if (engine::active == nullptr) return;
+  const entry in;
+  in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
+}
+
+}  // namespace
+
+void catch_failures() {
+  const rlimit no_core_file{};
+  setrlimit(RLIMIT_CORE, &no_core_file);
+  if (!sanitizer::present()) {  // A test framework's handlers would carry on as if in the parent.
+    for (const int fatal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) std::signal(fatal, SIG_DFL);
+  }
+  std::set_terminate(on_terminate);
+  on_exit(on_exit_call, nullptr);
+}
+
+bool gtest_has_failed() {
+  return gtest_has_fatal_failure != nullptr && gtest_has_other_failure != nullptr &&
+         (gtest_has_fatal_failure() || gtest_has_other_failure());
+}
+
+// Every sanitizer ends a report with this call, whose usual definition prints the line.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+TIDYPOOL_HOOK void __sanitizer_report_error_summary(const char* summary) {
+  // The sanitizer holds its locks, so this must not allocate, nor call what it intercepts.
+  std::string_view finding = summary;
+  if (engine::active == nullptr) {
+    real_syscall(SYS_write, STDERR_FILENO, word(summary), std::ssize(finding));
+    real_syscall(SYS_write, STDERR_FILENO, word("\n"), 1);
+    return;
+  }
+  constexpr std::string_view heading = "SUMMARY: ";
+  if (finding.starts_with(heading)) finding.remove_prefix(heading.size());
+  run_log& log = engine::active->log();
+  log.broken.append(std::string_view("crash"));
+  log.message.append(finding);
+  log.by_sanitizer = true;
+  log.end = ending::failed;
+  end_process();
+}
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace tidypool::scheduler {
+
+/// From now on an uncaught exception, `std::terminate` or `exit` fails the schedule.
+void catch_failures();
+
+/// An EXPECT that fails in a body is recorded in the child alone, and would let the test pass.
+bool gtest_has_failed();
+
+}  // namespace tidypool::scheduler

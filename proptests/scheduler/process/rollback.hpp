@@ -1,0 +1,44 @@
+#pragma once
+
+// Puts a process back as it was, for a small part of the cost of a fork.
+//
+// A sleeping clone, the keeper, shares every page. A page that is written becomes this process's
+// own, which shows first as a page fault and then in /proc/self/pagemap. The keeper supplies its
+// old bytes once, and from then on it is copied back after every schedule.
+
+#include <cstdint>
+#include <vector>
+
+#include "proptests/scheduler/runtime/modules.hpp"
+#include "proptests/scheduler/runtime/run_log.hpp"
+
+namespace tidypool::scheduler {
+
+class rollback {
+ public:
+  /// Frames deeper than `frame` are the caller's own, and are left alone.
+  rollback(const void* frame, bool one_kernel_thread);
+
+  /// Returns whether this system allows it. The keeper is a child of this process's parent.
+  bool save(pid_t& keeper);
+
+  /// If it returns false, the process must end.
+  bool restore();
+
+ private:
+  struct store;
+
+  bool find_written_pages();
+  bool fetch(std::uintptr_t page);
+  long page_faults() const;
+  static int keep(void* shared);
+
+  int usage_of_;
+  std::vector<address_range> tracked_, spared_;
+  std::vector<int> descriptors_;
+  shared_memory<store> store_;
+  long faults_seen_ = 0;
+  long size_ = 0;
+};
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,135 @@
+// The inside of a child process.
+
+#include "proptests/scheduler/process/schedules.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "proptests/scheduler/process/failures.hpp"
+#include "proptests/scheduler/process/rollback.hpp"
+#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/heap.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+struct assignment {
+  const job& work;
+  variant program;
+  bool watch_gtest;
+};
+
+// It catches nothing, so that an exception is reported from where it was thrown.
+void* run_body(void* argument) {
+  const auto& [work, program, watch_gtest] = *static_cast<const assignment*>(argument);
+  work.body(program);
+  const entry in;
+  if (watch_gtest && gtest_has_failed()) in->fail("assertion", "a GoogleTest assertion has failed");
+  return nullptr;
+}
+
+/// Returns false at the end of the search.
+bool begin_next(const errand& task, run_log& log) {
+  const std::optional<std::uint64_t> index = task.strategy->begin();
+  log.begun = index.has_value();
+  if (!index) {
+    if (log.end == ending::none) log.end = ending::sampled;
+    return false;
+  }
+  const std::uint64_t period = task.work.schedules_per_variant;
+  log.index = *index;
+  log.variant = task.work.first.number + (period == 0 ? 0 : *index / period);
+  return true;
+}
+
+void run_one(const errand& task, assignment& next, switcher& seats, run_log& log) {
+  next.program.number = log.variant;
+  __atomic_store_n(&log.schedules, log.schedules + 1, __ATOMIC_RELAXED);
+  heap::serves_this_thread = true;
+  // Never destroyed: threads may be asleep inside it, and its heap is about to go.
+  (new engine(task.setup, *task.strategy, seats, log))->run(run_body, &next);
+  heap::serves_this_thread = false;
+  ++log.schedules_ended;
+}
+
+/// Saving costs more than a fork, so a body that keeps spending its process is seldom saved for.
+void note_short_life(run_log& log, std::uint64_t schedules) {
+  constexpr unsigned worth_saving_for = 4, longest_pause = 256;
+  const unsigned longer = std::min(2 * log.forks_between_tries + 1, longest_pause);
+  log.forks_due = log.forks_between_tries = schedules < worth_saving_for ? longer : 0;
+}
+
+[[gnu::noinline]] void run_schedules(const errand& task, run_log& log) {
+  if (!log.begun && !begin_next(task, log)) return;
+  std::unique_ptr<switcher> made = task.setup.fibers ? make_fibers(log) : nullptr;
+  switcher& seats = *(made ? made : made = make_baton(log)).release();
+  assignment next{task.work, task.work.first, !gtest_has_failed()};
+
+  // The first schedule shows which seats are needed.
+  const bool may_save = heap::open() && !task.work.always_forks && log.schedules > 0;
+  std::optional<rollback> saved;
+  if (may_save && log.forks_due == 0) {
+    seats.make_seats();
+    saved.emplace(__builtin_frame_address(0), seats.shares_one_thread());
+    if (!saved->save(log.keeper)) {
+      log.forks_due = std::numeric_limits<unsigned>::max();
+      log.end = ending::renewed;
+      end_process();
+    }
+  } else if (may_save) {
+    --log.forks_due;
+  }
+
+  const std::size_t seats_before = log.stack_sizes.size;
+  std::uint64_t count = 0;
+  do {
+    run_one(task, next, seats, log);
+    ++count;
+    if (!begin_next(task, log)) end_process();
+  } while (saved && seats.clear() && saved->restore());
+  if (saved && log.stack_sizes.size == seats_before) note_short_life(log, count);
+  log.end = ending::renewed;
+  end_process();
+}
+
+/// Either way stdout gets no buffer from the schedule's heap.
+void send_output_to(int descriptor) {
+  static char buffer[BUFSIZ];
+  const int file = descriptor >= 0 ? descriptor : open("/dev/null", O_WRONLY);
+  dup2(file, STDOUT_FILENO);
+  dup2(file, STDERR_FILENO);
+  if (file > STDERR_FILENO) close(file);
+  std::setvbuf(stdout, buffer, descriptor >= 0 ? _IONBF : _IOFBF, sizeof buffer);
+}
+
+}  // namespace
+
+void run_as_child(const errand& task, run_log& log) {
+  sanitizer::look_away();
+  send_output_to(task.output);
+  catch_failures();
+  try {
+    run_schedules(task, log);
+  } catch (const std::exception& error) {
+    log.message.append(std::string("the search itself failed: ") + error.what());
+    log.end = ending::undecided;
+  }
+  end_process();
+}
+
+void run_for_debugger(errand task) {
+  task.setup.debugging = true;
+  // None is destroyed, since threads stay asleep inside them.
+  const errand& kept = *new errand(std::move(task));
+  run_log& log = *make_shared_memory<run_log>().release();
+  sanitizer::look_away();
+  heap::open();
+  begin_next(kept, log);
+  run_one(kept, *new assignment{kept.work, kept.work.first, false}, *make_baton(log).release(), log);
+  sanitizer::look();
+}
+
+}  // namespace tidypool::scheduler

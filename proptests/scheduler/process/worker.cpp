@@ -1,0 +1,152 @@
+#include "proptests/scheduler/process/worker.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "proptests/scheduler/process/process_state.hpp"
+#include "proptests/scheduler/runtime/sanitizer.hpp"
+#include "proptests/scheduler/runtime/thread.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+constexpr std::chrono::milliseconds tick{50};
+
+std::string cause_of_death(int status) {
+  if (!WIFSIGNALED(status))
+    return "ends the process with status " + std::to_string(WEXITSTATUS(status));
+  const char* name = sigabbrev_np(WTERMSIG(status));
+  return "dies of " + (name != nullptr ? std::string("SIG") + name : "a signal") + " (" +
+         strsignal(WTERMSIG(status)) + ")";
+}
+
+void end_for_good(pid_t& process) {
+  if (process == 0) return;
+  kill(process, SIGKILL);
+  while (waitpid(process, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  process = 0;
+}
+
+/// The ends that this thread holds. A child closes them, so that the body's descriptors have the
+/// same numbers with any number of jobs.
+thread_local std::vector<int> lifelines;
+
+}  // namespace
+
+worker::worker(errand task) : task_(std::move(task)) { start(); }
+
+worker::~worker() { put_down(); }
+
+void worker::start() {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
+  lifelines.push_back(lifeline_ = ends[0]);
+  log_->end = ending::none;
+  std::fflush(nullptr);  // Or the child would print it again.
+  const pid_t parent = getpid();
+  const pid_t forked = fork();
+  if (forked == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(0);
+    for (const int other : lifelines) close(other);
+    fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(ends[1]);
+    run_as_child(task_, *log_);
+  }
+  const int error = errno;
+  close(ends[1]);
+  if (forked < 0) {
+    put_down();
+    throw std::system_error(error, std::generic_category(), "fork");
+  }
+  pid_ = forked;
+  blocked_for_ = cpu_at_heartbeat_ = {};
+  next_look_ = std::chrono::steady_clock::now() + tick;
+}
+
+void worker::resume() {
+  log_->begun = log_->by_sanitizer = false;
+  log_->broken.clear();
+  log_->message.clear();
+  log_->attachment.clear();
+  start();
+}
+
+bool worker::any_runs_on(std::span<const std::unique_ptr<worker>> workers) {
+  std::vector<pollfd> watched;
+  for (const auto& next : workers) watched.push_back({next->lifeline_, 0, 0});
+  poll(watched.data(), watched.size(), tick.count());
+  const auto now = std::chrono::steady_clock::now();
+  for (std::size_t index = 0; index < workers.size(); ++index) {
+    worker& next = *workers[index];
+    if (!next.ended()) next.look_in(watched[index].revents != 0);
+    if (next.ended() || now < next.next_look_) continue;
+    next.next_look_ = now + tick;
+    next.watch_for_stall();
+  }
+  return !std::ranges::all_of(workers, &worker::ended);
+}
+
+// A body may close the lifeline and live on, so a hang-up alone proves nothing.
+void worker::look_in(bool hung_up) {
+  const bool is_ending = __atomic_load_n(reinterpret_cast<char*>(&log_->end), __ATOMIC_RELAXED) != 0;
+  int status = 0;
+  const pid_t reaped = waitpid(pid_, &status, hung_up && is_ending ? 0 : WNOHANG);
+  if (reaped == 0 && hung_up) usleep(200);
+  if (reaped == 0 || (reaped < 0 && errno == EINTR)) return;
+  pid_ = 0;
+  put_down();
+  if (log_->end == ending::renewed) return start();
+  if (log_->end != ending::none) return;
+  log_->end = ending::failed;
+  log_->broken.append(std::string_view("crash"));
+  log_->message.append(mention(log_->running) + ' ' + cause_of_death(status));
+}
+
+// It counts time asleep and time on a processor, never time on the wall, so that a child which a
+// busy machine has starved is not taken for stuck.
+void worker::watch_for_stall() {
+  const std::uint64_t heartbeat = __atomic_load_n(&log_->heartbeat, __ATOMIC_RELAXED) +
+                                  __atomic_load_n(&log_->schedules, __ATOMIC_RELAXED);
+  if (std::exchange(heartbeat_, heartbeat) != heartbeat) {
+    blocked_for_ = {};
+    cpu_at_heartbeat_ = cpu_time(pid_);
+    return;
+  }
+  const std::optional<std::string> call = blocking_call(pid_);
+  if (call) blocked_for_ += tick;
+  const int slack = sanitizer::present() ? 5 : 1;  // A sanitizer's report waits for a symbolizer.
+  const bool blocks = call && blocked_for_ / slack >= task_.setup.patience;
+  const bool spins = cpu_time(pid_) - cpu_at_heartbeat_ >= task_.setup.patience;
+  if (!blocks && !spins) return;
+
+  put_down();
+  if (log_->end == ending::renewed) return start();
+  if (log_->end != ending::none) return;
+  log_->end = ending::undecided;
+  log_->message.append(mention(log_->running));
+  log_->message.append(
+      blocks ? " is blocked in " + *call + ", which is not controlled by the scheduler"
+             : " runs on and on with no scheduling point. If it spins on an atomic, yield in the "
+               "loop or use tidypool_instrument; if it computes, raise settings.patience");
+}
+
+void worker::put_down() {
+  end_for_good(pid_);
+  end_for_good(log_->keeper);
+  if (std::erase(lifelines, lifeline_) > 0) close(lifeline_);
+  lifeline_ = -1;
+}
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,51 @@
+#pragma once
+
+// Schedules run in child processes, since one that deadlocks or crashes cannot be unwound.
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "proptests/scheduler/process/schedules.hpp"
+
+namespace tidypool::scheduler {
+
+/// Does an errand, in one child process after another.
+class worker {
+ public:
+  explicit worker(errand);
+  worker(const worker&) = delete;
+  worker& operator=(const worker&) = delete;
+  ~worker();
+
+  /// Waits a moment, or less if a process ends, and returns whether any worker still runs. One that
+  /// is stuck out of the scheduler's sight is ended as undecided.
+  static bool any_runs_on(std::span<const std::unique_ptr<worker>>);
+
+  bool ended() const { return pid_ == 0; }
+  const run_log& log() const { return *log_; }
+  /// Goes on with the schedule after the one that ended it.
+  void resume();
+
+ private:
+  void start();
+  void look_in(bool hung_up);
+  void watch_for_stall();
+  void put_down();
+
+  errand task_;
+  shared_memory<run_log> log_ = make_shared_memory<run_log>();
+  pid_t pid_ = 0;
+  int lifeline_ = -1;  // A pipe that closes as the child ends.
+
+  // Since the last step that was seen.
+  std::uint64_t heartbeat_ = 0;
+  std::chrono::milliseconds blocked_for_{};
+  std::chrono::milliseconds cpu_at_heartbeat_{};
+  std::chrono::steady_clock::time_point next_look_;
+};
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,151 @@
+// What the threads of a body may call.
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "proptests/report/text.hpp"
+#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/search.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+engine& the_engine() {
+  if (engine::active == nullptr) throw std::logic_error("called outside a controlled schedule");
+  return *engine::active;
+}
+
+void add_line(line_kind kind, std::string_view what) {
+  const entry in;
+  if (reporting()) in->trace(in->running(), kind, what);
+}
+
+}  // namespace
+
+unsigned thread_number() {
+  const entry in;
+  return the_engine().running().number;
+}
+
+void name_thread(std::string_view name) { add_line(line_kind::name, name); }
+
+bool reporting() { return engine::active != nullptr && engine::active->reporting(); }
+
+void note(std::string_view what) { add_line(line_kind::note, what); }
+
+void note_call(std::string_view call) { add_line(line_kind::call, call); }
+
+void note_return(std::string_view outcome) { add_line(line_kind::result, outcome); }
+
+void schedule_point() {
+  const entry in;
+  if (in) in->reach({.what = &goes_on});
+}
+
+void wait_until(const void* shared, const std::function<bool()>& ready, std::string_view what) {
+  const entry in;
+  const std::string words = reporting() ? "waits for " + std::string(what) : "";
+  const action waits{.code = op::predicate, .waits = words};
+  const auto holds = [](const thread& someone) {
+    return (*static_cast<const std::function<bool()>*>(someone.next.detail))();
+  };
+  the_engine().reach({.what = &waits, .ready = holds, .detail = &ready});
+  in->read(in->object_at(shared));
+}
+
+void wait_until_quiet() {
+  const entry in;
+  the_engine().reach({.what = &engine::quiet, .ready = not_by_itself});
+}
+
+void on_quiet(std::function<void(bool)> callback) {
+  const entry in;
+  the_engine().on_quiet = std::move(callback);
+}
+
+std::chrono::nanoseconds time_to_pass() {
+  const entry in;
+  return std::chrono::nanoseconds(the_engine().earliest_deadline() - in->now());
+}
+
+void fail(const std::vector<std::string>& broken, std::string_view message,
+          std::string_view attachment) {
+  const entry in;
+  the_engine().log().attachment.append(attachment);
+  the_engine().fail(text::joined(broken, "\n"), message);
+}
+
+void give_up(std::string_view why) {
+  const entry in;
+  the_engine().stop(ending::undecided, why);
+}
+
+void mark(std::uint64_t bits) {
+  const entry in;
+  the_engine().log().marks |= bits;
+}
+
+void tally(unsigned counter) {
+  const entry in;
+  auto& tallies = the_engine().log().tallies;
+  if (counter >= std::size(tallies)) throw std::out_of_range("there is no such tally");
+  ++tallies[counter];
+}
+
+void after_each_step(std::function<void()> callback) {
+  const entry in;
+  the_engine().after_each_step = std::move(callback);
+}
+
+std::optional<unsigned> holder_of(const void* mutex) {
+  const entry in;
+  const thread* holder = the_engine().object_at(mutex).owner;
+  return holder == nullptr ? std::nullopt : std::optional<unsigned>(holder->number);
+}
+
+std::vector<unsigned> waiters_on(const void* condition) {
+  const entry in;
+  const object& record = the_engine().object_at(condition);
+  std::vector<unsigned> waiters;
+  for (const thread* someone : in->live()) {
+    const intent& step = someone->next;
+    if (step.on == &record && step.what->wakes_spuriously) waiters.push_back(someone->number);
+  }
+  return waiters;
+}
+
+void let_starts_fail(bool may) { the_engine().starts_may_fail = may; }
+
+unsigned failed_starts() { return the_engine().failed_starts; }
+
+steady_starts::steady_starts()
+    : before_(std::exchange(the_engine().running().starts_surely, true)) {}
+
+steady_starts::~steady_starts() { engine::active->running().starts_surely = before_; }
+
+bookkeeping::bookkeeping(const void* shared) : suspended_(suspend_control()) {
+  if (engine::active != nullptr) engine::active->write(engine::active->object_at(shared));
+}
+
+bookkeeping::~bookkeeping() { resume_control(suspended_); }
+
+}  // namespace tidypool::scheduler
+
+void tidypool::check::require(bool condition, std::string_view what) {
+  if (condition) return;
+  if (what.empty()) what = "a required condition is false";
+  if (scheduler::engine::active == nullptr) throw std::logic_error(std::string(what));
+  const scheduler::entry in;
+  in->fail("assertion", what);
+}
+
+std::size_t tidypool::check::choose(std::size_t count) {
+  if (count == 0) throw std::invalid_argument("choose needs a count above 0");
+  const scheduler::entry in;
+  if (!in || count == 1) return 0;
+  const std::uint64_t value = in->ask(scheduler::move::number, count, false);
+  if (in->reporting()) {
+    in->trace_step("chooses " + std::to_string(value) + " of " + std::to_string(count));
+  }
+  return value;
+}

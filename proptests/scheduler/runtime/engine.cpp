@@ -1,0 +1,220 @@
+// Threads and their steps. Who goes next is in turns.cpp, and what reports say is in trace.cpp.
+
+#include "proptests/scheduler/runtime/engine.hpp"
+
+#include <algorithm>
+#include <cfenv>
+#include <system_error>
+
+#include "proptests/scheduler/runtime/heap.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+constexpr unsigned most_side_steps = 10'000;  // Past it, the thread may be spinning.
+constexpr std::size_t most_threads = 10'000;
+constexpr std::size_t usual_threads = 8;
+
+}  // namespace
+
+engine::engine(const setup& chosen, chooser& strategy, switcher& seats, run_log& log)
+    : setup_(chosen),
+      chooser_(strategy),
+      switcher_(seats),
+      log_(log),
+      signal_mask_(seats.hosts_signal_mask()) {
+  threads_.reserve(usual_threads);
+  live_.reserve(usual_threads);
+  held_.reserve(usual_threads);
+  options_.reserve(usual_threads);
+  log_.steps = log_.fingerprint = log_.settled = 0;
+  log_.read_clock = false;
+  log_.choices.clear();
+}
+
+void engine::run(void* (*body)(void*), void* argument) {
+  active = this;
+  enter(spawn(body, argument, 0));
+  switcher_.pass(switcher_.host(), *running_->seat);
+  apply_signal_mask(switcher_.hosts_signal_mask());
+  active = nullptr;
+}
+
+thread* engine::find(pthread_t handle) {
+  for (auto newest = threads_.rbegin(); newest != threads_.rend(); ++newest) {
+    if ((*newest)->handle == handle) return newest->get();
+  }
+  return nullptr;
+}
+
+thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack_size) {
+  if (threads_.size() == most_threads) {
+    stop(ending::undecided, "one schedule starts more than 10,000 threads");
+  }
+  thread& child = *threads_.emplace_back(std::make_unique<thread>());
+  child.number = static_cast<std::uint16_t>(threads_.size() - 1);
+  child.routine = routine;
+  child.argument = argument;
+  child.life.owner = &child;
+  child.next = {.what = &goes_on};
+  child.last_step = steps_;
+  child.rounding = std::fegetround();
+  child.signal_mask = signal_mask_;
+  if (running_ != nullptr) {
+    write(child.life);
+    child.history = mix(~running_->history, 0);
+    child.signal_mask = running_->signal_mask;
+    state_ += child.history;
+  }
+  release(&child.life);
+  try {
+    child.seat = &switcher_.start(child, stack_size != 0 ? stack_size : switcher_.usual_stack_size());
+  } catch (const std::system_error& error) {
+    stop(ending::undecided, std::string("the system has no more threads: ") + error.what());
+  }
+  child.handle = child.seat->handle;
+  live_.push_back(&child);
+  trace(child, line_kind::name, {});
+  return child;
+}
+
+void engine::begin(thread& self) {
+  heap::serves_this_thread = true;
+  acquire(&self.life);
+  if (std::fegetround() != self.rounding) std::fesetround(self.rounding);
+  if (!switcher_.shares_one_thread()) set_real_signal_mask(self.signal_mask);
+  absorb(0);
+}
+
+void engine::end(thread& self) {
+  const bool ends_all = self.number == 0 && setup_.has(background_threads);
+  if (ends_all && live_.size() > 1) reach({.what = &goes_on});
+  release(&self.life);
+  trace_step("ends");
+  write(self.life);
+  for (object* lock : held_) {
+    if (lock->owner == &self) write(*lock);  // A robust mutex can now be had.
+  }
+  self.life.owner = nullptr;
+  std::erase(live_, &self);
+  if (ends_all) fail_at_a_cycle();
+  if (!self.joinable) retire(self);
+
+  seat* next = &switcher_.host();
+  if (!ends_all && !live_.empty()) {
+    const thread& chosen = choose_next();
+    apply_signal_mask(chosen.signal_mask);
+    next = chosen.seat;
+  }
+  heap::serves_this_thread = false;
+  switcher_.leave(*self.seat, *next);
+}
+
+// The kernel would not give its id to the next thread, as the same seat would.
+void engine::retire(thread& ended) {
+  if (ended.id == 0 && ended.number != 0) switcher_.vacate(*ended.seat);
+}
+
+void engine::note_signal_mask() { signal_mask_ = running_->signal_mask = real_signal_mask(); }
+
+void engine::apply_signal_mask(std::uint64_t mask) {
+  if (mask == signal_mask_ || !switcher_.shares_one_thread()) return;
+  if (has_pending_signal()) process_is_spent = true;
+  set_real_signal_mask(signal_mask_ = mask);
+}
+
+// Whether a static is initialised in a schedule depends on what the process did before. So the
+// steps of that are side steps: another thread may come between them, but they have no number, and
+// a token that does not name them replays with them or without.
+move engine::reach(const intent& step) {
+  thread& self = *running_;
+  self.next = step;
+  const bool blocked = !self.can_run();
+  const bool side_step =
+      self.initialising > 0 && !blocked && !step.what->polls && self.side_steps < most_side_steps;
+
+  if (step.what->hides_accesses) read({.history = state_});
+  if (!side_step) {
+    watch_for_spinning(self);
+    fingerprint_ = mix(fingerprint_, static_cast<unsigned>(step.what->code));
+  }
+  const thread& next = choose_next(side_step);
+  if (&next != &self) {
+    apply_signal_mask(next.signal_mask);
+    switcher_.pass(*self.seat, *next.seat);
+  }
+
+  absorb(static_cast<unsigned>(self.next.what->code));
+  if (step.what->hides_accesses) read({.history = state_});
+  return conclude_wait(self, blocked);
+}
+
+move engine::conclude_wait(thread& self, bool blocked) {
+  const bool ready = self.can_run();
+  const intent step = std::exchange(self.next, {.what = &goes_on});
+  if (reporting() && blocked) self.shown = describe(step.what->waits, step.what->noun, step.on);
+  if (ready || step.what == &quiet) {
+    if (blocked) self.polls = 0;
+    trace_step(step.what->does, step.what->noun, step.on);
+    return move::run;
+  }
+  if (self.resumed_by == move::spurious) {
+    trace_step("wakes spuriously from", step.what->noun, step.on);
+    return move::spurious;
+  }
+  if (self.resumed_by == move::expire) self.clock_reads = self.clock_reads_in_a_row = 0;
+  rushed_ = rushed_ || (steps_ > setup_.fair_after && setup_.has(no_early_timeouts));
+  time_passed_at_ = steps_;
+  advance_to(step.deadline);
+  if (step.on != nullptr) read(*step.on);
+  trace_step(step.on == nullptr ? step.what->does : "times out on", step.what->noun, step.on);
+  return move::expire;
+}
+
+void engine::enter(thread& next) {
+  if (&next != running_) turn_began_ = steps_;
+  running_ = &next;
+  log_.running = next.number;
+  next.last_step = steps_;
+  next.yielded = next.was_ready = gives_way_ = false;
+  next.overtaken = 0;
+  step_is_local_ = true;
+}
+
+void engine::absorb(std::uint64_t fact) {
+  state_ -= running_->history;
+  running_->history = mix(running_->history, fact);
+  state_ += running_->history;
+}
+
+object& engine::object_at(const void* address) {
+  object& record = objects_[address];
+  record.address = address;
+  return record;
+}
+
+void engine::read(const object& shared) {
+  absorb(shared.history);
+  step_is_local_ = false;
+}
+
+void engine::write(object& shared) {
+  read(shared);
+  shared.history = running_->history;
+  if (&shared == &clock_) return;
+  running_->reads_in_a_row = running_->clock_reads_in_a_row = running_->idle_polls = 0;
+}
+
+void engine::advance_to(instant later) {
+  write(clock_);
+  now_ = std::max(now_, later);
+}
+
+instant engine::cpu_time() const {
+  instant sum = 0;
+  for (const auto& someone : threads_) sum += someone->cpu_time;
+  return sum;
+}
+
+}  // namespace tidypool::scheduler

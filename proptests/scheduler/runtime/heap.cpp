@@ -1,0 +1,199 @@
+#include "proptests/scheduler/runtime/heap.hpp"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <utility>
+
+#include "proptests/scheduler/runtime/modules.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
+#include "proptests/scheduler/runtime/sanitizer.hpp"
+
+namespace tidypool::scheduler::heap {
+namespace {
+
+constexpr std::uintptr_t heap_address = std::uintptr_t{0x2000} << 16 << 16;
+constexpr std::size_t arena_size = std::size_t{1} << (sizeof(void*) == 8 ? 32 : 26);
+constexpr std::size_t grain = 16;
+constexpr std::size_t most_held_back = 16 << 20;
+/// Freed memory is overwritten, as a real allocator's would be, so that a stale pointer shows.
+constexpr std::size_t most_overwritten = 4096;
+constexpr int freed_byte = 0xdd;
+
+struct alignas(grain) header {
+  std::uint32_t seal;
+  std::uint32_t size_class;
+  header* next;  // While it is freed.
+};
+constexpr std::uint32_t in_use = 0x7001ab1e;
+
+// Sizes go up by a grain to 1 KiB, and from there in four steps to each doubling.
+constexpr unsigned small_classes = 64;
+constexpr unsigned size_classes = small_classes + 4 * 24;
+
+constexpr std::size_t size_of_class(unsigned index) {
+  if (index < small_classes) return (index + 1) * grain;
+  const unsigned above = index - small_classes;
+  return std::size_t{5 + above % 4} << (8 + above / 4);
+}
+
+constexpr unsigned class_of_size(std::size_t size) {
+  const std::size_t last = size - (size != 0 ? 1 : 0);
+  if (last < small_classes * grain) return static_cast<unsigned>(last / grain);
+  const auto shift = static_cast<unsigned>(std::bit_width(last)) - 3;
+  return small_classes + (shift - 8) * 4 + static_cast<unsigned>(last >> shift) % 4;
+}
+
+header& header_of(const void* block) { return static_cast<header*>(const_cast<void*>(block))[-1]; }
+
+void zero(char* start, std::size_t size) {
+  constexpr std::size_t cheaper_by_the_kernel = 2 << 20;
+  if (size < cheaper_by_the_kernel) {
+    std::memset(start, 0, size);
+  } else {
+    real_syscall(SYS_madvise, word(start), static_cast<long>(size), MADV_DONTNEED);
+  }
+}
+
+struct arena {
+  bool holds(const void* address) const {
+    return std::uintptr_t(address) - std::uintptr_t(start) < used;
+  }
+
+  void* take(unsigned index, std::size_t alignment, bool zeroed) {
+    header* block = reusable[index];
+    if (block != nullptr && std::uintptr_t(block + 1) % alignment == 0) {
+      reusable[index] = block->next;
+      if (zeroed) std::memset(block + 1, 0, size_of_class(index));
+      mark(*block, 0);
+    } else {
+      const std::uintptr_t base = std::uintptr_t(start);
+      const std::size_t first = ((base + used + grain + alignment - 1) & ~(alignment - 1)) - base;
+      if (first + size_of_class(index) > arena_size) return nullptr;
+      used = first + size_of_class(index);
+      block = &header_of(start + first);
+    }
+    *block = {in_use, index, nullptr};
+    return block + 1;
+  }
+
+  void recycle(header& block) { block.next = std::exchange(reusable[block.size_class], &block); }
+
+  void mark(const header& block, char freed) const {
+    if (freed_grains == nullptr) return;
+    const auto offset = static_cast<std::size_t>(reinterpret_cast<const char*>(&block + 1) - start);
+    std::memset(freed_grains + offset / grain, freed, size_of_class(block.size_class) / grain);
+  }
+
+  char* start;
+  std::size_t used;
+  char* freed_grains;
+  header* reusable[size_classes];
+};
+
+constinit arena programs{}, schedulers{};
+
+// The program's freed blocks, oldest first.
+constinit header* oldest_held = nullptr;
+constinit header* newest_held = nullptr;
+constinit std::size_t bytes_held = 0;
+
+/// Blocks from before the schedule that it has freed: the start of each, by its end.
+constinit std::map<std::uintptr_t, std::uintptr_t>* older_freed = nullptr;
+
+void hold_back(header& block) {
+  programs.mark(block, 1);
+  (oldest_held == nullptr ? oldest_held : newest_held->next) = &block;
+  newest_held = &block;
+  bytes_held += size_of_class(block.size_class);
+  while (bytes_held > most_held_back && oldest_held != &block) {
+    header& oldest = *std::exchange(oldest_held, oldest_held->next);
+    bytes_held -= size_of_class(oldest.size_class);
+    programs.recycle(oldest);
+  }
+}
+
+bool malloc_is_ours() {
+  void* (*volatile const any_malloc)(std::size_t) = std::malloc;
+  serves_this_thread = true;
+  void* const block = any_malloc(1);
+  const bool ours = owns(block);
+  std::free(block);
+  serves_this_thread = false;
+  return ours;
+}
+
+}  // namespace
+
+bool open() {
+  if (sanitizer::present() || programs.start != nullptr) return false;
+  char* const memory = map_untracked(2 * arena_size + arena_size / grain, heap_address);
+  if (memory == nullptr) return false;
+  programs = {memory, 0, memory + 2 * arena_size, {}};
+  schedulers.start = memory + arena_size;
+  const bool ours = malloc_is_ours();
+  wipe();
+  schedulers = {schedulers.start, 0, nullptr, {}};
+  return ours;
+}
+
+void wipe() {
+  zero(programs.start, programs.used);
+  zero(programs.freed_grains, programs.used / grain);
+  zero(schedulers.start, schedulers.used);
+}
+
+void* allocate(std::size_t size, std::size_t alignment, bool for_program, bool zeroed) {
+  arena& from = for_program ? programs : schedulers;
+  if (from.start == nullptr || size > arena_size / 2 || alignment > arena_size / 2) return nullptr;
+  return from.take(class_of_size(size), std::max(alignment, grain), zeroed);
+}
+
+bool owns(const void* block) { return programs.holds(block) || schedulers.holds(block); }
+
+std::size_t size_of(const void* block) {
+  const header& head = header_of(block);
+  return head.seal == in_use ? size_of_class(head.size_class) : 0;
+}
+
+bool release(void* block, std::size_t size) {
+  if (!owns(block)) {
+    constexpr std::size_t too_large_to_keep = 64 << 20;
+    if (programs.start == nullptr || size >= too_large_to_keep) {
+      process_is_spent = true;
+      TIDYPOOL_REAL(free)(block);
+      return true;
+    }
+    if (is_freed(block)) return false;
+    if (older_freed == nullptr) older_freed = new std::map<std::uintptr_t, std::uintptr_t>;
+    older_freed->emplace(std::uintptr_t(block) + size, std::uintptr_t(block));
+    std::memset(block, freed_byte, std::min(size, most_overwritten));
+    return true;
+  }
+  header& head = header_of(block);
+  if (std::exchange(head.seal, 0) != in_use) return false;
+  if (schedulers.holds(block)) {
+    schedulers.recycle(head);
+  } else {
+    std::memset(block, freed_byte, std::min(size, most_overwritten));
+    hold_back(head);
+  }
+  return true;
+}
+
+bool is_freed(const void* address) {
+  if (programs.holds(address)) {
+    return programs.freed_grains[(static_cast<const char*>(address) - programs.start) / grain] != 0;
+  }
+  if (older_freed == nullptr) return false;
+  const auto next = older_freed->upper_bound(std::uintptr_t(address));
+  return next != older_freed->end() && next->second <= std::uintptr_t(address);
+}
+
+}  // namespace tidypool::scheduler::heap

@@ -1,0 +1,33 @@
+#pragma once
+
+// A schedule's own heap. It starts empty and at the same address each time, and holds freed blocks
+// back, so that a use of one is seen. The scheduler's allocations are apart from the program's,
+// which so gets the same addresses whether or not a report is being written.
+
+#include <cstddef>
+
+namespace tidypool::scheduler::heap {
+
+/// Set for the threads of a schedule. Any other gets the real allocator.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local bool serves_this_thread = false;
+
+/// Returns whether a rollback can empty the heap. It cannot if a sanitizer or the program has its
+/// own malloc, or if this process has run a schedule before.
+bool open();
+
+/// Zeroes what the schedule has used. The rollback of the heap's variables does the rest.
+void wipe();
+
+/// Null if the heap is not open, or is full.
+void* allocate(std::size_t size, std::size_t alignment, bool for_program, bool zeroed);
+
+bool owns(const void* block);
+std::size_t size_of(const void* block);
+
+/// Any block, also one from before the schedule, which is only marked. Returns false if the block
+/// is freed already, or is none.
+bool release(void* block, std::size_t size);
+
+bool is_freed(const void* address);
+
+}  // namespace tidypool::scheduler::heap

@@ -1,0 +1,131 @@
+// Condition variables.
+
+#include <algorithm>
+#include <cerrno>
+
+#include "proptests/scheduler/runtime/real.hpp"
+#include "proptests/scheduler/runtime/hooks/mutex.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+constexpr action awaits_notice{
+    .code = op::wait, .noun = "condition", .waits = "waits on", .wakes_spuriously = true};
+constexpr action notifies_one{.code = op::notify, .does = "notifies", .noun = "condition"};
+constexpr action notifies_all{.code = op::notify_all, .does = "notifies all of", .noun = "condition"};
+
+/// Left in the last byte of a destroyed condition variable. Making a new one there clears it.
+constexpr char tombstone = 0x5d;
+
+char& last_byte(pthread_cond_t* condition) { return condition->__size[sizeof *condition - 1]; }
+
+object& living(const entry& in, pthread_cond_t* condition) {
+  object& record = in->use(condition, primitive::condition);
+  if (last_byte(condition) == tombstone) {
+    in->fail("crash", "a condition variable is used after its destruction");
+  }
+  return record;
+}
+
+/// Where glibc keeps the clock depends on its version, so this compares with a new one.
+clockid_t clock_of(const pthread_cond_t* condition) {
+  pthread_condattr_t monotonic;
+  pthread_condattr_init(&monotonic);
+  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+  pthread_cond_t sample{};
+  pthread_cond_init(&sample, &monotonic);
+  const auto has_its_bits = [](char wanted, char found) { return (found & wanted) == wanted; };
+  const bool same = std::ranges::equal(sample.__size, condition->__size, has_its_bits);
+  return same ? CLOCK_MONOTONIC : CLOCK_REALTIME;
+}
+
+bool is_waiting_on(const thread& someone, const object* condition) {
+  return someone.next.what == &awaits_notice && someone.next.on == condition;
+}
+
+/// A waiter that is notified goes straight on to wait for its mutex.
+void wake(thread& waiter) { waiter.next = *static_cast<const intent*>(waiter.next.detail); }
+
+int wait_on(const entry& in, pthread_cond_t* condition, pthread_mutex_t* mutex, instant deadline) {
+  // Here the waiter has seen its predicate false and is not yet waiting: the classic lost wake-up.
+  in->reach({.what = &goes_on, .on = &in->use(condition, primitive::condition)});
+  object& record = living(in, condition);
+  if (const int error = release_mutex(in, mutex); error != 0) return error;
+  in->write(record);
+  const intent relock = intent_to_lock(in, mutex);
+  const move how = in->reach({.what = &awaits_notice,
+                              .on = &record,
+                              .ready = not_by_itself,
+                              .deadline = deadline,
+                              .detail = &relock});
+  if (how != move::run) {
+    in->write(record);
+    in->use(mutex, primitive::mutex);
+    in->reach(relock);
+  }
+  const int error = take_mutex(in, *relock.on);
+  return error == 0 && how == move::expire ? ETIMEDOUT : error;
+}
+
+object& begin_notifying(const entry& in, const action& how, pthread_cond_t* condition) {
+  in->reach({.what = &how, .on = &in->use(condition, primitive::condition)});
+  object& record = living(in, condition);
+  in->write(record);
+  return record;
+}
+
+}  // namespace
+
+TIDYPOOL_HOOK int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(pthread_cond_wait)(condition, mutex);
+  return wait_on(in, condition, mutex, never);
+}
+
+TIDYPOOL_HOOK int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                                         const timespec* time) {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(pthread_cond_timedwait)(condition, mutex, time);
+  if (!is_valid(time)) return EINVAL;
+  return wait_on(in, condition, mutex, deadline_at(clock_of(condition), time));
+}
+
+TIDYPOOL_HOOK int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                                         clockid_t clock, const timespec* time) {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(pthread_cond_clockwait)(condition, mutex, clock, time);
+  if (!is_valid(clock, time)) return EINVAL;
+  return wait_on(in, condition, mutex, deadline_at(clock, time));
+}
+
+TIDYPOOL_HOOK int pthread_cond_signal(pthread_cond_t* condition) noexcept {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(pthread_cond_signal)(condition);
+  const object& record = begin_notifying(in, notifies_one, condition);
+  if (thread* waiter = in->pick_waiter(awaits_notice, record)) wake(*waiter);
+  return 0;
+}
+
+TIDYPOOL_HOOK int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(pthread_cond_broadcast)(condition);
+  const object& record = begin_notifying(in, notifies_all, condition);
+  for (thread* someone : in->live()) {
+    if (is_waiting_on(*someone, &record)) wake(*someone);
+  }
+  return 0;
+}
+
+TIDYPOOL_HOOK int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(pthread_cond_destroy)(condition);
+  object& record = in->use(condition, primitive::condition);
+  const auto waits = [&](const thread* someone) { return is_waiting_on(*someone, &record); };
+  if (std::ranges::any_of(in->live(), waits)) in->check_unused(condition, 1, "destroys");
+  in->write(record);
+  record.number = 0;
+  last_byte(condition) = tombstone;
+  return 0;
+}
+
+}  // namespace tidypool::scheduler

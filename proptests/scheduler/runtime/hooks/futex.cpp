@@ -1,0 +1,136 @@
+// Futexes, and through them futures, latches, barriers, semaphores and atomic waits.
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdarg>
+#include <cstring>
+
+#include "proptests/scheduler/runtime/hooks/randomness.hpp"
+#include "proptests/scheduler/runtime/modules.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+constexpr action checks_word{.code = op::futex, .hides_accesses = true};
+constexpr action awaits_word{
+    .code = op::wait, .noun = "atomic", .waits = "waits on", .hides_accesses = true};
+constexpr action is_woken{.code = op::futex, .does = "is woken from", .noun = "atomic"};
+
+long failure(int error) {
+  errno = error;
+  return -1;
+}
+
+long futex_wait(const entry& in, const int* word, int expected, instant deadline, unsigned mask) {
+  object& record = in->object_at(word);
+  in->reach({.what = &checks_word});
+  in->write(record);
+  if (__atomic_load_n(word, __ATOMIC_RELAXED) != expected) return failure(EAGAIN);
+  const move how = in->reach({.what = &awaits_word,
+                              .on = &record,
+                              .ready = not_by_itself,
+                              .deadline = deadline,
+                              .detail = &mask});
+  return how == move::run ? 0 : failure(ETIMEDOUT);
+}
+
+long futex_wake(const entry& in, const int* word, int most, unsigned mask) {
+  object& record = in->object_at(word);
+  const auto matches = [&](const thread& someone) {
+    return someone.next.what == &awaits_word && someone.next.on == &record &&
+           (*static_cast<const unsigned*>(someone.next.detail) & mask) != 0;
+  };
+  const long waiting =
+      std::ranges::count_if(in->live(), [&](const thread* someone) { return matches(*someone); });
+  // libstdc++ also makes this call if another address with the same hash has a waiter. A step that
+  // depended on addresses would not replay.
+  if (waiting == 0) return in->read(record), 0;
+
+  in->trace_step("notifies", awaits_word.noun, &record);
+  in->write(record);
+  most = std::max(most, 1);  // As in the kernel.
+  if (most >= waiting) {
+    for (thread* someone : in->live()) {
+      if (matches(*someone)) someone->next = {.what = &is_woken, .on = &record};
+    }
+  } else {
+    for (int woken = 0; woken < most; ++woken) {
+      in->pick_waiter(awaits_word, record, matches)->next = {.what = &is_woken, .on = &record};
+    }
+  }
+  in->reach({.what = &checks_word});
+  return std::min<long>(most, waiting);
+}
+
+/// libc++ ends every atomic wait after two seconds and looks again, which would hide a lost wake-up.
+bool is_safety_net(const timespec* time, const void* caller) {
+  if (time == nullptr || time->tv_sec != 2 || time->tv_nsec != 0) return false;
+  const char* const library = module_of(caller);
+  return library != nullptr && std::strstr(library, "libc++.so") != nullptr;
+}
+
+long futex(const entry& in, const int* word, int operation, int value, const timespec* time,
+           unsigned mask, const void* caller) {
+  const clockid_t clock =
+      (operation & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+  switch (operation & FUTEX_CMD_MASK) {
+    case FUTEX_WAIT:
+      if (!is_length(time)) return failure(EINVAL);
+      if (is_safety_net(time, caller)) time = nullptr;
+      return futex_wait(in, word, value, deadline_after(time), FUTEX_BITSET_MATCH_ANY);
+    case FUTEX_WAIT_BITSET:
+      if (!is_length(time) || mask == 0) return failure(EINVAL);
+      return futex_wait(in, word, value, deadline_at(clock, time), mask);
+    case FUTEX_WAKE:
+      return futex_wake(in, word, value, FUTEX_BITSET_MATCH_ANY);
+    case FUTEX_WAKE_BITSET:
+      return mask == 0 ? failure(EINVAL) : futex_wake(in, word, value, mask);
+    default:
+      in->stop(ending::undecided, "futex operation " + std::to_string(operation & FUTEX_CMD_MASK) +
+                                      " is not controlled by the scheduler");
+  }
+}
+
+}  // namespace
+
+// Like libc's, it reads six arguments however many there are.
+TIDYPOOL_HOOK __attribute__((no_sanitize("address"))) long syscall(long number, ...) noexcept {
+  std::va_list list;
+  va_start(list, number);
+  void* const first = va_arg(list, void*);
+  const long second = va_arg(list, long);
+  const long third = va_arg(list, long);
+  void* const fourth = va_arg(list, void*);
+  const long fifth = va_arg(list, long);
+  const long sixth = va_arg(list, long);
+  va_end(list);
+
+  const auto as_int = [](long argument) { return static_cast<int>(argument); };
+  if (controlled != nullptr) {
+    switch (number) {
+      case SYS_futex:
+        return futex(entry(), static_cast<const int*>(first), as_int(second), as_int(third),
+                     static_cast<const timespec*>(fourth), as_int(sixth),
+                     __builtin_return_address(0));
+      case SYS_gettid:
+        return gettid();
+      case SYS_sched_yield:
+        return sched_yield();
+      case SYS_getrandom:
+        return draw_bytes(entry(), first, second), second;
+      case SYS_getpid:
+      case SYS_membarrier:
+        break;
+      default:
+        process_is_spent = true;
+    }
+  }
+  return TIDYPOOL_REAL(syscall)(number, first, second, third, fourth, fifth, sixth);
+}
+
+}  // namespace tidypool::scheduler

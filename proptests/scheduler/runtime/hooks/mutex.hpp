@@ -1,0 +1,26 @@
+#pragma once
+
+#include <pthread.h>
+
+#include "proptests/scheduler/runtime/engine.hpp"
+
+namespace tidypool::scheduler {
+
+/// As `intent::ready`, for a step that waits until its object has no owner.
+inline bool is_free(const thread& someone) { return someone.next.on->owner == nullptr; }
+
+// The halves of locking and unlocking, for a condition wait.
+
+/// The step that takes the mutex.
+intent intent_to_lock(const entry&, pthread_mutex_t*);
+
+/// Takes the mutex, once that step has been reached. Returns an error number.
+int take_mutex(const entry&, object&);
+
+/// Lets the mutex go, with no scheduling point. Returns an error number.
+int release_mutex(const entry&, pthread_mutex_t*);
+
+/// The program ends the life of an object of any kind.
+void destroy(const entry&, const void* address, primitive);
+
+}  // namespace tidypool::scheduler

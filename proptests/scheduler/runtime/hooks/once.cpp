@@ -1,0 +1,62 @@
+// pthread_once, and through it std::call_once and the setting of a promise.
+
+#include "proptests/scheduler/runtime/heap.hpp"
+#include "proptests/scheduler/runtime/hooks/mutex.hpp"
+#include "proptests/scheduler/runtime/modules.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+constexpr action calls_once{.code = op::once, .noun = "once flag", .waits = "waits for"};
+constexpr action leaves_once{.hides_accesses = true};
+constexpr int once_done = 2;  // As glibc keeps it.
+
+/// Keeps other threads out of the real call, where they would block unseen.
+class once_holder {
+ public:
+  once_holder(const entry& in, pthread_once_t* flag, bool is_static)
+      : in_(in), record_(in->object_at(flag)), is_static_(is_static) {
+    if (is_static_) ++in.self().initialising;
+    in->reach({.what = &calls_once, .on = &record_, .ready = is_free});
+    in->write(record_);
+    in->acquire(flag);
+    record_.owner = &in.self();
+    was_done_ = *flag == once_done;
+  }
+  once_holder(const once_holder&) = delete;
+  once_holder& operator=(const once_holder&) = delete;
+
+  ~once_holder() {
+    record_.owner = nullptr;
+    if (!was_done_) in_->release(record_.address);
+    in_->write(record_);
+    in_->reach({.what = &leaves_once});
+    if (is_static_) --in_.self().initialising;
+  }
+
+ private:
+  const entry& in_;
+  object& record_;
+  bool is_static_;
+  bool was_done_;
+};
+
+}  // namespace
+
+TIDYPOOL_HOOK int pthread_once(pthread_once_t* flag, void (*routine)()) {
+  const auto call = TIDYPOOL_REAL(pthread_once);
+  const entry in;
+  if (!in) return call(flag, routine);
+  const bool is_static = !heap::owns(flag) && module_of(flag) != nullptr;
+  if (is_static && *flag == once_done) {
+    in->read(in->object_at(flag));
+    in->acquire(flag);
+    return call(flag, routine);
+  }
+  const once_holder holder(in, flag, is_static);
+  const program_code out(in.self());
+  return call(flag, routine);
+}
+
+}  // namespace tidypool::scheduler

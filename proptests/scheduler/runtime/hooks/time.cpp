@@ -1,0 +1,191 @@
+// Clocks, sleeps and yields.
+
+#include <sched.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+constexpr instant microsecond = 1'000;
+constexpr instant second = 1'000'000'000;
+constexpr std::time_t horizon_seconds = 4'000'000'000;
+
+constexpr action sleeps{.code = op::sleep, .does = "wakes", .waits = "sleeps", .hides_accesses = true};
+constexpr action yields{.code = op::yield, .does = "yields", .polls = true, .hides_accesses = true};
+constexpr action rereads_clock{
+    .code = op::read_clock, .does = "reads the clock", .polls = true, .hides_accesses = true};
+
+/// In the order of `epochs`.
+constexpr clockid_t distinct_clocks[] = {CLOCK_REALTIME, CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW,
+                                         CLOCK_BOOTTIME, CLOCK_TAI,       CLOCK_PROCESS_CPUTIME_ID};
+
+std::time_t epoch(clockid_t clock) {
+  if (clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM) clock = CLOCK_REALTIME;
+  if (clock == CLOCK_MONOTONIC_COARSE) clock = CLOCK_MONOTONIC;
+  if (clock == CLOCK_BOOTTIME_ALARM) clock = CLOCK_BOOTTIME;
+  const auto* const known = std::ranges::find(distinct_clocks, clock);
+  if (known == std::end(distinct_clocks)) return 0;
+  return engine::active->settings().epochs[known - distinct_clocks];
+}
+
+instant later_by(instant start, std::time_t seconds, long nanoseconds) {
+  if (seconds < 0) return start;
+  if (seconds >= horizon_seconds - start / second) return never;
+  return start + seconds * second + nanoseconds;
+}
+
+/// How long a look at the clock takes. A spin of 50 microseconds ends at its third read, and one of
+/// a second or a year after a few thousand. Reads between other work speed up much later.
+instant time_of_a_read(unsigned in_a_row, unsigned since_sleeping) {
+  const auto doublings_past = [](unsigned count, unsigned first, unsigned period) {
+    return count > first ? (count - first) / period : 0;
+  };
+  const unsigned spinning = in_a_row == 0   ? 0
+                            : in_a_row <= 2 ? in_a_row + 4
+                                            : 4 + doublings_past(in_a_row, 2048, 256);
+  const unsigned working = doublings_past(since_sleeping, 8192, 1024);
+  return microsecond << std::min(std::max(spinning, working), 32U);
+}
+
+/// A negative id holds a thread's or a process's id, and says which in its third bit.
+instant reading_of(const entry& in, clockid_t clock) {
+  if (clock == CLOCK_THREAD_CPUTIME_ID) return in.self().cpu_time;
+  for (const thread* someone : in->live()) {
+    if (clock < 0 && (clock & 4) != 0 && someone->seat->id == ~(clock >> 3)) return someone->cpu_time;
+  }
+  return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID ? in->cpu_time() : in->now();
+}
+
+timespec read_clock(const entry& in, clockid_t clock) {
+  thread& self = in.self();
+  const unsigned in_a_row = self.clock_reads_in_a_row++;
+  if (in_a_row > 0) in->reach({.what = &rereads_clock});
+  self.last_clock_read = self.decisions;
+  const instant usual = time_of_a_read(in_a_row, self.clock_reads++);
+  const instant left = horizon_seconds * second - in->now();
+  const instant passed = std::max<instant>(std::min({usual, in->time_to_spare(), left}), 1);
+  in->advance_to(in->now() + passed);
+  self.cpu_time += passed;
+  in->log().read_clock = true;
+  return as_timespec(epoch(clock) * second + reading_of(in, clock));
+}
+
+int sleep_until(const entry& in, instant deadline) {
+  in->reach({.what = &sleeps, .ready = not_by_itself, .deadline = deadline});
+  return 0;
+}
+
+int sleep_for(const entry& in, timespec length) { return sleep_until(in, deadline_after(&length)); }
+
+}  // namespace
+
+epochs present_epochs() {
+  epochs present{};
+  std::ranges::transform(distinct_clocks, present.begin(), [](clockid_t clock) {
+    timespec now{};
+    clock_gettime(clock, &now);
+    return static_cast<std::uint32_t>(now.tv_sec + 1);
+  });
+  return present;
+}
+
+bool is_valid(const timespec* time) {
+  return time == nullptr || (time->tv_nsec >= 0 && time->tv_nsec < second);
+}
+
+bool is_valid(clockid_t clock, const timespec* time) {
+  return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && is_valid(time);
+}
+
+instant deadline_at(clockid_t clock, const timespec* time) {
+  if (time == nullptr) return never;
+  engine::active->log().read_clock = true;
+  return time->tv_sec < 0 ? 0 : later_by(0, time->tv_sec - epoch(clock), time->tv_nsec);
+}
+
+instant deadline_after(const timespec* length) {
+  if (length == nullptr) return never;
+  return later_by(engine::active->now(), length->tv_sec, length->tv_nsec);
+}
+
+timespec as_timespec(instant time) { return {.tv_sec = time / second, .tv_nsec = time % second}; }
+
+TIDYPOOL_HOOK int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(clock_gettime)(clock, time);
+  if (!is_valid(clock, nullptr) && clock_getres(clock, nullptr) != 0) return -1;
+  *time = read_clock(in, clock);
+  return 0;
+}
+
+TIDYPOOL_WEAK_HOOK int timespec_get(timespec* time, int base) noexcept {
+  if (base != TIME_UTC) return TIDYPOOL_REAL(timespec_get)(time, base);
+  clock_gettime(CLOCK_REALTIME, time);
+  return base;
+}
+
+TIDYPOOL_WEAK_HOOK std::clock_t clock() noexcept {
+  timespec used{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return used.tv_sec * CLOCKS_PER_SEC + used.tv_nsec / (second / CLOCKS_PER_SEC);
+}
+
+TIDYPOOL_HOOK int gettimeofday(timeval* time, void* zone) noexcept {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(gettimeofday)(time, zone);
+  const timespec now = read_clock(in, CLOCK_REALTIME);
+  *time = {.tv_sec = now.tv_sec, .tv_usec = now.tv_nsec / microsecond};
+  return 0;
+}
+
+TIDYPOOL_HOOK std::time_t time(std::time_t* copy) noexcept {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(time)(copy);
+  const std::time_t now = read_clock(in, CLOCK_REALTIME).tv_sec;
+  if (copy != nullptr) *copy = now;
+  return now;
+}
+
+TIDYPOOL_HOOK int nanosleep(const timespec* length, timespec* left) {
+  const entry in;
+  if (!in || length == nullptr || !is_length(length)) return TIDYPOOL_REAL(nanosleep)(length, left);
+  return sleep_for(in, *length);
+}
+
+TIDYPOOL_HOOK int clock_nanosleep(clockid_t clock, int flags, const timespec* time,
+                                  timespec* left) {
+  const entry in;
+  const auto real = TIDYPOOL_REAL(clock_nanosleep);
+  if (!in || time == nullptr || !is_length(time)) return real(clock, flags, time, left);
+  constexpr timespec long_ago{};
+  const int error = is_valid(clock, time) ? 0 : real(clock, TIMER_ABSTIME, &long_ago, nullptr);
+  if (error != 0) return error;
+  if ((flags & TIMER_ABSTIME) == 0) return sleep_for(in, *time);
+  return sleep_until(in, deadline_at(clock, time));
+}
+
+TIDYPOOL_HOOK int usleep(useconds_t length) {
+  const entry in;
+  return in ? sleep_for(in, as_timespec(length * microsecond)) : TIDYPOOL_REAL(usleep)(length);
+}
+
+TIDYPOOL_HOOK unsigned sleep(unsigned seconds) {
+  const entry in;
+  return in ? sleep_for(in, as_timespec(seconds * second)) : TIDYPOOL_REAL(sleep)(seconds);
+}
+
+TIDYPOOL_HOOK int sched_yield() noexcept {
+  const entry in;
+  if (!in) return TIDYPOOL_REAL(sched_yield)();
+  in->reach({.what = &yields});
+  return 0;
+}
+
+}  // namespace tidypool::scheduler

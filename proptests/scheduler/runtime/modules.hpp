@@ -1,0 +1,29 @@
+#pragma once
+
+// What the scheduler needs to know about the address space.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace tidypool::scheduler {
+
+struct address_range {
+  std::uintptr_t start, end;
+};
+
+/// The file of the library that holds this code or this static variable: empty for the executable,
+/// and null if the address is of neither.
+const char* module_of(const void* address);
+
+/// The tables that the loader fills in as each function is first called.
+std::vector<address_range> lazy_bindings();
+
+/// Maps private memory that a rollback leaves alone, at the hint if that is free. Null if there is
+/// no room.
+char* map_untracked(std::size_t size, std::uintptr_t hint = 0);
+std::span<const address_range> untracked_ranges();
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,84 @@
+#include "proptests/scheduler/runtime/real.hpp"
+
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "proptests/scheduler/runtime/sanitizer.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" [[gnu::visibility("hidden")]] tidypool::scheduler::real_function __start_tidypool_real[],
+    __stop_tidypool_real[];
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace tidypool::scheduler {
+namespace {
+
+// It calls nothing that a sanitizer intercepts, since that may not be ready.
+__attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* name) {
+  void* found = nullptr;
+  if (__sanitizer_print_stack_trace != nullptr) {
+    constexpr char prefix[] = "__interceptor_";
+    volatile char interceptor[96];
+    unsigned length = 0;
+    for (const char* next = prefix; *next != 0; ++next) interceptor[length++] = *next;
+    for (const char* next = name; *next != 0; ++next) interceptor[length++] = *next;
+    interceptor[length] = 0;
+    found = dlsym(RTLD_DEFAULT, const_cast<const char*>(interceptor));
+  }
+  // Before glibc 2.36, dlsym finds the condition variables of 2002, which have another layout.
+  const char* stem = "pthread_cond_";
+  for (const char* next = name; *stem != 0 && *stem == *next; ++next) ++stem;
+  if (found == nullptr && *stem == 0) found = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+  return found != nullptr ? found : dlsym(RTLD_NEXT, name);
+}
+
+[[gnu::constructor(101)]] void find_all() {
+  for (real_function* next = __start_tidypool_real; next != __stop_tidypool_real; ++next) {
+    __atomic_store_n(&next->address, look_up(next->name), __ATOMIC_RELAXED);
+  }
+  dlerror();  // Some are newer than this libc, and the program is not to hear of that.
+}
+
+}  // namespace
+
+__attribute__((no_sanitize("address", "undefined"))) void* real_function::find() {
+  void* const found = look_up(name);
+  if (found == nullptr) {
+    std::fprintf(stderr, "tidypool::check cannot find %s: it needs a shared glibc\n", name);
+    std::abort();
+  }
+  __atomic_store_n(&address, found, __ATOMIC_RELAXED);
+  return found;
+}
+
+long real_syscall(long number, long first, long second, long third, long fourth, long fifth,
+                  long sixth) {
+  return TIDYPOOL_REAL(syscall)(number, first, second, third, fourth, fifth, sixth);
+}
+
+void end_process() {
+  for (;;) real_syscall(SYS_exit_group);
+}
+
+std::uint64_t real_signal_mask() {
+  std::uint64_t mask = 0;
+  real_syscall(SYS_rt_sigprocmask, SIG_SETMASK, 0, word(&mask), sizeof mask);
+  return mask;
+}
+
+void set_real_signal_mask(std::uint64_t mask) {
+  real_syscall(SYS_rt_sigprocmask, SIG_SETMASK, word(&mask), 0, sizeof mask);
+}
+
+bool has_pending_signal() {
+  std::uint64_t pending = 0;
+  real_syscall(SYS_rt_sigpending, word(&pending), sizeof pending);
+  return pending != 0;
+}
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+#include "proptests/scheduler/runtime/choice.hpp"
+#include "proptests/scheduler/runtime/shared_memory.hpp"
+
+namespace tidypool::scheduler {
+
+enum class ending : std::uint8_t {
+  none,       // The process still runs, or died without a word.
+  renewed,    // The search goes on in a new process.
+  sampled,    // The strategy has no more schedules, and none failed.
+  failed,
+  too_long,  // Past the step limit.
+  undecided,
+};
+
+/// What a line of the trace is. In the log it is followed by its thread, a space, text and NUL.
+enum class line_kind : char { name = 'n', step, note, call, result, blocked };
+
+/// What a worker has done so far. Its parent can read this even after a crash.
+struct run_log {
+  std::uint64_t heartbeat;
+  std::uint64_t schedules;
+  std::uint64_t schedules_ended;
+  std::uint64_t marks;
+  std::uint64_t tallies[64];
+  ending end;
+  bool saw_atomics;
+  /// Real nanoseconds that were spent waiting for the outside world, in vain.
+  std::int64_t waited_outside;
+
+  /// A schedule was so long that some of its choices were not on offer.
+  bool went_fair;
+
+  // From one process of the worker to the next.
+  bool begun;  // The strategy has begun the schedule at `index`, which has yet to run.
+  unsigned forks_due, forks_between_tries;
+  pid_t keeper;
+
+  // Of the latest schedule.
+  std::uint64_t index;
+  std::uint64_t variant;
+  std::uint64_t steps;
+  std::uint64_t fingerprint;
+  /// Past this step, a schedule that is too long does nothing new.
+  std::uint64_t settled;
+  std::uint16_t running;
+  bool by_sanitizer;
+  bool read_clock;
+
+  fixed_list<std::size_t, 1 << 14> stack_sizes;  // One for each seat that a schedule has needed.
+  fixed_list<char, 1 << 12> broken;              // One name a line.
+  fixed_list<char, 1 << 16> message;
+  fixed_list<char, 1 << 24> attachment;
+  fixed_list<char, 1 << 26> trace;
+  fixed_list<choice, 1 << 22> choices;
+};
+
+}  // namespace tidypool::scheduler

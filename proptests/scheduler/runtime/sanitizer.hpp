@@ -1,0 +1,58 @@
+#pragma once
+
+// The scheduler is never compiled for ThreadSanitizer, which so learns nothing from a hand-over and
+// is told only of the edges that the program's own primitives make. The symbols are weak, so that
+// one build of the library serves programs with and without a sanitizer.
+
+#include <cstddef>
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+[[gnu::weak]] void __sanitizer_print_stack_trace();
+[[gnu::weak]] int __sanitizer_install_malloc_and_free_hooks(
+    void (*)(const volatile void*, std::size_t), void (*)(const volatile void*));
+[[gnu::weak]] int __sanitizer_get_ownership(const volatile void*);
+[[gnu::weak]] std::size_t __sanitizer_get_allocated_size(const volatile void*);
+[[gnu::weak]] int __asan_address_is_poisoned(const volatile void*);
+[[gnu::weak]] void __tsan_read1(void*);
+[[gnu::weak]] void __tsan_acquire(void*);
+[[gnu::weak]] void __tsan_release(void*);
+[[gnu::weak]] void AnnotateIgnoreWritesBegin(const char*, int);
+[[gnu::weak]] void AnnotateIgnoreWritesEnd(const char*, int);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace tidypool::scheduler::sanitizer {
+
+inline bool present() { return __sanitizer_print_stack_trace != nullptr; }
+
+inline void acquire(const void* edge) {
+  if (__tsan_acquire != nullptr) __tsan_acquire(const_cast<void*>(edge));
+}
+
+inline void release(const void* edge) {
+  if (__tsan_release != nullptr) __tsan_release(const_cast<void*>(edge));
+}
+
+/// Hides this thread's reads and writes, those inside malloc and memcpy too, until `look`.
+inline void look_away() {
+  if (AnnotateIgnoreWritesBegin != nullptr) AnnotateIgnoreWritesBegin("", 0);
+}
+
+inline void look() {
+  if (AnnotateIgnoreWritesEnd != nullptr) AnnotateIgnoreWritesEnd("", 0);
+}
+
+inline bool forbids(const void* address) {
+  return __asan_address_is_poisoned != nullptr && __asan_address_is_poisoned(address) != 0;
+}
+
+/// Lets ThreadSanitizer see that the program uses an object, which may race with its freeing.
+inline void show_read(const void* address) {
+  if (__tsan_acquire == nullptr) return;
+  look();
+  __tsan_read1(const_cast<void*>(address));
+  look_away();
+}
+
+}  // namespace tidypool::scheduler::sanitizer

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "proptests/scheduler/runtime/clocks.hpp"
+
+namespace tidypool::scheduler {
+
+/// The settings that give a schedule's choices their meaning. A token carries them.
+enum mode : unsigned { no_early_timeouts = 1, background_threads = 2 };
+
+/// How a schedule is run.
+struct setup {
+  bool has(mode one) const { return (modes & one) != 0; }
+
+  /// The second half is fair: the strategy has no say, and time runs ever faster.
+  setup with_limit(std::uint64_t steps) const {
+    setup changed = *this;
+    changed.step_limit = steps;
+    changed.fair_after = steps / 2;
+    return changed;
+  }
+
+  unsigned modes = 0;
+  std::uint64_t step_limit = 0;
+  std::uint64_t fair_after = 0;
+  std::chrono::milliseconds patience{};
+  scheduler::epochs epochs{};
+  bool fibers = true;
+  /// Write the trace, up to this step.
+  std::uint64_t steps_to_trace = 0;
+  /// At a failure, trap, and then return from `run` with the threads left asleep.
+  bool debugging = false;
+};
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "proptests/scheduler/process/worker.hpp"
+#include "proptests/scheduler/search/token.hpp"
+
+namespace tidypool::scheduler {
+
+/// How a worker ended, and its last schedule.
+struct outcome {
+  ending end;
+  std::vector<std::string> broken;
+  std::string message;
+  std::string attachment;
+  std::string trace;
+  std::string output;
+  bool by_sanitizer;
+  bool read_clock;
+  /// A replay took the steps that its token was made from.
+  bool faithful;
+  std::uint64_t settled;
+  std::uint64_t marks;
+  token schedule;
+
+  bool fails_like(const outcome& other) const {
+    return end == other.end && broken == other.broken && by_sanitizer == other.by_sanitizer;
+  }
+};
+
+/// Runs schedules of one job, each time in a new process.
+struct runner {
+  const job& work;
+  scheduler::setup setup;
+
+  runner with_limit(std::uint64_t steps) const { return {work, setup.with_limit(steps)}; }
+
+  /// With `steps_to_trace`, it also gathers the trace and the body's output.
+  outcome replay(const token&, std::uint64_t steps_to_trace = 0) const;
+  /// Up to the first failure.
+  outcome search(std::shared_ptr<chooser>, const variant&) const;
+  /// Runs one schedule in this process.
+  void debug(const token&) const;
+
+  errand errand_for(const variant&, std::shared_ptr<chooser>) const;
+  outcome outcome_of(const run_log&, const std::string& payload) const;
+};
+
+/// Removes as many choices as it can from a failure that replays.
+outcome shrink(const runner&, outcome failure);
+
+/// For a schedule that is too long: the same as a livelock, with its trace, if it is one.
+std::optional<outcome> as_livelock(const runner&, const token&, bool shrinks);
+
+}  // namespace tidypool::scheduler

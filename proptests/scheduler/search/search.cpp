@@ -1,0 +1,266 @@
+// The one file that reads `check::settings`.
+
+#include "proptests/scheduler/search.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+#include <stdexcept>
+
+#include "proptests/report/progress.hpp"
+#include "proptests/report/text.hpp"
+#include "proptests/scheduler/process/process_state.hpp"
+#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/search/verdict.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+constexpr std::uint64_t every_step = std::numeric_limits<std::uint64_t>::max();
+
+setup setup_of(const check::settings& settings) {
+  const unsigned modes = (settings.early_timeouts ? 0U : no_early_timeouts) |
+                         (settings.background_threads ? background_threads : 0U);
+  return setup{.modes = modes,
+               .patience = settings.patience,
+               .epochs = present_epochs(),
+               .fibers = settings.thread_switch == check::thread_switch::fibers}
+      .with_limit(std::min(settings.step_limit, every_step / 16));
+}
+
+std::uint64_t job_count(unsigned wanted) {
+  constexpr unsigned most_jobs = 256;
+  if (wanted != 0) return std::min(wanted, most_jobs);
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+/// How many of a sample's schedules before `end` belong to the lane.
+std::uint64_t share_of(lane part, std::uint64_t end) {
+  const std::uint64_t round = part.count * block_size;
+  const std::uint64_t first = part.index * block_size;
+  return end / round * block_size + std::clamp(end % round, first, first + block_size) - first;
+}
+
+/// A token holds the clocks only if it must, so that the same seed gives the same token.
+token with_clocks_if_needed(const runner& run, const outcome& failure) {
+  token schedule = failure.schedule;
+  if (!failure.read_clock) return schedule;
+  runner later = run;
+  for (const std::uint32_t seconds : {7, 100'003}) {
+    for (std::uint32_t& epoch : later.setup.epochs) epoch += seconds;
+    const outcome again = later.replay(failure.schedule);
+    if (!again.fails_like(failure) || !again.faithful) schedule.epochs = run.setup.epochs;
+  }
+  return schedule;
+}
+
+/// The failure at its simplest and with its trace, or nothing if it does not come again.
+std::optional<outcome> worked_up(const runner& run, const outcome& found, bool shrinks) {
+  if (found.end == ending::too_long) {
+    std::optional<outcome> hang = as_livelock(run, found.schedule, shrinks);
+    if (hang) return hang;
+  }
+  outcome again = run.replay(found.schedule);
+  if (!again.fails_like(found)) return std::nullopt;
+  if (found.end == ending::too_long) return run.replay(again.schedule, again.settled + 24);
+  if (shrinks) again = shrink(run, std::move(again));
+  again = run.replay(with_clocks_if_needed(run, again), every_step);
+  return again.fails_like(found) ? std::optional(again) : std::nullopt;
+}
+
+result explain(const runner& run, const outcome& found, std::string origin, bool shrinks) {
+  if (found.end == ending::undecided) return recount(found, run.work, origin);
+  const std::optional<outcome> shown = worked_up(run, found, shrinks);
+  if (!shown) {
+    return recount(found, run.work,
+                   origin + "; it did not fail again alone, so the body depends on more than its "
+                            "schedule, and the token may not replay it");
+  }
+  const std::size_t before = found.schedule.choices.size(), after = shown->schedule.choices.size();
+  if (after < before) {
+    origin += ", shrunk from " + text::counted(before, "choice") + " to " + std::to_string(after);
+  }
+  return recount(*shown, run.work, origin);
+}
+
+class fresh_search {
+ public:
+  /// It starts from the `guide`, if there is one.
+  fresh_search(const runner& run, const check::settings& settings, const token* guide)
+      : run_(run),
+        settings_(settings),
+        exhausts_(settings.strategy == check::strategy::exhaustive),
+        shard_{(std::uint64_t{settings.shard.index} + settings.shard.count - 1) % settings.shard.count,
+               settings.shard.count} {
+    shared_->stop_at = settings.schedules;
+    const std::uint64_t jobs = job_count(settings.jobs);
+    for (std::uint64_t number = 0; number < jobs; ++number) {
+      const lane part{shard_.index + number * shard_.count, jobs * shard_.count};
+      const bounds limits{settings.preemptions, settings.reduction, run.setup.step_limit / 4};
+      errand task = run.errand_for(
+          run.work.first,
+          exhausts_ ? listers_.emplace_back(make_exhaustive(limits, part, *shared_))
+                    : make_sampler(settings.strategy, settings.seed, part, *shared_, guide));
+      if (!exhausts_) task.work.schedules_per_variant = run.work.schedules_per_variant;
+      workers_.push_back(std::make_unique<worker>(std::move(task)));
+    }
+  }
+
+  result finish() {
+    supervise();
+    const run_log* earliest = nullptr;
+    for (const auto& next : workers_) {
+      const run_log& log = next->log();
+      if (log.end == ending::sampled) continue;
+      if (earliest == nullptr || log.index < earliest->index) earliest = &log;
+    }
+    result found = earliest == nullptr ? conclude() : explain_at(*earliest);
+    for (const auto& next : workers_) {
+      found.marks |= next->log().marks;
+      std::ranges::transform(found.tallies, next->log().tallies, found.tallies.begin(), std::plus());
+    }
+    return found;
+  }
+
+ private:
+  /// After a failure the others go on up to its index, so that the earliest wins however they race.
+  void supervise() {
+    text::progress progress("schedules");
+    while (worker::any_runs_on(workers_)) {
+      std::uint64_t done = 0;
+      for (const auto& next : workers_) {
+        const run_log& log = next->log();
+        done += __atomic_load_n(&log.schedules, __ATOMIC_RELAXED);
+        if (next->ended() && log.end != ending::sampled && log.index < shared_->stop_at) {
+          __atomic_store_n(&shared_->stop_at, log.index, __ATOMIC_RELAXED);
+        }
+      }
+      progress.update(done, exhausts_ ? 0 : share_of(shard_, settings_.schedules));
+    }
+  }
+
+  result explain_at(const run_log& log) const {
+    std::string origin = "schedule " + text::grouped(log.index + 1);
+    if (!exhausts_) origin += " of seed " + std::to_string(settings_.seed);
+    if (!run_.work.origin.empty()) origin = run_.work.origin;
+    result found =
+        explain(run_, run_.outcome_of(log, run_.work.first.payload), origin, settings_.shrink);
+    found.report.schedules = exhausts_ ? log.index + 1 : share_of(shard_, log.index + 1);
+    return found;
+  }
+
+  result conclude() const {
+    if (settings_.schedules == 0) {
+      return plain_result(check::verdict::undecided, "the budget allows no schedule");
+    }
+    totals seen;
+    for (const auto& next : workers_) {
+      seen.schedules += next->log().schedules;
+      seen.saw_atomics |= next->log().saw_atomics;
+      seen.went_fair |= next->log().went_fair;
+    }
+    seen.ran = text::counted(seen.schedules, "schedule");
+    if (const auto [index, count] = settings_.shard; count > 1) {
+      seen.ran += " in shard " + std::to_string(index) + '/' + std::to_string(count);
+    }
+    std::vector<coverage> covered;
+    for (const auto& lister : listers_) covered.push_back(lister->covered);
+    constexpr const char* names[] = {"mixed", "random", "pct", "exhaustive"};
+    result done = exhausts_ ? conclude_exhaustive(seen, covered, settings_.preemptions)
+                            : conclude_sample(seen, names[static_cast<int>(settings_.strategy)] +
+                                                        (", seed " + std::to_string(settings_.seed)));
+    done.report.schedules = seen.schedules;
+    return done;
+  }
+
+  const runner& run_;
+  const check::settings& settings_;
+  bool exhausts_;
+  lane shard_;
+  shared_memory<rendezvous> shared_ = make_shared_memory<rendezvous>();
+  std::vector<std::shared_ptr<exhaustive_chooser>> listers_;
+  std::vector<std::unique_ptr<worker>> workers_;
+};
+
+/// A token of version 1 may name steps that are no longer there.
+result search_from(const runner& run, const token& old, const check::settings& settings) {
+  job same_program = run.work;
+  same_program.first = old.variant;
+  same_program.schedules_per_variant = 0;
+  check::settings sample = settings;
+  sample.strategy = check::strategy::mixed;
+  result found = fresh_search({same_program, run.setup}, sample, &old).finish();
+  std::string& page = found.report.text;
+  page.insert(std::min(page.find("\n\n"), page.size() - 1) + 1,
+              "  The version-1 token did not fail as it stands, so this search started from it.\n");
+  return found;
+}
+
+/// Today's clocks come first, since the body may compare them with a reading from before the call.
+outcome replay_whole(const runner& run, const token& schedule) {
+  token today = schedule;
+  today.epochs.reset();
+  outcome last = run.replay(today);
+  const bool keeps_clocks = last.end == ending::sampled || !last.faithful;
+  const token& chosen = keeps_clocks ? schedule : today;
+  if (keeps_clocks && schedule.epochs) last = run.replay(schedule);
+  if (last.end == ending::undecided) return last;
+  std::optional<outcome> hang;
+  if (last.end == ending::too_long) hang = as_livelock(run, chosen, false);
+  last = hang ? *hang : run.replay(chosen, last.end == ending::too_long ? last.settled + 24 : every_step);
+  last.schedule.epochs = schedule.epochs;
+  return last;
+}
+
+result replay_token(const runner& run, const check::settings& settings) {
+  const std::optional<token> schedule = parse_token(settings.replay);
+  if (!schedule) {
+    return plain_result(check::verdict::undecided,
+                        "\"" + text::printable(text::clipped(settings.replay, 40)) +
+                            "\" is not a replay token: copy all of it from a report's last line");
+  }
+  outcome last = replay_whole(run, *schedule);
+  if (schedule->version == 1 && last.end != ending::failed) return search_from(run, *schedule, settings);
+  if (last.end == ending::sampled && !last.faithful) {
+    last.end = ending::undecided;
+    last.message = "the replay diverged: the code is not what the token was made from, or it "
+                   "depends on more than its schedule";
+  }
+  if (last.end != ending::failed) last.schedule = *schedule;
+  result found = last.end == ending::sampled
+                     ? plain_result(check::verdict::pass, "the replayed schedule does not fail")
+                     : recount(last, run.work, "replayed");
+  found.report.schedules = 1;
+  found.marks = last.marks;
+  if (last.end == ending::failed && under_debugger()) {
+    std::fprintf(stderr, "%s\nRunning that schedule again, in the debugger's process.\n",
+                 found.report.text.c_str());
+    run.debug(*schedule);
+  }
+  return found;
+}
+
+}  // namespace
+
+result search(const job& work, const check::settings& settings) {
+  if (engine::active != nullptr) throw std::logic_error("a body cannot start a search of its own");
+  const auto [index, count] = settings.shard;
+  if (count == 0 || index > count) {
+    throw std::invalid_argument("shard " + std::to_string(index) + '/' + std::to_string(count) +
+                                " does not exist");
+  }
+  std::cout.flush();
+  const runner run{work, setup_of(settings)};
+  if (!settings.replay.empty()) return replay_token(run, settings);
+  return fresh_search(run, settings, nullptr).finish();
+}
+
+}  // namespace tidypool::scheduler
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): callers pass temporaries.
+tidypool::check::report tidypool::check::explore(std::function<void()> body, settings chosen) {
+  return scheduler::search({.body = [&](const scheduler::variant&) { body(); }}, chosen).report;
+}

@@ -1,0 +1,111 @@
+#include <algorithm>
+
+#include "proptests/scheduler/runtime/sanitizer.hpp"
+#include "proptests/scheduler/search/runner.hpp"
+#include "proptests/scheduler/search/strategies.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+/// Each try costs a process and a schedule, and a sanitizer's report costs far more.
+std::uint64_t tries_for(const outcome& failure) {
+  if (failure.by_sanitizer) return 4;
+  if (failure.end == ending::too_long) return 100;
+  return std::clamp<std::uint64_t>(10'000'000 / (failure.schedule.steps + 1), 24, 400);
+}
+
+class shrinker {
+ public:
+  shrinker(const runner& run, outcome failure)
+      : run_(run), tries_(tries_for(failure)), best_(std::move(failure)) {}
+
+  /// The harm is often done early in a long schedule, and its later choices are noise.
+  void cut_tail() {
+    for (std::size_t kept = 0; kept < size(); kept = 2 * kept + 1) {
+      if (try_without(kept, size())) return;
+    }
+  }
+
+  /// Delta debugging: drops runs of choices, first long ones and then ever shorter.
+  void thin_out() {
+    for (std::size_t run = size() / 2; run > 2; run /= 2) drop_runs(run, run);
+    // A preemption often comes with a second one that undoes it, and neither can go alone.
+    while (drop_runs(1, 1) || drop_runs(2, 1)) {
+    }
+  }
+
+  /// Removing choices cannot move one, so a short exhaustive search looks for a simpler way in.
+  void start_over() {
+    if (size() < 2 || best_.end != ending::failed || best_.by_sanitizer) return;
+    const auto budget = make_shared_memory<rendezvous>();
+    const std::uint64_t most = sanitizer::present() || run_.work.always_forks ? 100 : 3'000;
+    budget->stop_at = std::min<std::uint64_t>(most, 300'000 / (best_.schedule.steps + 1));
+    const bounds brief{size() == 2 ? 1U : 2U, check::reduction::always, 1'024};
+    const outcome found = run_.search(make_exhaustive(brief, {0, 1}, *budget), best_.schedule.variant);
+    if (found.fails_like(best_) && found.schedule.choices.size() < size()) accept(found.schedule);
+  }
+
+  /// Makes each number that `check::choose` gave as small as a bisection can.
+  void lower_values() {
+    for (std::size_t index = 0; index < size(); ++index) {
+      const auto try_value = [&](std::uint64_t value) {
+        token simpler = best_.schedule;
+        simpler.choices[index].value = value;
+        return value > 0 && tries_ > 0 && (--tries_, accept(simpler));
+      };
+      if (best_.schedule.choices[index].kind != move::number) continue;
+      for (std::uint64_t step = best_.schedule.choices[index].value / 2; step > 0 && index < size();) {
+        const std::uint64_t value = best_.schedule.choices[index].value;
+        if (step >= value || !try_value(value - step)) step /= 2;
+      }
+    }
+  }
+
+  outcome& best() { return best_; }
+
+ private:
+  std::size_t size() const { return best_.schedule.choices.size(); }
+
+  /// From the end, where a removal leaves the meaning of the others as it is.
+  bool drop_runs(std::size_t run, std::size_t stride) {
+    bool any = false;
+    for (std::size_t end = size(); end >= run && tries_ > 0; end = std::min(end - stride, size())) {
+      any = try_without(end - run, end) || any;
+    }
+    return any;
+  }
+
+  bool try_without(std::size_t first, std::size_t end) {
+    if (tries_ == 0) return false;
+    --tries_;
+    token simpler = best_.schedule;
+    const auto start = simpler.choices.begin();
+    simpler.choices.erase(start + static_cast<std::ptrdiff_t>(first),
+                             start + static_cast<std::ptrdiff_t>(end));
+    return accept(simpler);
+  }
+
+  bool accept(const token& simpler) {
+    outcome result = run_.replay(simpler);
+    if (!result.fails_like(best_)) return false;
+    best_ = std::move(result);
+    return true;
+  }
+
+  const runner& run_;
+  std::uint64_t tries_;
+  outcome best_;
+};
+
+}  // namespace
+
+outcome shrink(const runner& run, outcome failure) {
+  shrinker search(run, std::move(failure));
+  search.cut_tail();
+  search.thin_out();
+  search.start_over();
+  search.lower_values();
+  return std::move(search.best());
+}
+
+}  // namespace tidypool::scheduler

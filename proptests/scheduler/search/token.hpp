@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proptests/scheduler/runtime/choice.hpp"
+#include "proptests/scheduler/runtime/clocks.hpp"
+#include "proptests/scheduler/search.hpp"
+
+namespace tidypool::scheduler {
+
+/// One schedule, whole: it needs neither the seed nor the strategy that found it.
+struct token {
+  scheduler::variant variant{};
+  std::vector<choice> choices{};
+  unsigned modes = 0;
+  /// The clocks, if the failure depends on them.
+  std::optional<scheduler::epochs> epochs{};
+  /// A replay is faithful if it has this fingerprint at this step.
+  std::uint64_t steps = 0;
+  std::uint16_t fingerprint = 0;
+  /// Version 1 has a fingerprint of another kind, and may have been made under other rules.
+  unsigned version = 2;
+};
+
+/// "2:" and then digits and lower-case letters, so that it needs no quoting.
+std::string to_string(const token&);
+
+/// Ignores letter case and surrounding blanks. A checksum refuses a mistyped or truncated token.
+std::optional<token> parse_token(std::string_view);
+
+}  // namespace tidypool::scheduler

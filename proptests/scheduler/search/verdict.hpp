@@ -1,0 +1,33 @@
+#pragma once
+
+// From what the workers did to a result and its text.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "proptests/scheduler/search/runner.hpp"
+#include "proptests/scheduler/search/strategies.hpp"
+
+namespace tidypool::scheduler {
+
+/// What all the workers of a search have seen.
+struct totals {
+  std::uint64_t schedules = 0;
+  bool saw_atomics = false;
+  bool went_fair = false;
+  /// "10,000 schedules in shard 1/2"
+  std::string ran{};
+};
+
+/// A sample in which nothing failed. `how` names its strategy and seed.
+result conclude_sample(const totals&, std::string_view how);
+
+/// An exhaustive search in which nothing failed.
+result conclude_exhaustive(const totals&, std::span<const coverage>, unsigned preemptions);
+
+/// A schedule that failed or was left undecided. `origin` says where it came from.
+result recount(const outcome&, const job&, std::string_view origin);
+
+}  // namespace tidypool::scheduler
