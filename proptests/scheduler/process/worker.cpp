@@ -31,7 +31,7 @@ std::string cause_of_death(int status) {
 }
 
 void end_for_good(pid_t& process) {
-  if (process == 0) return;
+  if (process <= 1) return;
   kill(process, SIGKILL);
   while (waitpid(process, nullptr, 0) < 0 && errno == EINTR) {
   }

@@ -27,6 +27,8 @@ extern "C" {
 namespace tidypool::scheduler {
 namespace {
 
+__attribute__((no_sanitize("address", "undefined"))) auto real_free() { return TIDYPOOL_REAL(free); }
+
 void* from_schedules_heap(std::size_t size, std::size_t alignment, bool zeroed = false) {
   if (!heap::serves_this_thread) return nullptr;
   void* const block = heap::allocate(size, alignment, controlled != nullptr, zeroed);
@@ -58,8 +60,9 @@ void before_sanitizer_frees(const volatile void* block) {
 
 TIDYPOOL_ALLOCATOR void* malloc(std::size_t size) noexcept {
   if (__interceptor_malloc != nullptr) return __interceptor_malloc(size);
-  void* const block = from_schedules_heap(size, 1);
-  return block != nullptr ? block : TIDYPOOL_REAL(malloc)(size);
+  if (void* const block = from_schedules_heap(size, 1)) return block;
+  real_free();  // dlsym frees its last error, so this must be known before there is one.
+  return TIDYPOOL_REAL(malloc)(size);
 }
 
 TIDYPOOL_ALLOCATOR void* calloc(std::size_t count, std::size_t each) noexcept {
@@ -74,7 +77,7 @@ TIDYPOOL_ALLOCATOR void free(void* block) noexcept {
   if (__interceptor_free != nullptr) return __interceptor_free(block);
   if (block == nullptr) return;
   if (heap::serves_this_thread) return release_in_schedule(block);
-  if (!heap::owns(block)) TIDYPOOL_REAL(free)(block);
+  if (!heap::owns(block)) real_free()(block);
 }
 
 TIDYPOOL_ALLOCATOR void* realloc(void* block, std::size_t size) noexcept {
