@@ -122,6 +122,9 @@ std::optional<unsigned> holder_of(const void* mutex);
 /// The threads that sleep on the condition variable, and have not been notified.
 std::vector<unsigned> waiters_on(const void* condition);
 
+/// Whether the thread is in a timed wait.
+bool has_deadline(unsigned thread);
+
 /// While true, whether a thread can be made is a choice: `pthread_create` may give EAGAIN.
 void let_starts_fail(bool);
 

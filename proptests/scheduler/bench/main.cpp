@@ -49,6 +49,12 @@ void take_turns() {
   take_twice();
 }
 
+void take_turns_and_write_a_global() {
+  static volatile int runs = 0;
+  runs = runs + 1;
+  take_turns();
+}
+
 void compare_switches(const char* name, void (*body)()) {
   const auto rate = [&](check::thread_switch how, std::uint64_t schedules) {
     const cost took = measure(body, {.schedules = schedules, .thread_switch = how});
@@ -62,13 +68,14 @@ void compare_switches(const char* name, void (*body)()) {
 
 void watch_memory() {
   struct readings {
+    std::uint64_t count;
     long early, late;
   };
   constexpr std::uint64_t schedules = 1'000'000;
   const auto peak = scheduler::make_shared_memory<readings>();
-  const auto body = [&, count = std::uint64_t{0}]() mutable {
+  const auto body = [&] {
     scheduler::submit_against_shutdown();
-    ++count;
+    const std::uint64_t count = ++peak->count;
     if (count != schedules / 100 && count != schedules) return;
     rusage used{};
     getrusage(RUSAGE_SELF, &used);
@@ -96,6 +103,7 @@ void exhaust(const char* name, void (*body)()) {
 
 int main() {
   compare_switches("mutex", take_turns);
+  compare_switches("mutex and a global", take_turns_and_write_a_global);
   compare_switches("pool", scheduler::submit_against_shutdown);
   watch_memory();
   exhaust("shutdown", scheduler::submit_against_shutdown);

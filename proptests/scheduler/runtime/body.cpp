@@ -114,6 +114,13 @@ std::vector<unsigned> waiters_on(const void* condition) {
   return waiters;
 }
 
+bool has_deadline(unsigned number) {
+  const entry in;
+  return std::ranges::any_of(the_engine().live(), [&](const thread* someone) {
+    return someone->number == number && someone->next.deadline != never;
+  });
+}
+
 void let_starts_fail(bool may) { the_engine().starts_may_fail = may; }
 
 unsigned failed_starts() { return the_engine().failed_starts; }

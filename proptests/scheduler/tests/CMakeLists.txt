@@ -1,6 +1,6 @@
 tidypool_test(scheduler_test LIBRARIES tidypool::check tidypool::tidypool GTest::gmock SOURCES
-  exhaustive_test.cpp manual_test.cpp pool_test.cpp primitives_test.cpp report_test.cpp
-  search_test.cpp threads_test.cpp)
+  exhaustive_test.cpp glibc_test.cpp hang_test.cpp lifetimes_test.cpp manual_test.cpp pool_test.cpp
+  primitives_test.cpp report_test.cpp search_test.cpp state_test.cpp threads_test.cpp)
 
 if(TIDYPOOL_SANITIZER)
   target_sources(scheduler_test PRIVATE sanitizer_test.cpp)
@@ -9,4 +9,12 @@ else()
   tidypool_test(instrumented_test LIBRARIES tidypool::check GTest::gmock SOURCES
     instrumented_test.cpp)
   tidypool_instrument(instrumented_test)
+
+  find_path(ASIO_INCLUDE_DIR asio/io_context.hpp)
+  find_library(UV_LIBRARY uv)
+  if(ASIO_INCLUDE_DIR AND UV_LIBRARY)
+    tidypool_test(event_loops_test SOURCES event_loops_test.cpp
+      LIBRARIES tidypool::check tidypool::tidypool GTest::gmock ${UV_LIBRARY})
+    target_include_directories(event_loops_test SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
+  endif()
 endif()

@@ -10,6 +10,7 @@
 #include <tidypool/check.hpp>
 #include <vector>
 
+#include "proptests/scheduler/runtime/sanitizer.hpp"
 #include "proptests/scheduler/search.hpp"
 
 namespace tidypool::scheduler {
@@ -44,24 +45,26 @@ inline result search_of(const program& body, const check::settings& settings) {
   return search({.body = [&](const variant&) { body(); }}, settings);
 }
 
-/// Passes on both switches.
-inline void expect_pass(const program& body) {
-  const check::report fast = check::explore(body, {.schedules = 400});
+/// Passes on both switches. Under a sanitizer each schedule costs a process.
+inline void expect_pass(const program& body, check::settings settings = {}) {
+  settings.schedules = std::min<std::uint64_t>(settings.schedules, sanitizer::present() ? 24 : 400);
+  const check::report fast = check::explore(body, settings);
   EXPECT_TRUE(fast.passed()) << fast;
-  EXPECT_EQ(fast.schedules, 400);
-  const check::report portable =
-      check::explore(body, {.schedules = 8, .thread_switch = check::thread_switch::baton});
+  EXPECT_EQ(fast.schedules, settings.schedules);
+  settings.schedules = 8;
+  settings.thread_switch = check::thread_switch::baton;
+  const check::report portable = check::explore(body, settings);
   EXPECT_TRUE(portable.passed()) << portable;
 }
 
-/// Fails in that way, and again from its token on the other switch.
+/// Fails in that way, and again from its token: on the other switch, unless it takes too long.
 inline check::report expect_failure(const std::string& broken, const program& body,
                                     const check::settings& settings = {}) {
   check::report found = check::explore(body, settings);
   EXPECT_EQ(found.verdict, check::verdict::fail) << found;
   EXPECT_THAT(found.broken, ElementsAre(broken)) << found;
   const check::report again =
-      check::explore(body, {.replay = found.token, .thread_switch = check::thread_switch::baton});
+      check::explore(body, {.replay = found.token, .step_limit = settings.step_limit, .thread_switch = found.broken == std::vector<std::string>{"livelock"} ? check::thread_switch::fibers : check::thread_switch::baton});
   EXPECT_EQ(again.broken, found.broken) << again;
   EXPECT_EQ(again.token, found.token);
   return found;

@@ -16,13 +16,13 @@ struct observations {
 
 /// Searches, and brings what each schedule returned back from the child processes.
 inline observations observe(const std::function<std::uint64_t()>& body,
-                            const check::settings& settings) {
+                            const check::settings& settings, bool always_forks = false) {
   const auto shared = make_shared_memory<fixed_list<std::uint64_t, 1 << 24>>();
   const auto record = [&](const variant&) {
     const std::uint64_t value = body();
     shared->items[__atomic_fetch_add(&shared->size, 1, __ATOMIC_RELAXED)] = value;
   };
-  return {search({.body = record}, settings), {shared->view().begin(), shared->view().end()}};
+  return {search({.body = record, .always_forks = always_forks}, settings), {shared->view().begin(), shared->view().end()}};
 }
 
 }  // namespace tidypool::scheduler

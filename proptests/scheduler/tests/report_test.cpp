@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "proptests/scheduler/tests/expect.hpp"
+#include "proptests/scheduler/runtime/shared_memory.hpp"
 #include "proptests/scheduler/search/token.hpp"
 
 namespace tidypool::scheduler {
@@ -102,8 +103,8 @@ TEST(Report, IsShrunkToTheChoicesThatMatter) {
   };
   const check::settings whole{.strategy = check::strategy::random, .shrink = false};
   const std::string shrunk = expect_failure("deadlock", noisy, {.strategy = whole.strategy}).token;
-  EXPECT_LE(parse_token(shrunk)->deviations.size(), 2);
-  EXPECT_GT(parse_token(expect_failure("deadlock", noisy, whole).token)->deviations.size(), 4);
+  EXPECT_LE(parse_token(shrunk)->choices.size(), 2);
+  EXPECT_GT(parse_token(expect_failure("deadlock", noisy, whole).token)->choices.size(), 4);
 }
 
 void expect_undecided(const program& body, const check::settings& settings, const char* reason) {
@@ -112,7 +113,7 @@ void expect_undecided(const program& body, const check::settings& settings, cons
   EXPECT_THAT(found.message, HasSubstr(reason));
 }
 
-TEST(Undecided, IsALivelock) {
+TEST(Undecided, IsABodyOfWhichNoScheduleEnds) {
   const auto body = [] {
     for (;;) std::this_thread::yield();
   };
@@ -129,12 +130,14 @@ TEST(Undecided, HasAShortTokenHoweverLongTheSchedule) {
 }
 
 TEST(Undecided, IsACallThatBlocksOutOfSight) {
-  const auto body = [] {
-    int ends[2];
+  int ends[2];
+  ASSERT_EQ(pipe(ends), 0);
+  const auto body = [&] {
     char byte = 0;
-    require(pipe(ends) == 0 && read(ends[0], &byte, 1) == 1);
+    require(read(ends[0], &byte, 1) == 1);
   };
   expect_undecided(body, {.patience = 200ms}, "thread A is blocked in read");
+  expect_undecided(pause, {.patience = 200ms}, "thread A is blocked in");
 }
 
 TEST(Undecided, IsASpinWithNoSchedulingPoint) {
@@ -154,8 +157,9 @@ TEST(Undecided, IsAnExhaustiveSearchThatDidNotFinish) {
 }
 
 TEST(Undecided, IsAnExhaustiveSearchOfABodyThatChanges) {
-  const auto body = [runs = 0]() mutable {
-    for (int step = ++runs; step > 0; --step) schedule_point();
+  const auto runs = make_shared_memory<int>();
+  const auto body = [&] {
+    for (int step = ++*runs; step > 0; --step) schedule_point();
     on_threads(3, [](unsigned) {});
   };
   expect_undecided(body, {.strategy = check::strategy::exhaustive}, "not deterministic");

@@ -99,21 +99,51 @@ TEST(Token, CarriesItsVariant) {
 
 TEST(Token, SurvivesPastingButNotDamage) {
   const token whole{.variant = {~0ULL, "abc"},
-                    .deviations = {{1, 70'000, 2, move::expire}, {0, 0, 9'999, move::notify}},
-                    .warm = true,
+                    .choices = {{move::expire, 2, 0, {1, 70'000, 0}}, {move::number, 9'999, ~0ULL, {0, 0, 3}}},
+                    .modes = background_threads,
+                    .epochs = epochs{1, 2, 3, 4, 5, ~0U},
                     .steps = 12,
                     .fingerprint = 0xffff};
   const std::string text = to_string(whole);
   std::string pasted = " " + text + "\r\n";
   std::ranges::transform(pasted, pasted.begin(), toupper);
   EXPECT_EQ(to_string(parse_token(pasted).value()), text);
-  EXPECT_EQ(parse_token(text)->deviations, whole.deviations);
+  EXPECT_EQ(parse_token(text)->choices, whole.choices);
   for (std::size_t place = 0; place < text.size(); ++place) {
     std::string mistyped = text;
     mistyped[place] = text[place] == '2' ? '3' : '2';
     EXPECT_FALSE(is_token(mistyped)) << mistyped;
     EXPECT_FALSE(is_token(text.substr(0, place)));
   }
+}
+
+// These three tokens were made by release 836cdb1.
+TEST(Token, OfVersion1GivesItsFailure) {
+  const check::report again = check::explore(fails_in_one_order, {.replay = "1:s1ngw500028yjsa"});
+  EXPECT_THAT(again.broken, ElementsAre("assertion")) << again;
+  EXPECT_EQ(again.schedules, 1);
+}
+
+TEST(Token, OfVersion1ThatCannotBeFollowedStartsASearch) {
+  const auto body = [] {
+    std::mutex left, right;
+    use_own_mutex();
+    const std::jthread other([&] { const std::lock_guard first(right), second(left); });
+    const std::lock_guard first(left), second(right);
+  };
+  const check::report again = check::explore(body, {.replay = "1:4xsv300024qyh9"});
+  EXPECT_THAT(again.broken, ElementsAre("deadlock"));
+  EXPECT_THAT(again.text, HasSubstr("this search started from it"));
+}
+
+TEST(Token, OfVersion1ThatRecordedAFalseAlarmPasses) {
+  const auto body = [] {
+    static int runs = 0;
+    require(++runs == 1);
+  };
+  const check::report again = check::explore(body, {.schedules = 20, .replay = "1:0001zhsa"});
+  EXPECT_TRUE(again.passed()) << again;
+  EXPECT_THAT(again.text, HasSubstr("this search started from it"));
 }
 
 TEST(Quiet, IsAnnouncedBeforeTimePassesAndAtADeadlock) {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cfenv>
 #include <condition_variable>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -130,7 +131,7 @@ int slow_static() {
   return value;
 }
 
-TEST(Static, MadeInTheFirstScheduleSpoilsNeitherReplayNorExhaustion) {
+TEST(Static, ThatSleepsSpoilsNeitherReplayNorExhaustion) {
   const auto race = [](bool must_win) {
     require(slow_static() == 7);
     std::atomic<bool> ran = false;
@@ -185,6 +186,40 @@ TEST(Time, ASleepTakesItsTimeAndNoneOfOurs) {
     std::this_thread::sleep_for(24h * 365);
     require(steady_clock::now() - start >= 24h * 365 && std::time(nullptr) > date);
   });
+}
+
+TEST(Time, ShortSleepsAddUp) {
+  expect_pass([] {
+    const auto start = steady_clock::now();
+    for (int nap = 0; nap < 200; ++nap) std::this_thread::sleep_until(steady_clock::now() + 1ms);
+    const auto took = steady_clock::now() - start;
+    require(took >= 200ms && took < 250ms);
+  });
+}
+
+TEST(Time, GoesOnFromAReadingBeforeTheSearch) {
+  const auto earlier = steady_clock::now();
+  const auto date = std::chrono::system_clock::now();
+  expect_pass([&] {
+    std::this_thread::sleep_for(1h);
+    const auto passed = steady_clock::now() - earlier;
+    require(passed >= 1h && passed < 2h);
+    require(std::chrono::abs(std::chrono::system_clock::now() - date - passed) < 2s);
+  });
+}
+
+TEST(Time, WithoutEarlyTimeoutsPassesOnlyWhenItMust) {
+  const auto body = [] {
+    require(std::async(std::launch::async, use_own_mutex).wait_for(1h) == std::future_status::ready);
+    std::atomic<unsigned> woken = 0;
+    on_threads(3, [&](unsigned name) {
+      std::this_thread::sleep_for(1s * (3 - name));
+      require(woken++ == 2 - name);
+      while (woken < 3) std::this_thread::yield();
+    });
+  };
+  expect_pass(body, {.early_timeouts = false});
+  expect_failure("assertion", body);
 }
 
 TEST(Time, ASleepOrdersNothing) {

@@ -1,0 +1,91 @@
+// A lock, condition or semaphore must outlive its use.
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <condition_variable>
+#include <memory>
+#include <shared_mutex>
+
+#include "proptests/scheduler/tests/expect.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+/// `use` gets an object that has been freed.
+template <class T>
+void expect_use_after_free(void (*use)(T*)) {
+  const auto body = [&] {
+    T* volatile stale = nullptr;
+    {
+      const auto owner = std::make_unique<T>();
+      stale = owner.get();
+    }
+    use(stale);  // NOLINT(clang-analyzer-cplusplus.NewDelete): the planted fault.
+  };
+  if (!sanitizer::present()) expect_failure("use_after_free", body);
+  EXPECT_EQ(check::explore(body, {.schedules = 1}).verdict, check::verdict::fail);
+}
+
+TEST(Lifetime, AFreedObjectCannotBeUsed) {
+  expect_use_after_free<std::mutex>([](auto* mutex) { mutex->lock(); });
+  expect_use_after_free<std::shared_mutex>([](auto* mutex) { mutex->lock_shared(); });
+  expect_use_after_free<std::condition_variable>([](auto* changed) { changed->notify_all(); });
+  expect_use_after_free<sem_t>([](auto* semaphore) { sem_post(semaphore); });
+}
+
+TEST(Lifetime, AHeldMutexCannotBeFreed) {
+  const check::report found = expect_failure("use_after_free", [] {
+    auto mutex = std::make_unique<std::mutex>();
+    sem_t done;
+    sem_init(&done, 0, 0);
+    const std::jthread worker([&, borrowed = mutex.get()] {
+      const std::lock_guard held(*borrowed);
+      sem_post(&done);
+    });
+    sem_wait(&done);
+    mutex.reset();
+  });
+  EXPECT_THAT(found.text, HasSubstr("thread B holds it"));
+}
+
+TEST(Lifetime, AnAwaitedSemaphoreCannotBeDestroyed) {
+  expect_failure("use_after_free", [] {
+    sem_t semaphore;
+    sem_init(&semaphore, 0, 0);
+    const std::jthread waiter([&] { sem_wait(&semaphore); });
+    wait_until_quiet();
+    sem_destroy(&semaphore);
+  });
+}
+
+TEST(Lifetime, TheLastUserMayFreeAMutexThatAnotherHasJustUnlocked) {
+  expect_pass([] {
+    struct counted {
+      std::mutex mutex;
+      int users = 2;
+    };
+    auto* const shared = new counted;
+    on_threads(2, [shared](unsigned) {
+      if (holding(shared->mutex, [&] { return --shared->users == 0; })) delete shared;
+    });
+  });
+}
+
+TEST(Lifetime, AnObjectAtAReusedAddressStartsClean) {
+  expect_pass([] {
+    union {
+      sem_t semaphore;
+      pthread_rwlock_t lock;
+    } place;
+    sem_init(&place.semaphore, 0, 0);
+    sem_post(&place.semaphore);
+    sem_destroy(&place.semaphore);
+    place.lock = PTHREAD_RWLOCK_INITIALIZER;
+    require(pthread_rwlock_trywrlock(&place.lock) == 0);
+    pthread_rwlock_unlock(&place.lock);
+  });
+}
+
+}  // namespace
+}  // namespace tidypool::scheduler
