@@ -119,14 +119,14 @@ class sampler final : public chooser {
     value_odds_ = values_.among({2, 4, 16, 64});
     // Real threads run for thousands of steps on end.
     steps_to_run_on_ = index % 256 == 12 ? 65'536 : index % 32 == 12 ? 4'096 : 0;
-    guided_steps_ = guide_ && index % 2 == 0 ? values_.below(guides_length_ + 1) : 0;
+    guided_steps_ = guide_ && index % 2 == 0 ? values_.below(guides_length_ + 2) : 0;
     return index;
   }
 
   std::size_t pick(const decision& now) override {
     if (now.options.size() == 1) return 0;
     const std::uint64_t position = position_++;
-    if (now.step <= guided_steps_) return guide_->pick(now);
+    if (now.step < guided_steps_) return guide_->pick(now);
     const move usual = now.options[now.usual].how;
     if (steps_to_run_on_ > 0 && usual == move::run) {
       --steps_to_run_on_;

@@ -4,8 +4,8 @@
 #include <sys/eventfd.h>
 #include <uv.h>
 
-#include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
+#include <asio/posix/stream_descriptor.hpp>
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
 #include <tidypool/poll.hpp>
@@ -55,16 +55,25 @@ TEST(EventLoop, OfAsioOnEpoll) {
   expect_only_the_fault_to_hang([](bool sound) {
     request stop(sound);
     asio::io_context loop;
-    auto work = asio::make_work_guard(loop);
-    bool rang = false;
-    asio::steady_timer timer(loop, 1h);  // It is what starts the reactor.
-    timer.async_wait([&](std::error_code) { rang = true; });
+    asio::posix::stream_descriptor silent(loop, eventfd(0, 0));
+    silent.async_wait(silent.wait_read, [](std::error_code) {});
     const auto look = [&] {
-      if (stop.is_raised()) work.reset();
+      if (stop.is_raised()) silent.cancel();
     };
     const std::jthread other([&] { stop.raise([&] { asio::post(loop, look); }); });
     loop.run();
-    require(rang);
+  });
+}
+
+TEST(EventLoop, OfAsioKeepsItsTimersInOrder) {
+  expect_pass([] {
+    asio::io_context loop;
+    std::string order;
+    asio::steady_timer late(loop, 1h), early(loop, 1s);
+    late.async_wait([&](std::error_code) { order += "late"; });
+    early.async_wait([&](std::error_code) { order += "early, "; });
+    loop.run();
+    require(order == "early, late");
   });
 }
 

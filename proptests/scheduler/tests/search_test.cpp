@@ -100,7 +100,7 @@ TEST(Token, CarriesItsVariant) {
 TEST(Token, SurvivesPastingButNotDamage) {
   const token whole{.variant = {~0ULL, "abc"},
                     .choices = {{move::expire, 2, 0, {1, 70'000, 0}}, {move::number, 9'999, ~0ULL, {0, 0, 3}}},
-                    .modes = background_threads,
+                    .modes = 3,
                     .epochs = epochs{1, 2, 3, 4, 5, ~0U},
                     .steps = 12,
                     .fingerprint = 0xffff};
