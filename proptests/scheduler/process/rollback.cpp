@@ -184,7 +184,8 @@ bool rollback::find_written_pages() {
   bool sound = file >= 0 && address_space_size() == size_;
   for (const address_range& range : tracked_) {
     for (std::uintptr_t page = range.start; sound && page < range.end;) {
-      const std::size_t count = std::min((range.end - page) / page_size, std::size(store_->page_map));
+      const std::size_t count =
+          std::min((range.end - page) / page_size, std::size(store_->page_map));
       const std::span entries(store_->page_map, count);
       const auto offset = static_cast<off_t>(page / page_size * sizeof entries[0]);
       sound = pread(file, entries.data(), entries.size_bytes(), offset) == std::ssize(entries) * 8;

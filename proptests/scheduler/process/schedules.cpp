@@ -128,7 +128,8 @@ void run_for_debugger(errand task) {
   sanitizer::look_away();
   heap::open();
   begin_next(kept, log);
-  run_one(kept, *new assignment{kept.work, kept.work.first, false}, *make_baton(log).release(), log);
+  run_one(kept, *new assignment{kept.work, kept.work.first, false}, *make_baton(log).release(),
+          log);
   sanitizer::look();
 }
 

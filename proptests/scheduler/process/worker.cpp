@@ -100,7 +100,8 @@ bool worker::any_runs_on(std::span<const std::unique_ptr<worker>> workers) {
 
 // A body may close the lifeline and live on, so a hang-up alone proves nothing.
 void worker::look_in(bool hung_up) {
-  const bool is_ending = __atomic_load_n(reinterpret_cast<char*>(&log_->end), __ATOMIC_RELAXED) != 0;
+  const bool is_ending =
+      __atomic_load_n(reinterpret_cast<char*>(&log_->end), __ATOMIC_RELAXED) != 0;
   int status = 0;
   const pid_t reaped = waitpid(pid_, &status, hung_up && is_ending ? 0 : WNOHANG);
   if (reaped == 0 && hung_up) usleep(200);

@@ -74,7 +74,8 @@ struct decision : position {
   std::size_t usual;
   /// The running thread seems to be spinning.
   bool polling;
-  /// Fairness alone would take the turn from it. This option lets it run on, which is no preemption.
+  /// Fairness alone would take the turn from it. This option lets it run on, which is no
+  /// preemption.
   std::optional<std::size_t> runs_on;
   /// Its last step used nothing that another thread can see.
   bool after_local_step;

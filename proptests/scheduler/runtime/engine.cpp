@@ -69,7 +69,8 @@ thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack
   }
   release(&child.life);
   try {
-    child.seat = &switcher_.start(child, stack_size != 0 ? stack_size : switcher_.usual_stack_size());
+    child.seat =
+        &switcher_.start(child, stack_size != 0 ? stack_size : switcher_.usual_stack_size());
   } catch (const std::system_error& error) {
     stop(ending::undecided, std::string("the system has no more threads: ") + error.what());
   }

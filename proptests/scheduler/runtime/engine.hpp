@@ -57,7 +57,7 @@ class engine {
   move reach(const intent&);
   /// One of the threads that are about to take that step on that object, or null.
   thread* pick_waiter(const action&, const object&,
- const std::function<bool(const thread&)>& eligible = nullptr);
+                      const std::function<bool(const thread&)>& eligible = nullptr);
   /// A choice of a value below `count`.
   std::uint64_t ask(move kind, std::uint64_t count, bool preempts);
 

@@ -76,7 +76,8 @@ void engine::fail_at_a_cycle() {
     if (all_stuck && earliest_deadline() == never) fail("deadlock", "no thread can run");
     std::string words = mention(first->number);
     for (const thread* link : chain) {
-      words += (link == chain.front() ? " waits for " : ", which waits for ") + mention(link->number);
+      words +=
+          (link == chain.front() ? " waits for " : ", which waits for ") + mention(link->number);
     }
     fail("deadlock", words);
   }

@@ -18,8 +18,9 @@ std::string noun_of(primitive kind) {
 
 object& engine::use(const void* address, primitive kind) {
   if (heap::is_freed(address) || sanitizer::forbids(address)) {
-    fail("use_after_free", describe(mention(running_->number) + " uses", noun_of(kind),
-                                    &object_at(address)) + ", whose memory has been freed");
+    fail("use_after_free",
+         describe(mention(running_->number) + " uses", noun_of(kind), &object_at(address)) +
+             ", whose memory has been freed");
   }
   sanitizer::show_read(address);
   object& record = object_at(address);

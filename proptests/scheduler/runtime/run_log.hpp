@@ -10,9 +10,9 @@
 namespace tidypool::scheduler {
 
 enum class ending : std::uint8_t {
-  none,       // The process still runs, or died without a word.
-  renewed,    // The search goes on in a new process.
-  sampled,    // The strategy has no more schedules, and none failed.
+  none,     // The process still runs, or died without a word.
+  renewed,  // The search goes on in a new process.
+  sampled,  // The strategy has no more schedules, and none failed.
   failed,
   too_long,  // Past the step limit.
   undecided,

@@ -9,8 +9,9 @@
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 [[gnu::weak]] void __sanitizer_print_stack_trace();
-[[gnu::weak]] int __sanitizer_install_malloc_and_free_hooks(
-    void (*)(const volatile void*, std::size_t), void (*)(const volatile void*));
+[[gnu::weak]] int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void*,
+                                                                     std::size_t),
+                                                            void (*)(const volatile void*));
 [[gnu::weak]] int __sanitizer_get_ownership(const volatile void*);
 [[gnu::weak]] std::size_t __sanitizer_get_allocated_size(const volatile void*);
 [[gnu::weak]] int __asan_address_is_poisoned(const volatile void*);

@@ -51,8 +51,8 @@ void switcher::make_seats() {
 seat& switcher::add_seat(std::size_t stack_size) {
   char* stack = nullptr;
   if (!sanitizer::present()) {
-    const std::size_t size = (stack_size + guard_size - 1) / guard_size * guard_size +
-                             room_for_hooks + guard_size;
+    const std::size_t size =
+        (stack_size + guard_size - 1) / guard_size * guard_size + room_for_hooks + guard_size;
     char* const memory = map_untracked(size, first_stack + seats_.size() * stack_spacing);
     if (memory == nullptr) throw std::system_error(errno, std::generic_category(), "mmap");
     real_syscall(SYS_mprotect, word(memory), guard_size, PROT_NONE);

@@ -60,8 +60,10 @@ std::string engine::describe_wait(const thread& someone) {
 
 void engine::fail(std::string_view broken, std::string_view message) {
   if (rushed_ && broken != "deadlock") {
-    stop(ending::undecided, "a schedule failed, but only after it had run so long that time was "
-                            "made to pass; raise step_limit. It said: " + std::string(message));
+    stop(ending::undecided,
+         "a schedule failed, but only after it had run so long that time was "
+         "made to pass; raise step_limit. It said: " +
+             std::string(message));
   }
   log_.broken.append(broken);
   stop(ending::failed, message);
@@ -73,7 +75,8 @@ void engine::stop(ending how, std::string_view message) {
   for (const thread* someone : live_) {
     if (!reporting()) break;
     if (how == ending::too_long && goes_round(*someone)) {
-      trace(*someone, line_kind::blocked, "again and again " + (someone->shown.empty() ? "runs" : someone->shown));
+      trace(*someone, line_kind::blocked,
+            "again and again " + (someone->shown.empty() ? "runs" : someone->shown));
     } else if (!someone->can_run()) {
       trace(*someone, line_kind::blocked, describe_wait(*someone));
     }

@@ -91,8 +91,9 @@ class exhaustive final : public exhaustive_chooser {
     const auto branch_out = [&] {
       drop_preemptions_of_a_local_step(now);
       const option& first = now.options[usual];
-      open_node(now, now.options.size(),
-                first.thread == now.at.thread && first.how == move::run && (runs_on || !now.polling));
+      open_node(
+          now, now.options.size(),
+          first.thread == now.at.thread && first.how == move::run && (runs_on || !now.polling));
       for (std::size_t count = 0; count < now.options.size(); ++count) {
         const std::size_t index = count == 0 ? usual : count <= usual ? count - 1 : count;
         const option& one = now.options[index];
@@ -182,7 +183,8 @@ class exhaustive final : public exhaustive_chooser {
       branches_.resize(path_[long_turn_->depth].first);
       path_.resize(depth_ = long_turn_->depth);
       covered.turn_cut_at = limits_.longest_turn;
-      if (++turns_cut_ == patient_turns) limits_.longest_turn = std::min(limits_.longest_turn, brief_turn);
+      if (++turns_cut_ == patient_turns)
+        limits_.longest_turn = std::min(limits_.longest_turn, brief_turn);
     }
     coasting_ = true;
     long_turn_.reset();

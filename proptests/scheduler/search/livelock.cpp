@@ -47,11 +47,12 @@ std::optional<outcome> as_livelock(const runner& run, const token& schedule, boo
     if (endless.end != ending::too_long) continue;
     constexpr std::uint64_t steps_of_the_loop = 24;
     const bool settles_soon = endless.settled < brief.setup.fair_after / 2;
-    outcome shown = (settles_soon ? brief : run).replay(candidate, endless.settled + steps_of_the_loop);
+    outcome shown =
+        (settles_soon ? brief : run).replay(candidate, endless.settled + steps_of_the_loop);
     shown.end = ending::failed;
     shown.broken = {"livelock"};
-    shown.message = endless.message + ", while others end within " +
-                    text::grouped(run.setup.step_limit / 100);
+    shown.message =
+        endless.message + ", while others end within " + text::grouped(run.setup.step_limit / 100);
     shown.schedule = endless.schedule;
     return shown;
   }

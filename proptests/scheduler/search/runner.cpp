@@ -92,7 +92,8 @@ outcome runner::search(std::shared_ptr<chooser> strategy, const variant& program
 }
 
 void runner::debug(const token& schedule) const {
-  run_for_debugger(for_token(*this, schedule, 1).errand_for(schedule.variant, make_replay(schedule)));
+  run_for_debugger(
+      for_token(*this, schedule, 1).errand_for(schedule.variant, make_replay(schedule)));
 }
 
 }  // namespace tidypool::scheduler

@@ -131,7 +131,8 @@ class sampler final : public chooser {
     if (steps_to_run_on_ > 0 && usual == move::run) {
       --steps_to_run_on_;
       if (now.runs_on) return *now.runs_on;
-      if (now.options[now.usual].thread == now.at.thread && !values_.one_in(4'096)) return now.usual;
+      if (now.options[now.usual].thread == now.at.thread && !values_.one_in(4'096))
+        return now.usual;
     }
     if (usual == move::notify) return luck_.below(now.options.size());
     if (luck_.one_in(expiry_odds_)) {

@@ -65,8 +65,8 @@ std::optional<outcome> worked_up(const runner& run, const outcome& found, bool s
   }
   outcome again = run.replay(found.schedule);
   if (!again.fails_like(found)) return std::nullopt;
-  if (found.end == ending::too_long) return run.replay(again.schedule, again.settled + 24);
   if (shrinks) again = shrink(run, std::move(again));
+  if (found.end == ending::too_long) return run.replay(again.schedule, again.settled + 24);
   again = run.replay(with_clocks_if_needed(run, again), every_step);
   return again.fails_like(found) ? std::optional(again) : std::nullopt;
 }
@@ -76,8 +76,9 @@ result explain(const runner& run, const outcome& found, std::string origin, bool
   const std::optional<outcome> shown = worked_up(run, found, shrinks);
   if (!shown) {
     return recount(found, run.work,
-                   origin + "; it did not fail again alone, so the body depends on more than its "
-                            "schedule, and the token may not replay it");
+                   origin +
+                       "; it did not fail again alone, so the body depends on more than its "
+                       "schedule, and the token may not replay it");
   }
   const std::size_t before = found.schedule.choices.size(), after = shown->schedule.choices.size();
   if (after < before) {
@@ -93,8 +94,9 @@ class fresh_search {
       : run_(run),
         settings_(settings),
         exhausts_(settings.strategy == check::strategy::exhaustive),
-        shard_{(std::uint64_t{settings.shard.index} + settings.shard.count - 1) % settings.shard.count,
-               settings.shard.count} {
+        shard_{
+            (std::uint64_t{settings.shard.index} + settings.shard.count - 1) % settings.shard.count,
+            settings.shard.count} {
     shared_->stop_at = settings.schedules;
     const std::uint64_t jobs = job_count(settings.jobs);
     for (std::uint64_t number = 0; number < jobs; ++number) {
@@ -120,7 +122,8 @@ class fresh_search {
     result found = earliest == nullptr ? conclude() : explain_at(*earliest);
     for (const auto& next : workers_) {
       found.marks |= next->log().marks;
-      std::ranges::transform(found.tallies, next->log().tallies, found.tallies.begin(), std::plus());
+      std::ranges::transform(found.tallies, next->log().tallies, found.tallies.begin(),
+                             std::plus());
     }
     return found;
   }
@@ -169,9 +172,10 @@ class fresh_search {
     std::vector<coverage> covered;
     for (const auto& lister : listers_) covered.push_back(lister->covered);
     constexpr const char* names[] = {"mixed", "random", "pct", "exhaustive"};
-    result done = exhausts_ ? conclude_exhaustive(seen, covered, settings_.preemptions)
-                            : conclude_sample(seen, names[static_cast<int>(settings_.strategy)] +
-                                                        (", seed " + std::to_string(settings_.seed)));
+    result done = exhausts_
+                      ? conclude_exhaustive(seen, covered, settings_.preemptions)
+                      : conclude_sample(seen, names[static_cast<int>(settings_.strategy)] +
+                                                  (", seed " + std::to_string(settings_.seed)));
     done.report.schedules = seen.schedules;
     return done;
   }
@@ -210,7 +214,8 @@ outcome replay_whole(const runner& run, const token& schedule) {
   if (last.end == ending::undecided) return last;
   std::optional<outcome> hang;
   if (last.end == ending::too_long) hang = as_livelock(run, chosen, false);
-  last = hang ? *hang : run.replay(chosen, last.end == ending::too_long ? last.settled + 24 : every_step);
+  last = hang ? *hang
+              : run.replay(chosen, last.end == ending::too_long ? last.settled + 24 : every_step);
   last.schedule.epochs = schedule.epochs;
   return last;
 }
@@ -223,11 +228,13 @@ result replay_token(const runner& run, const check::settings& settings) {
                             "\" is not a replay token: copy all of it from a report's last line");
   }
   outcome last = replay_whole(run, *schedule);
-  if (schedule->version == 1 && last.end != ending::failed) return search_from(run, *schedule, settings);
+  if (schedule->version == 1 && last.end != ending::failed)
+    return search_from(run, *schedule, settings);
   if (last.end == ending::sampled && !last.faithful) {
     last.end = ending::undecided;
-    last.message = "the replay diverged: the code is not what the token was made from, or it "
-                   "depends on more than its schedule";
+    last.message =
+        "the replay diverged: the code is not what the token was made from, or it "
+        "depends on more than its schedule";
   }
   if (last.end != ending::failed) last.schedule = *schedule;
   result found = last.end == ending::sampled

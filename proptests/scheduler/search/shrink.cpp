@@ -8,16 +8,17 @@ namespace tidypool::scheduler {
 namespace {
 
 /// Each try costs a process and a schedule, and a sanitizer's report costs far more.
-std::uint64_t tries_for(const outcome& failure) {
+std::uint64_t tries_for(const outcome& failure, std::uint64_t step_limit) {
   if (failure.by_sanitizer) return 4;
-  if (failure.end == ending::too_long) return 100;
+  if (failure.end == ending::too_long)
+    return std::clamp<std::uint64_t>(4'000'000 / (step_limit + 1), 8, 100);
   return std::clamp<std::uint64_t>(10'000'000 / (failure.schedule.steps + 1), 24, 400);
 }
 
 class shrinker {
  public:
   shrinker(const runner& run, outcome failure)
-      : run_(run), tries_(tries_for(failure)), best_(std::move(failure)) {}
+      : run_(run), tries_(tries_for(failure, run.setup.step_limit)), best_(std::move(failure)) {}
 
   /// The harm is often done early in a long schedule, and its later choices are noise.
   void cut_tail() {
@@ -41,7 +42,8 @@ class shrinker {
     const std::uint64_t most = sanitizer::present() || run_.work.always_forks ? 100 : 3'000;
     budget->stop_at = std::min<std::uint64_t>(most, 300'000 / (best_.schedule.steps + 1));
     const bounds brief{size() == 2 ? 1U : 2U, check::reduction::always, 1'024};
-    const outcome found = run_.search(make_exhaustive(brief, {0, 1}, *budget), best_.schedule.variant);
+    const outcome found =
+        run_.search(make_exhaustive(brief, {0, 1}, *budget), best_.schedule.variant);
     if (found.fails_like(best_) && found.schedule.choices.size() < size()) accept(found.schedule);
   }
 
@@ -54,7 +56,8 @@ class shrinker {
         return value > 0 && tries_ > 0 && (--tries_, accept(simpler));
       };
       if (best_.schedule.choices[index].kind != move::number) continue;
-      for (std::uint64_t step = best_.schedule.choices[index].value / 2; step > 0 && index < size();) {
+      for (std::uint64_t step = best_.schedule.choices[index].value / 2;
+           step > 0 && index < size();) {
         const std::uint64_t value = best_.schedule.choices[index].value;
         if (step >= value || !try_value(value - step)) step /= 2;
       }
@@ -81,7 +84,7 @@ class shrinker {
     token simpler = best_.schedule;
     const auto start = simpler.choices.begin();
     simpler.choices.erase(start + static_cast<std::ptrdiff_t>(first),
-                             start + static_cast<std::ptrdiff_t>(end));
+                          start + static_cast<std::ptrdiff_t>(end));
     return accept(simpler);
   }
 

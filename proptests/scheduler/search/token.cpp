@@ -72,9 +72,11 @@ std::string to_string(const token& schedule) {
                                      payload.size() * 2 + (schedule.epochs ? 1 : 0)};
   for (const unsigned char byte : payload) numbers.push_back(byte);
   numbers.push_back(schedule.modes);
-  if (schedule.epochs) numbers.insert(numbers.end(), schedule.epochs->begin(), schedule.epochs->end());
+  if (schedule.epochs)
+    numbers.insert(numbers.end(), schedule.epochs->begin(), schedule.epochs->end());
   for (const auto& [kind, thread, value, at] : schedule.choices) {
-    numbers.insert(numbers.end(), {at.thread, std::uint64_t{at.ordinal} * 2 + (at.minor != 0 ? 1 : 0)});
+    numbers.insert(numbers.end(),
+                   {at.thread, std::uint64_t{at.ordinal} * 2 + (at.minor != 0 ? 1 : 0)});
     if (at.minor != 0) numbers.push_back(at.minor);
     numbers.push_back(thread * kinds_of_move + static_cast<unsigned>(kind));
     if (is_of_a_value(kind)) numbers.push_back(value);

@@ -22,7 +22,8 @@ std::string paragraph(std::string_view raw) {
 }
 
 constexpr std::string_view atomics_unseen =
-    "\nAtomics were not seen, as in shared_ptr or counting_semaphore: that takes tidypool_instrument.";
+    "\nAtomics were not seen, as in shared_ptr or counting_semaphore: that takes "
+    "tidypool_instrument.";
 
 coverage least_of(std::span<const coverage> parts, unsigned preemptions) {
   coverage all{.finished = true, .bounds_finished = preemptions, .unbounded = true};
@@ -58,11 +59,13 @@ result conclude_exhaustive(const totals& seen, std::span<const coverage> parts,
   const coverage all = least_of(parts, preemptions);
   const std::string within = "within " + text::counted(preemptions, "preemption");
   const auto undecided = [&](const std::string& why) {
-    return plain_result(check::verdict::undecided, "nothing failed in " + seen.ran + ", but " + why);
+    return plain_result(check::verdict::undecided,
+                        "nothing failed in " + seen.ran + ", but " + why);
   };
   if (all.diverged) {
-    return undecided("the body is not deterministic: the same choices led to different steps, so "
-                     "its schedules cannot be listed");
+    return undecided(
+        "the body is not deterministic: the same choices led to different steps, so "
+        "its schedules cannot be listed");
   }
   if (!all.finished) {
     const unsigned done = all.bounds_finished;

@@ -89,7 +89,8 @@ TEST(EventLoop, OfLibuvWithItsWorkQueue) {
     uv_work_t work{};
     work.data = state.bell.data = &state;
     uv_async_init(&loop, &state.bell, [](uv_async_t* bell) {
-      if (static_cast<service*>(bell->data)->stop.is_raised()) uv_unref(reinterpret_cast<uv_handle_t*>(bell));
+      if (static_cast<service*>(bell->data)->stop.is_raised())
+        uv_unref(reinterpret_cast<uv_handle_t*>(bell));
     });
     const auto raise = [](uv_work_t* done) {
       auto& same = *static_cast<service*>(done->data);
@@ -107,7 +108,8 @@ TEST(EventLoop, OfATaskIsInterruptedByShutdownNow) {
   expect_pass([] {
     thread_pool pool({.core_size = 1});
     pollfd silent{eventfd(0, 0), POLLIN, 0};
-    const future<void> done = pool.submit([&] { this_task::poll({&silent, 1}, std::chrono::hours::max()); });
+    const future<void> done =
+        pool.submit([&] { this_task::poll({&silent, 1}, std::chrono::hours::max()); });
     pool.shutdown_now();
   });
 }

@@ -64,7 +64,11 @@ inline check::report expect_failure(const std::string& broken, const program& bo
   EXPECT_EQ(found.verdict, check::verdict::fail) << found;
   EXPECT_THAT(found.broken, ElementsAre(broken)) << found;
   const check::report again =
-      check::explore(body, {.replay = found.token, .step_limit = settings.step_limit, .thread_switch = found.broken == std::vector<std::string>{"livelock"} ? check::thread_switch::fibers : check::thread_switch::baton});
+      check::explore(body, {.replay = found.token,
+                            .step_limit = settings.step_limit,
+                            .thread_switch = found.broken == std::vector<std::string>{"livelock"}
+                                                 ? check::thread_switch::fibers
+                                                 : check::thread_switch::baton});
   EXPECT_EQ(again.broken, found.broken) << again;
   EXPECT_EQ(again.token, found.token);
   return found;

@@ -113,9 +113,15 @@ results a_robust_mutex_outlives_its_owner() {
   pthread_mutex_init(&mutex, &robust);
   const auto lock = [&] { return pthread_mutex_lock(&mutex); };
   const auto unlock = [&] { return pthread_mutex_unlock(&mutex); };
-  return {on_another_thread(lock), lock(),   pthread_mutex_consistent(&mutex),
-          unlock(),                unlock(), on_another_thread(lock),
-          lock(),                  unlock(), lock()};
+  return {on_another_thread(lock),
+          lock(),
+          pthread_mutex_consistent(&mutex),
+          unlock(),
+          unlock(),
+          on_another_thread(lock),
+          lock(),
+          unlock(),
+          lock()};
 }
 
 results pthread_exit_runs_cleanup_handlers() {
@@ -148,7 +154,8 @@ results each_thread_has_its_signal_mask() {
     pthread_sigmask(how, &one, &before);
     return sigismember(&before, signal);
   };
-  return {blocks(SIG_BLOCK, SIGUSR1), on_another_thread([&] { return blocks(SIG_UNBLOCK, SIGUSR1); }),
+  return {blocks(SIG_BLOCK, SIGUSR1),
+          on_another_thread([&] { return blocks(SIG_UNBLOCK, SIGUSR1); }),
           on_another_thread([&] { return blocks(SIG_BLOCK, SIGUSR2); }),
           blocks(SIG_UNBLOCK, SIGUSR2), blocks(SIG_UNBLOCK, SIGUSR1)};
 }
@@ -255,7 +262,8 @@ results a_socket_pair_is_selected() {
 }
 
 results epoll_sees_an_edge_once_and_a_timer() {
-  const int set = epoll_create1(0), bell = eventfd(1, 0), timer = timerfd_create(CLOCK_MONOTONIC, 0);
+  const int set = epoll_create1(0), bell = eventfd(1, 0),
+            timer = timerfd_create(CLOCK_MONOTONIC, 0);
   epoll_event edge{EPOLLIN | EPOLLET, {.u32 = 1}}, level{EPOLLIN, {.u32 = 2}}, seen{};
   epoll_ctl(set, EPOLL_CTL_ADD, bell, &edge);
   epoll_ctl(set, EPOLL_CTL_ADD, timer, &level);

@@ -82,8 +82,9 @@ TEST(NoHang, IsAThreadThatBusyOnesKeepFromALock) {
     });
   };
   expect_pass(body, brief);
-  EXPECT_NE(check::explore(body, {.schedules = 200, .strategy = check::strategy::exhaustive}).verdict,
-            check::verdict::fail);
+  EXPECT_NE(
+      check::explore(body, {.schedules = 200, .strategy = check::strategy::exhaustive}).verdict,
+      check::verdict::fail);
 }
 
 TEST(NoHang, IsAScheduleThatIsOnlySlow) {

@@ -22,7 +22,8 @@ inline observations observe(const std::function<std::uint64_t()>& body,
     const std::uint64_t value = body();
     shared->items[__atomic_fetch_add(&shared->size, 1, __ATOMIC_RELAXED)] = value;
   };
-  return {search({.body = record, .always_forks = always_forks}, settings), {shared->view().begin(), shared->view().end()}};
+  return {search({.body = record, .always_forks = always_forks}, settings),
+          {shared->view().begin(), shared->view().end()}};
 }
 
 }  // namespace tidypool::scheduler

@@ -10,9 +10,9 @@
 #include <sstream>
 #include <thread>
 
-#include "proptests/scheduler/tests/expect.hpp"
 #include "proptests/scheduler/runtime/shared_memory.hpp"
 #include "proptests/scheduler/search/token.hpp"
+#include "proptests/scheduler/tests/expect.hpp"
 
 namespace tidypool::scheduler {
 namespace {

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <thread>
 
+#include "proptests/scheduler/search/token.hpp"
 #include "proptests/scheduler/tests/expect.hpp"
 #include "proptests/scheduler/tests/observations.hpp"
-#include "proptests/scheduler/search/token.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -98,12 +98,13 @@ TEST(Token, CarriesItsVariant) {
 }
 
 TEST(Token, SurvivesPastingButNotDamage) {
-  const token whole{.variant = {~0ULL, "abc"},
-                    .choices = {{move::expire, 2, 0, {1, 70'000, 0}}, {move::number, 9'999, ~0ULL, {0, 0, 3}}},
-                    .modes = 3,
-                    .epochs = epochs{1, 2, 3, 4, 5, ~0U},
-                    .steps = 12,
-                    .fingerprint = 0xffff};
+  const token whole{
+      .variant = {~0ULL, "abc"},
+      .choices = {{move::expire, 2, 0, {1, 70'000, 0}}, {move::number, 9'999, ~0ULL, {0, 0, 3}}},
+      .modes = 3,
+      .epochs = epochs{1, 2, 3, 4, 5, ~0U},
+      .steps = 12,
+      .fingerprint = 0xffff};
   const std::string text = to_string(whole);
   std::string pasted = " " + text + "\r\n";
   std::ranges::transform(pasted, pasted.begin(), toupper);

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <set>
 #include <map>
 #include <memory>
 #include <random>
+#include <set>
 #include <tidypool/thread_pool.hpp>
 
 #include "proptests/scheduler/runtime/switcher.hpp"
@@ -175,7 +175,8 @@ TEST(FreshStart, NeedsNoForkForEachSchedule) {
   if (!make_fibers(*make_shared_memory<run_log>())) GTEST_SKIP() << "this may be an emulator";
   const stateful_program body(1);
   const auto processes = [&](bool always_forks) {
-    const auto ids = observe([&] { return body(), getpid(); }, {.schedules = 100}, always_forks).seen;
+    const auto ids =
+        observe([&] { return body(), getpid(); }, {.schedules = 100}, always_forks).seen;
     return std::set(ids.begin(), ids.end()).size();
   };
   EXPECT_EQ(processes(true), 100);

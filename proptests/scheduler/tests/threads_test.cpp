@@ -210,7 +210,8 @@ TEST(Time, GoesOnFromAReadingBeforeTheSearch) {
 
 TEST(Time, WithoutEarlyTimeoutsPassesOnlyWhenItMust) {
   const auto body = [] {
-    require(std::async(std::launch::async, use_own_mutex).wait_for(1h) == std::future_status::ready);
+    require(std::async(std::launch::async, use_own_mutex).wait_for(1h) ==
+            std::future_status::ready);
     std::atomic<unsigned> woken = 0;
     on_threads(3, [&](unsigned name) {
       std::this_thread::sleep_for(1s * (3 - name));

@@ -27,7 +27,9 @@ extern "C" {
 namespace tidypool::scheduler {
 namespace {
 
-__attribute__((no_sanitize("address", "undefined"))) auto real_free() { return TIDYPOOL_REAL(free); }
+__attribute__((no_sanitize("address", "undefined"))) auto real_free() {
+  return TIDYPOOL_REAL(free);
+}
 
 void* from_schedules_heap(std::size_t size, std::size_t alignment, bool zeroed = false) {
   if (!heap::serves_this_thread) return nullptr;
@@ -93,7 +95,8 @@ TIDYPOOL_ALLOCATOR void* realloc(void* block, std::size_t size) noexcept {
 }
 
 TIDYPOOL_ALLOCATOR void* memalign(std::size_t alignment, std::size_t size) noexcept {
-  void* const block = std::has_single_bit(alignment) ? from_schedules_heap(size, alignment) : nullptr;
+  void* const block =
+      std::has_single_bit(alignment) ? from_schedules_heap(size, alignment) : nullptr;
   return block != nullptr ? block : TIDYPOOL_REAL(memalign)(alignment, size);
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "proptests/scheduler/runtime/real.hpp"
 #include "proptests/scheduler/runtime/hooks/mutex.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -12,7 +12,8 @@ namespace {
 constexpr action awaits_notice{
     .code = op::wait, .noun = "condition", .waits = "waits on", .wakes_spuriously = true};
 constexpr action notifies_one{.code = op::notify, .does = "notifies", .noun = "condition"};
-constexpr action notifies_all{.code = op::notify_all, .does = "notifies all of", .noun = "condition"};
+constexpr action notifies_all{
+    .code = op::notify_all, .does = "notifies all of", .noun = "condition"};
 
 /// Left in the last byte of a destroyed condition variable. Making a new one there clears it.
 constexpr char tombstone = 0x5d;

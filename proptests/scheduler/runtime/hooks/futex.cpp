@@ -67,7 +67,8 @@ long futex_wake(const entry& in, const int* word, int most, unsigned mask) {
   return std::min<long>(most, waiting);
 }
 
-/// libc++ ends every atomic wait after two seconds and looks again, which would hide a lost wake-up.
+/// libc++ ends every atomic wait after two seconds and looks again, which would hide a lost
+/// wake-up.
 bool is_safety_net(const timespec* time, const void* caller) {
   if (time == nullptr || time->tv_sec != 2 || time->tv_nsec != 0) return false;
   const char* const library = module_of(caller);

@@ -96,7 +96,8 @@ TIDYPOOL_WEAK_HOOK int dup(int original) noexcept {
 TIDYPOOL_WEAK_HOOK int dup2(int original, int copy) noexcept {
   const auto call = TIDYPOOL_REAL(dup2);
   if (original == copy) return call(original, copy);
-  return closing(copy, [&] { return call(original, copy); }) < 0 ? -1 : made_as_copy(original, copy);
+  return closing(copy, [&] { return call(original, copy); }) < 0 ? -1
+                                                                 : made_as_copy(original, copy);
 }
 
 TIDYPOOL_WEAK_HOOK int dup3(int original, int copy, int flags) noexcept {

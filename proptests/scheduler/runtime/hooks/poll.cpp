@@ -21,7 +21,8 @@ instant deadline_in(int milliseconds) {
 
 void await_any(const entry& in, const char* call, std::vector<pollfd> watched, instant deadline) {
   const bool ready = descriptor_wait(call, std::move(watched), deadline).await();
-  if (in->reporting()) in->trace_step((ready ? "returns from " : "times out in ") + std::string(call));
+  if (in->reporting())
+    in->trace_step((ready ? "returns from " : "times out in ") + std::string(call));
 }
 
 std::vector<pollfd> as_polled(int count, const fd_set* reads, const fd_set* writes,
@@ -69,7 +70,8 @@ TIDYPOOL_WEAK_HOOK int select(int count, fd_set* reads, fd_set* writes, fd_set* 
   if (!in || (limit != nullptr && (limit->tv_sec < 0 || limit->tv_usec < 0))) {
     return TIDYPOOL_REAL(select)(count, reads, writes, errors, limit);
   }
-  const timespec length = limit == nullptr ? no_time : timespec{limit->tv_sec, limit->tv_usec * 1000};
+  const timespec length =
+      limit == nullptr ? no_time : timespec{limit->tv_sec, limit->tv_usec * 1000};
   const instant deadline = limit == nullptr ? never : deadline_after(&length);
   await_any(in, "select", as_polled(count, reads, writes, errors), deadline);
   if (deadline != never) {
@@ -94,7 +96,8 @@ TIDYPOOL_WEAK_HOOK int epoll_pwait2(int set, epoll_event* events, int most, cons
                                     const sigset_t* mask) {
   const entry in;
   if (!in || !is_length(limit) || most <= 0) {
-    return TIDYPOOL_REAL_AS(decltype(&epoll_pwait2), "epoll_pwait2")(set, events, most, limit, mask);
+    return TIDYPOOL_REAL_AS(decltype(&epoll_pwait2), "epoll_pwait2")(set, events, most, limit,
+                                                                     mask);
   }
   await_any(in, "epoll_wait", {{set, POLLIN, 0}}, deadline_after(limit));
   return epoll_pwait(set, events, most, 0, mask);

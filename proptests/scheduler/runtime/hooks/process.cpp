@@ -45,12 +45,12 @@ id_t own_id_for_0(int kind, id_t who) {
 }  // namespace
 
 // Each takes at most six integers or pointers, which are passed on unread.
-#define TIDYPOOL_BEFORE(name, first)                                                     \
+#define TIDYPOOL_BEFORE(name, first)                                                          \
   TIDYPOOL_WEAK_HOOK long tidypool_##name(long, long, long, long, long, long) __asm__(#name); \
-  __attribute__((no_sanitize("address", "undefined"))) long tidypool_##name(             \
-      long a, long b, long c, long d, long e, long f) {                                  \
-    if (controlled != nullptr) first();                                                  \
-    return TIDYPOOL_REAL_AS(any_call, #name)(a, b, c, d, e, f);                          \
+  __attribute__((no_sanitize("address", "undefined"))) long tidypool_##name(                  \
+      long a, long b, long c, long d, long e, long f) {                                       \
+    if (controlled != nullptr) first();                                                       \
+    return TIDYPOOL_REAL_AS(any_call, #name)(a, b, c, d, e, f);                               \
   }
 
 TIDYPOOL_BEFORE(chdir, spend)
@@ -109,7 +109,8 @@ int control_process(int option, char* first, long second, long third, long fourt
     return pthread_getname_np(pthread_self(), first, name_size);
   }
   spend();
-  return TIDYPOOL_REAL_AS(decltype(&control_process), "prctl")(option, first, second, third, fourth);
+  return TIDYPOOL_REAL_AS(decltype(&control_process), "prctl")(option, first, second, third,
+                                                               fourth);
 }
 
 }  // namespace tidypool::scheduler

@@ -68,7 +68,7 @@ bool await_outside(const direction& way, int descriptor, int flags) {
 }
 
 bool is_random_device(int descriptor) {
-  struct stat file {};
+  struct stat file{};
   return fstat(descriptor, &file) == 0 && S_ISCHR(file.st_mode) &&
          (file.st_rdev == makedev(1, 8) || file.st_rdev == makedev(1, 9));
 }
@@ -194,7 +194,8 @@ TIDYPOOL_WEAK_HOOK ssize_t sendmsg(int socket, const msghdr* message, int flags)
 
 TIDYPOOL_WEAK_HOOK ssize_t recvfrom(int socket, void* bytes, std::size_t size, int flags,
                                     sockaddr* sender, socklen_t* room) {
-  if (controlled == nullptr) return TIDYPOOL_REAL(recvfrom)(socket, bytes, size, flags, sender, room);
+  if (controlled == nullptr)
+    return TIDYPOOL_REAL(recvfrom)(socket, bytes, size, flags, sender, room);
   iovec whole{bytes, size};
   msghdr message{sender, sender != nullptr ? *room : 0, &whole, 1, nullptr, 0, 0};
   const ssize_t count = transfer(receiving, socket, message, flags);

@@ -10,7 +10,8 @@
 namespace tidypool::scheduler {
 namespace {
 
-constexpr action acquires{.code = op::acquire, .does = "acquires", .noun = "semaphore", .waits = "waits for"};
+constexpr action acquires{
+    .code = op::acquire, .does = "acquires", .noun = "semaphore", .waits = "waits for"};
 constexpr action tries{.code = op::acquire, .does = "tries", .noun = "semaphore"};
 constexpr action releases{.code = op::release, .does = "releases", .noun = "semaphore"};
 

@@ -53,7 +53,9 @@ TIDYPOOL_WEAK_HOOK void abort_guard(int*) noexcept __asm__("__cxa_guard_abort");
 
 int acquire_guard(int* guard) {
   if (const entry in; in) return enter_controlled_guard(in, guard) ? 1 : 0;
-  const auto change = [&](int from, int to) { return __sync_val_compare_and_swap(guard, from, to); };
+  const auto change = [&](int from, int to) {
+    return __sync_val_compare_and_swap(guard, from, to);
+  };
   int seen = 0;
   while ((seen = change(0, guard_busy)) != 0 && seen != guard_made) {
     change(guard_busy, guard_awaited);

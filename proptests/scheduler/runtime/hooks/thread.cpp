@@ -38,7 +38,8 @@ int join_thread(const entry& in, pthread_t handle, void** result, instant deadli
   return 0;
 }
 
-int change_signal_mask(decltype(&sigprocmask) real, int how, const sigset_t* mask, sigset_t* before) {
+int change_signal_mask(decltype(&sigprocmask) real, int how, const sigset_t* mask,
+                       sigset_t* before) {
   const entry in;
   const int result = real(how, mask, before);
   if (in && mask != nullptr) in->note_signal_mask();
@@ -51,7 +52,8 @@ TIDYPOOL_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
                                  void* (*routine)(void*), void* argument) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_create)(handle, attributes, routine, argument);
-  if (in->starts_may_fail && !in.self().starts_surely && in->ask(move::failed_start, 2, true) != 0) {
+  if (in->starts_may_fail && !in.self().starts_surely &&
+      in->ask(move::failed_start, 2, true) != 0) {
     ++in->failed_starts;
     in->trace_step("fails to start a thread");
     return EAGAIN;
@@ -89,7 +91,8 @@ TIDYPOOL_HOOK int pthread_tryjoin_np(pthread_t handle, void** result) noexcept {
 TIDYPOOL_HOOK int pthread_timedjoin_np(pthread_t handle, void** result, const timespec* time) {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_timedjoin_np)(handle, result, time);
-  return join_thread(in, handle, result, is_valid(time) ? deadline_at(CLOCK_REALTIME, time) : never);
+  return join_thread(in, handle, result,
+                     is_valid(time) ? deadline_at(CLOCK_REALTIME, time) : never);
 }
 
 TIDYPOOL_HOOK int pthread_clockjoin_np(pthread_t handle, void** result, clockid_t clock,

@@ -17,7 +17,8 @@ constexpr instant microsecond = 1'000;
 constexpr instant second = 1'000'000'000;
 constexpr std::time_t horizon_seconds = 4'000'000'000;
 
-constexpr action sleeps{.code = op::sleep, .does = "wakes", .waits = "sleeps", .hides_accesses = true};
+constexpr action sleeps{
+    .code = op::sleep, .does = "wakes", .waits = "sleeps", .hides_accesses = true};
 constexpr action yields{.code = op::yield, .does = "yields", .polls = true, .hides_accesses = true};
 constexpr action rereads_clock{
     .code = op::read_clock, .does = "reads the clock", .polls = true, .hides_accesses = true};
@@ -58,7 +59,8 @@ instant time_of_a_read(unsigned in_a_row, unsigned since_sleeping) {
 instant reading_of(const entry& in, clockid_t clock) {
   if (clock == CLOCK_THREAD_CPUTIME_ID) return in.self().cpu_time;
   for (const thread* someone : in->live()) {
-    if (clock < 0 && (clock & 4) != 0 && someone->seat->id == ~(clock >> 3)) return someone->cpu_time;
+    if (clock < 0 && (clock & 4) != 0 && someone->seat->id == ~(clock >> 3))
+      return someone->cpu_time;
   }
   return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID ? in->cpu_time() : in->now();
 }
