@@ -103,6 +103,9 @@ std::chrono::nanoseconds time_to_pass();
 [[noreturn]] void fail(const std::vector<std::string>& broken, std::string_view message,
                        std::string_view attachment = {});
 
+/// Ends the schedule as a pass, from any thread or callback.
+[[noreturn]] void end_schedule();
+
 /// Ends the search as undecided.
 [[noreturn]] void give_up(std::string_view why);
 

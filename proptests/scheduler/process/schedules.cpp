@@ -89,7 +89,7 @@ void note_short_life(run_log& log, std::uint64_t schedules) {
     run_one(task, next, seats, log);
     ++count;
     if (!begin_next(task, log)) end_process();
-  } while (saved && seats.clear() && saved->restore());
+  } while (saved && !process_is_spent && seats.clear() && saved->restore());
   if (saved && log.stack_sizes.size == seats_before) note_short_life(log, count);
   log.end = ending::renewed;
   end_process();

@@ -75,6 +75,11 @@ void fail(const std::vector<std::string>& broken, std::string_view message,
   the_engine().fail(text::joined(broken, "\n"), message);
 }
 
+void end_schedule() {
+  const entry in;
+  the_engine().finish();
+}
+
 void give_up(std::string_view why) {
   const entry in;
   the_engine().stop(ending::undecided, why);

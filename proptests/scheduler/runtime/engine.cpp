@@ -112,6 +112,12 @@ void engine::end(thread& self) {
   switcher_.leave(*self.seat, *next);
 }
 
+void engine::finish() {
+  if (!switcher_.shares_one_thread()) process_is_spent = true;
+  heap::serves_this_thread = false;
+  for (;;) switcher_.pass(*running_->seat, switcher_.host());
+}
+
 // The kernel would not give its id to the next thread, as the same seat would.
 void engine::retire(thread& ended) {
   if (ended.id == 0 && ended.number != 0) switcher_.vacate(*ended.seat);

@@ -48,6 +48,8 @@ class engine {
   void begin(thread& self);
   /// Hands the turn on for good.
   void end(thread& self);
+  /// Ends the schedule as a pass, and leaves every thread where it is.
+  [[noreturn]] void finish();
   /// The thread has ended and is joined or detached, so its id may be used again.
   void retire(thread&);
   void note_signal_mask();

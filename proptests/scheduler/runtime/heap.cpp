@@ -19,7 +19,7 @@ namespace tidypool::scheduler::heap {
 namespace {
 
 constexpr std::uintptr_t heap_address = std::uintptr_t{0x2000} << 16 << 16;
-constexpr std::size_t arena_size = std::size_t{1} << (sizeof(void*) == 8 ? 32 : 26);
+constexpr std::size_t arena_size = std::size_t{1} << (sizeof(void*) == 8 ? 30 : 26);
 constexpr std::size_t grain = 16;
 constexpr std::size_t most_held_back = 16 << 20;
 /// Freed memory is overwritten, as a real allocator's would be, so that a stale pointer shows.
