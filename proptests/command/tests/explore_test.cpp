@@ -86,6 +86,14 @@ TEST(Explore, NamesTheArgumentThatIsWrong) {
   }
 }
 
+// Release 836cdb1 made these.
+TEST(Explore, ATokenOfVersion1GivesItsFailure) {
+  EXPECT_THAT(explore_subject("undone_reservation", {"--replay", "1:w1vrje080g1gey7044hwz5"}).out,
+              testing::StartsWith("FAIL no_task_lost, terminates, deadlock: task 2 was accepted"));
+  EXPECT_THAT(explore_subject("wake_when_empty", {"--replay", "1:r1rhk1080j2ez5034tgvb"}).out,
+              HasSubstr("no worker comes for it"));
+}
+
 TEST(Explore, ReportMatchesItsGoldenFile) {
   for (const std::string name : {"undone_reservation", "wake_when_empty"}) {
     const std::string path = TIDYPOOL_SOURCE_DIR "/proptests/subjects/tests/" + name + ".golden";

@@ -3,9 +3,11 @@
 #include "proptests/scheduler/process/schedules.hpp"
 
 #include <fcntl.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <sstream>
 
 #include "proptests/scheduler/process/failures.hpp"
 #include "proptests/scheduler/process/rollback.hpp"
@@ -105,12 +107,20 @@ void send_output_to(int descriptor) {
   std::setvbuf(stdout, buffer, descriptor >= 0 ? _IONBF : _IOFBF, sizeof buffer);
 }
 
+/// The search uses these too, and whether they have been set up must not tell schedules apart.
+void set_up_libraries() {
+  __libc_single_threaded = 0;
+  int number = 0;
+  std::istringstream("1") >> number;
+}
+
 }  // namespace
 
 void run_as_child(const errand& task, run_log& log) {
   sanitizer::look_away();
   send_output_to(task.output);
   catch_failures();
+  set_up_libraries();
   try {
     run_schedules(task, log);
   } catch (const std::exception& error) {

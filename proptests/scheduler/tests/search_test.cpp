@@ -118,7 +118,7 @@ TEST(Token, SurvivesPastingButNotDamage) {
   }
 }
 
-// These three tokens were made by release 836cdb1.
+// The tokens of version 1 were made by release 836cdb1.
 TEST(Token, OfVersion1GivesItsFailure) {
   const check::report again = check::explore(fails_in_one_order, {.replay = "1:s1ngw500028yjsa"});
   EXPECT_THAT(again.broken, ElementsAre("assertion")) << again;

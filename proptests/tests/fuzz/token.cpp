@@ -36,12 +36,14 @@ void read_program(std::string_view bytes) {
 
 void read_token(std::string_view text) {
   read_program(text);
-  for (const std::string& candidate : {std::string(text), with_checksum("1:", text), with_checksum("2:", text)}) {
+  for (const std::string& candidate :
+       {std::string(text), with_checksum("1:", text), with_checksum("2:", text)}) {
     const auto schedule = scheduler::parse_token(candidate);
     if (!schedule) continue;
     const scheduler::token again = scheduler::parse_token(to_string(*schedule)).value();
     require(again.choices == schedule->choices && again.steps == schedule->steps &&
-                again.fingerprint == schedule->fingerprint && again.modes == schedule->modes && again.epochs == schedule->epochs &&
+                again.fingerprint == schedule->fingerprint && again.modes == schedule->modes &&
+                again.epochs == schedule->epochs &&
                 again.variant.number == schedule->variant.number &&
                 again.variant.payload == schedule->variant.payload,
             "a token is written as it was read");
