@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace tidypool::model {
@@ -40,6 +41,12 @@ constexpr std::string_view name(run_state s) { return run_state_names[std::size_
 constexpr std::string_view name(policy p) { return policy_names[std::size_t(p)]; }
 constexpr std::string_view name(place p) { return place_names[std::size_t(p)]; }
 
+// The places whose tasks the pool holds.
+inline constexpr std::array held_places = {place::first_task, place::queue, place::running};
+
+constexpr bool is_held(place at) { return held_places.front() <= at && at <= held_places.back(); }
+constexpr std::size_t held_index(place at) { return std::size_t(at) - std::size_t(held_places[0]); }
+
 using count = std::int64_t;
 
 // What a new pool is given. Value<T> is T itself in the oracle, and a Z3 term that stands for any T
@@ -75,6 +82,29 @@ struct variables : basic_config<Value> {
   bool operator==(const variables&) const = default;
 };
 
+// Calls visit(name, field of each state...) for the variables and the `sizes` of states that count
+// their tasks. The proof refuses a list that leaves a field out.
+inline constexpr auto for_each_variable = [](auto visit, auto&... s) {
+  visit("core_size", s.core_size...);
+  visit("max_size", s.max_size...);
+  visit("bounded", s.bounded...);
+  visit("capacity", s.capacity...);
+  visit("on_reject", s.on_reject...);
+  visit("core_timeout", s.core_timeout...);
+  visit("grow_first", s.grow_first...);
+  visit("finish_subtasks", s.finish_subtasks...);
+  visit("state", s.state...);
+  visit("starting", s.starting...);
+  visit("idle", s.idle...);
+  visit("busy", s.busy...);
+  visit("hooks", s.hooks...);
+  visit("completed", s.completed...);
+  visit("terminated_calls", s.terminated_calls...);
+  for (const place at : held_places) {
+    visit("size." + std::string(name(at)), s.sizes[held_index(at)]...);
+  }
+};
+
 // What a step is given. Each rule reads only the fields that concern it.
 template <template <class> class Value, class Task>
 struct basic_arguments {
@@ -92,5 +122,7 @@ template <class T>
 constexpr T choose(bool condition, T yes, T no) {
   return condition ? yes : no;
 }
+
+constexpr count one_if(bool condition) { return condition ? 1 : 0; }
 
 }  // namespace tidypool::model

@@ -109,7 +109,6 @@ void pool::complete(worker& self) {
 // Rule retire.
 void pool::retire() {
   --idle_;
-  serve_queue();
   admission_changed_.notify_all();
   if (options_.on_thread_exit) {
     ++hooks_owed_;
@@ -135,8 +134,8 @@ bool pool::interrupt(task_id id) {
 }
 
 // While a task is queued and a worker sleeps, some worker is searching. One is enough, since
-// whoever queues a task, takes one or leaves calls this, and so hands the search on. The shortcuts
-// need not: they end no search, and queue no task that would lack one.
+// whoever queues a task or takes one calls this, and so hands the search on. The shortcuts end no
+// search, and queue no task that would lack one. Nobody sleeps while a worker is surplus.
 void pool::serve_queue() {
   if (queue_.empty()) return;
   call_spinner();

@@ -28,7 +28,8 @@ truth counts_make_sense(const counted_state& s) {
               s.state <= run_state::terminated;
   for (const number& copies : s.copies) all = all && copies >= 0;
   for (const place at : held_places) all = all && s.here({at}) <= s.size(at);
-  return all;
+  return all && s.queueings >= 0 && s.ahead >= 0 &&
+         choose(s.here({queue}) > 0, s.ahead < s.size(queue), s.ahead == 0);
 }
 
 using arguments = counted_state::arguments;
@@ -124,6 +125,8 @@ std::vector<invariant> invariants() {
        [](S s) { return implies(s.bounded, s.size(queue) <= s.capacity + s.idle); }},
       {name(promise::queue_is_served), "while a task is queued, a worker is live",
        [](S s) { return implies(s.size(queue) > 0, s.live() > 0); }},
+      {name(promise::fifo), "a task joins the queue only when it is accepted, so never loses its place",
+       [](S s) { return s.queueings <= one_if(s.accepted); }},
   };
 }
 
@@ -213,6 +216,11 @@ std::vector<step_claim> step_claims() {
        [](rule, T t) {
          return implies(t.after.workers() > t.before.workers(),
                         t.after.workers() <= t.after.max_size);
+       }},
+      {name(promise::fifo), "a task is taken or evicted only when no older one is queued",
+       [](rule, T t) {
+         return implies(t.before.here({queue}) > 0 && t.after.here({running, evicted}) > 0,
+                        t.before.ahead == 0);
        }},
   };
 }

@@ -1,16 +1,9 @@
 #include "models/proof/counted_state.hpp"
 
-#include <algorithm>
-
 #include "models/proof/fields.hpp"
 #include "models/rules.hpp"
 
 namespace tidypool::proof {
-namespace {
-
-bool is_held(place at) { return std::ranges::count(held_places, at) > 0; }
-
-}  // namespace
 
 number counted_state::here(std::initializer_list<place> places) const {
   z3::expr_vector parts(context());
@@ -22,11 +15,24 @@ truth counted_state::holds(place at, const truth& followed) const {
   return choose(followed, here({at}) > 0, size(at) > here({at}));
 }
 
-truth counted_state::head() const {
-  return holds(place::queue, true) && (at_head || !holds(place::queue, false));
+void counted_state::drop(place from, const truth& followed) {
+  if (from == place::queue) {
+    const truth none_behind = size(from) == ahead + here({from});
+    ahead = choose(followed, {0}, ahead - one_if(ahead > 0 && (leaver_is_ahead || none_behind)));
+  }
+  depart(from, 1, one_if(followed));
+}
+
+void counted_state::drop_all(place from) {
+  if (from == place::queue) ahead = 0;
+  depart(from, size(from), here({from}));
 }
 
 void counted_state::arrive(place to, const number& all, const number& followed) {
+  if (to == place::queue) {
+    ahead = choose(followed > 0, size(to), ahead);
+    queueings += followed;
+  }
   if (is_held(to)) sizes[held_index(to)] += all;
   copies[std::size_t(to)] += followed;
   if (to == place::queue || to == place::running) accepted = accepted || followed > 0;
@@ -66,7 +72,7 @@ transition apply(const term_rulebook& book, rule r, const counted_state& s,
                  const std::string& suffix) {
   transition t = stay(s);
   t.given = unknowns<counted_state::arguments>(suffix, for_each_argument);
-  t.after.at_head = truth::unknown("given.at_head" + suffix);
+  t.after.leaver_is_ahead = truth::unknown("given.leaver_is_ahead" + suffix);
   t.taken = book.guard(r, t.after, t.given);
   // Each submit brings a new task: one that is submitted again gets a new id.
   if (kind(r) == model::rule_kind::submit) {

@@ -11,13 +11,11 @@
 
 namespace tidypool::proof {
 
+using model::held_index;
+using model::held_places;
 using model::place;
 using model::rule;
 using model::run_state;
-
-inline constexpr std::array held_places = {place::first_task, place::queue, place::running};
-
-constexpr std::size_t held_index(place at) { return std::size_t(at) - std::size_t(held_places[0]); }
 
 // The state that the rules run on in the proof. Tasks are only counted, but for one, which is
 // followed wherever it goes. It is any task at all, so what is proved of it holds of each. A task's
@@ -36,20 +34,23 @@ struct counted_state : model::variables<term> {
   truth refused;
   truth interrupted;
   number runs;
+  number queueings;
 
-  // Counts keep no order, so at each step the solver says whether the followed task is the head.
-  truth at_head;
+  // Its place in the queue: how many tasks that were queued before it are still there.
+  number ahead;
+  // Whether another task that leaves the queue is one of those. The solver says, at each step.
+  truth leaver_is_ahead;
 
   number here(std::initializer_list<place> places) const;
 
   // What rulebook.hpp asks for.
   number size(place at) const { return sizes.at(held_index(at)); }
   truth holds(place at, const truth& followed) const;
-  truth head() const;
+  truth head() const { return here({place::queue}) > 0 && ahead == 0; }
   void add(place to, const truth& followed) { arrive(to, 1, one_if(followed)); }
-  void drop(place from, const truth& followed) { depart(from, 1, one_if(followed)); }
+  void drop(place from, const truth& followed);
   void add_all(place to, place from) { arrive(to, size(from), here({from})); }
-  void drop_all(place from) { depart(from, size(from), here({from})); }
+  void drop_all(place from);
   void interrupt(const truth& followed) { interrupted = interrupted || followed; }
   void interrupt_all(place at) { interrupt(here({at}) > 0); }
 
@@ -65,24 +66,7 @@ const term_rulebook& term_rules();
 
 // Calls visit(name, field of each state...) for every field.
 inline constexpr auto for_each_field = [](auto visit, auto&... s) {
-  visit("core_size", s.core_size...);
-  visit("max_size", s.max_size...);
-  visit("bounded", s.bounded...);
-  visit("capacity", s.capacity...);
-  visit("on_reject", s.on_reject...);
-  visit("core_timeout", s.core_timeout...);
-  visit("grow_first", s.grow_first...);
-  visit("finish_subtasks", s.finish_subtasks...);
-  visit("state", s.state...);
-  visit("starting", s.starting...);
-  visit("idle", s.idle...);
-  visit("busy", s.busy...);
-  visit("hooks", s.hooks...);
-  visit("completed", s.completed...);
-  visit("terminated_calls", s.terminated_calls...);
-  for (const place at : held_places) {
-    visit("size." + std::string(name(at)), s.sizes[held_index(at)]...);
-  }
+  model::for_each_variable(visit, s...);
   for (std::size_t at = 0; at < model::place_names.size(); ++at) {
     visit("task.at." + std::string(model::place_names[at]), s.copies[at]...);
   }
@@ -90,7 +74,9 @@ inline constexpr auto for_each_field = [](auto visit, auto&... s) {
   visit("task.refused", s.refused...);
   visit("task.interrupted", s.interrupted...);
   visit("task.runs", s.runs...);
-  visit("task.at_head", s.at_head...);
+  visit("task.queueings", s.queueings...);
+  visit("task.ahead", s.ahead...);
+  visit("task.leaver_is_ahead", s.leaver_is_ahead...);
 };
 
 inline constexpr auto for_each_argument = [](auto visit, auto& a) {

@@ -9,13 +9,6 @@ namespace {
 
 constexpr std::string_view margin = "\n          ";
 
-std::optional<z3::model> solve(const truth& formula) {
-  z3::solver solver(context(), z3::solver::simple());
-  solver.add(formula.expr());
-  if (solver.check() != z3::sat) return std::nullopt;
-  return solver.get_model();
-}
-
 void print_config(std::ostream& out, const counted_state& s, const z3::model& m) {
   out << "core_size " << s.core_size.value_in(m) << ", max_size " << s.max_size.value_in(m)
       << ", capacity "
@@ -32,6 +25,9 @@ void print_task(std::ostream& out, const counted_state& s, const z3::model& m) {
     if (copies == 0) continue;
     places += (places.empty() ? "at " : " and at ") + std::string(model::place_names[at]);
     if (copies != 1) places += " (" + std::to_string(copies) + " times)";
+  }
+  if (const model::count ahead = s.ahead.value_in(m); ahead > 0) {
+    places += " behind " + std::to_string(ahead);
   }
   out << "task T is " << (places.empty() ? "nowhere" : places)
       << (s.accepted.value_in(m) ? ", accepted" : "") << (s.refused.value_in(m) ? ", refused" : "")

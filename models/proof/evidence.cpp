@@ -3,78 +3,72 @@
 #include <algorithm>
 #include <array>
 
-#include "models/proof/counterexample.hpp"
-#include "models/proof/induction.hpp"
+#include "models/proof/fine_obligations.hpp"
+#include "models/proof/obligations.hpp"
 
 namespace tidypool::proof {
 namespace {
 
-// An invariant is assumed by every obligation, so if one falls, nothing stands.
-bool premises_stand(const std::vector<answer>& answers) {
-  return std::ranges::all_of(answers,
-                             [](const answer& a) { return a.discharged || !a.asked.invariant; });
+std::string count_of(std::size_t n, const std::string& noun) {
+  return std::to_string(n) + " " + noun + (n == 1 ? "" : "s");
 }
 
-evidence weigh(const std::string& subject, const std::vector<answer>& answers,
-               const term_rulebook& book, std::vector<std::string>& counterexamples) {
+evidence weigh(const std::string& subject, const std::vector<query>& queries,
+               const std::vector<answer>& answers, std::vector<std::string>& counterexamples) {
   std::size_t own = 0;
-  for (const answer& a : answers) {
-    if (a.asked.subject != subject) continue;
+  layer top = layer::rules;
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    const query& q = queries[i];
+    if (q.subject != subject) continue;
     ++own;
-    if (a.undecided) return {subject, strength::unknown, "the solver gave up"};
-    if (a.discharged) continue;
-    counterexamples.push_back(counterexample(a.asked, book));
-    const auto& step = a.asked.step;
-    return {subject, strength::broken, step ? "by rule " + std::string(name(*step)) : a.asked.says};
+    top = std::max(top, q.layer);
+    if (answers[i] == answer::undecided) return {subject, strength::unknown, "the solver gave up"};
+    if (answers[i] == answer::discharged) continue;
+    counterexamples.push_back(q.explain());
+    return {subject, strength::broken, q.step.empty() || q.seeks_run() ? q.says : "by " + q.step};
   }
   if (own == 0) return {subject, strength::unknown, "no obligation states it"};
-  if (!premises_stand(answers)) return {subject, strength::unknown, "an invariant fell"};
-  return {subject, strength::proved,
-          std::to_string(own) + (own == 1 ? " obligation" : " obligations")};
-}
-
-evidence exhaust_fifo(const search_bounds& bounds, const model::plain_rulebook& book,
-                      std::vector<std::string>& counterexamples) {
-  const std::string subject(name(model::promise::fifo));
-  const search_result found = search_fifo(bounds, book);
-  if (!found.counterexample.empty()) {
-    counterexamples.push_back(found.counterexample);
-    return {subject, strength::broken, "by the search"};
+  std::size_t runs = 0;
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    const query& q = queries[i];
+    if (q.vouches_for == subject) ++runs;
+    if (answers[i] == answer::discharged) continue;
+    if (q.assumed && q.layer <= top) return {subject, strength::unknown, "an invariant fell"};
+    if (q.vouches_for == subject) return {subject, strength::unknown, "it may be vacuous"};
   }
-  return {subject, strength::exhausted,
-          std::to_string(bounds.workers) + " workers, " + std::to_string(bounds.tasks) +
-              " tasks: " + std::to_string(found.states) + " states"};
+  if (runs == 0 && model::promise_named(subject)) {
+    return {subject, strength::unknown, "no sample run reaches its case"};
+  }
+  return {subject, strength::proved,
+          count_of(own, "obligation") +
+              (runs == 0 ? "" : "; not vacuous, by " + count_of(runs, "sample run"))};
 }
 
 }  // namespace
 
 std::string_view name(strength s) {
-  constexpr auto names =
-      std::to_array<std::string_view>({"proved", "exhausted", "broken", "unknown"});
+  constexpr auto names = std::to_array<std::string_view>({"proved", "broken", "unknown"});
   return names[std::size_t(s)];
 }
 
 findings examine(const examination& how) {
-  return examine(how, term_rules(), model::plain_rules());
+  std::vector<query> all = rule_queries(term_rules());
+  for (query& q : fine_queries(term_steps())) all.push_back(std::move(q));
+  return examine(how, all);
 }
 
-findings examine(const examination& how, const term_rulebook& on_terms,
-                 const model::plain_rulebook& on_values) {
-  const std::vector<answer> answers = discharge(on_terms, obligations(on_terms), how.on_query);
+findings examine(const examination& how, const std::vector<query>& queries) {
+  const std::vector<answer> answers = discharge(queries, how.on_query);
   findings found;
   found.obligations = answers.size();
-  found.discharged = std::size_t(std::ranges::count_if(answers, &answer::discharged));
+  found.discharged = std::size_t(std::ranges::count(answers, answer::discharged));
   for (const auto& p : model::promises) {
-    found.promises.push_back(
-        p.id == model::promise::fifo
-            ? exhaust_fifo(how.bounds, on_values, found.counterexamples)
-            : weigh(std::string(p.name), answers, on_terms, found.counterexamples));
+    found.promises.push_back(weigh(std::string(p.name), queries, answers, found.counterexamples));
   }
-  for (const answer& a : answers) {
-    const std::string& subject = a.asked.subject;
-    if (!model::promise_named(subject) &&
-        std::ranges::count(found.lemmas, subject, &evidence::subject) == 0) {
-      found.lemmas.push_back(weigh(subject, answers, on_terms, found.counterexamples));
+  for (const query& q : queries) {
+    if (!model::promise_named(q.subject) &&
+        std::ranges::count(found.lemmas, q.subject, &evidence::subject) == 0) {
+      found.lemmas.push_back(weigh(q.subject, queries, answers, found.counterexamples));
     }
   }
   return found;

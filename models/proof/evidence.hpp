@@ -7,17 +7,15 @@
 #include <vector>
 
 #include "models/promise.hpp"
-#include "models/proof/fifo_search.hpp"
 
 namespace tidypool::proof {
 
-struct counted_state;
+struct query;
 
 enum class strength {
-  proved,     // By induction, for any sizes and any number of tasks.
-  exhausted,  // In every state within the bounds.
-  broken,     // An obligation of its own is false.
-  unknown,    // The solver gave up, or an invariant that the proof assumes is false.
+  proved,   // By induction, for any sizes and any number of tasks.
+  broken,   // An obligation of its own is false.
+  unknown,  // The solver gave up, an invariant that it assumes is false, or it may be vacuous.
 };
 
 std::string_view name(strength s);
@@ -26,7 +24,7 @@ std::string_view name(strength s);
 struct evidence {
   std::string subject;
   proof::strength strength = strength::proved;
-  std::string detail{};  // As "48 obligations", or the bounds of a search.
+  std::string detail{};  // As "48 obligations".
 };
 
 struct findings {
@@ -38,16 +36,14 @@ struct findings {
 };
 
 struct examination {
-  search_bounds bounds{};
   // Is given each query: a name that is fit for a file, and an SMT-LIB script.
   std::function<void(const std::string& name, const std::string& script)> on_query{};
 };
 
-// Proves the model, and searches it for what the proof cannot express.
+// Proves the rules and the finer model.
 findings examine(const examination& how = {});
 
-// The same for other rules, such as a mutant's.
-findings examine(const examination& how, const model::rulebook<counted_state>& on_terms,
-                 const model::plain_rulebook& on_values);
+// The same for other queries, such as a mutant's.
+findings examine(const examination& how, const std::vector<query>& queries);
 
 }  // namespace tidypool::proof

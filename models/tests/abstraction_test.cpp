@@ -38,8 +38,13 @@ class walk {
     if (!pool_.enabled(r, a)) return allowed && exact ? "guard" : "";
     if (!allowed) return "guard";
 
+    counted.leaver_is_ahead =
+        r != rule::remove || place_in_queue(a.task) < place_in_queue(followed);
     book.update(r, counted, given);
-    for (const model::arrival& moved : pool_.fire(r, a)) places_[moved.task] = moved.at;
+    for (const model::arrival& moved : pool_.fire(r, a)) {
+      places_[moved.task] = moved.at;
+      if (moved.at == place::queue) ++queueings_[moved.task];
+    }
     interrupted_.insert(pool_->interrupted.begin(), pool_->interrupted.end());
     if (submit && !waits(r)) ++next_task_;
     fired_.insert(r);
@@ -58,6 +63,10 @@ class walk {
   count below(count n) { return count(random_() % std::uint64_t(n)); }
   bool coin() { return below(2) == 0; }
   model::task recent_task() { return next_task_ - below(5); }
+
+  count place_in_queue(model::task t) const {
+    return std::ranges::find(pool_->queue, t) - pool_->queue.begin();
+  }
 
   model::config random_config() {
     const count max = 1 + below(3);
@@ -91,7 +100,8 @@ class walk {
     s.refused = at > place::evicted;
     s.runs = at == place::running || at == place::finished ? 1 : 0;
     s.interrupted = interrupted_.contains(followed);
-    s.at_head = !p->queue.empty() && p->head() == followed;
+    s.queueings = queueings_[followed];
+    s.ahead = at == place::queue ? place_in_queue(followed) : 0;
     return s;
   }
 
@@ -99,7 +109,7 @@ class walk {
     std::string first;
     for_each_field(
         [&](const std::string& field, const auto& x, const auto& y) {
-          if (field == "task.at_head") return;  // It does not last from step to step.
+          if (field == "task.leaver_is_ahead") return;  // It does not last from step to step.
           if (first.empty() && x.value_in(no_unknowns_) != y.value_in(no_unknowns_)) first = field;
         },
         a, b);
@@ -110,6 +120,7 @@ class walk {
   model::pool pool_;
   model::task next_task_ = 1;
   std::map<model::task, place> places_;
+  std::map<model::task, count> queueings_;
   std::set<model::task> interrupted_;
   std::set<rule> fired_;
   z3::model no_unknowns_{context()};

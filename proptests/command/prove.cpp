@@ -31,6 +31,7 @@ class prove_command : public subcommand {
     for (const proof::evidence& e : found.lemmas) {
       stands(e, result.report);
       rows.push_back({e.subject, std::string(name(e.strength)), e.detail});
+      result.fields["lemmas"][e.subject] = {{"status", rows.back()[1]}, {"evidence", e.detail}};
     }
     result.report.text = headline(result.report, found) + "\n\n" + text::table(rows);
     for (const std::string& account : found.counterexamples) result.report.text += "\n" + account;
@@ -58,7 +59,7 @@ class prove_command : public subcommand {
     } else if (e.strength == proof::strength::unknown && report.passed()) {
       report.verdict = check::verdict::undecided;
     }
-    return e.strength == proof::strength::proved || e.strength == proof::strength::exhausted;
+    return e.strength == proof::strength::proved;
   }
 
   static std::string headline(const check::report& report, const proof::findings& found) {

@@ -13,11 +13,9 @@
 namespace tidypool::command {
 namespace {
 
-part proof_part(bool thorough) {
+part proof_part() {
   const text::progress progress("proving the model");
-  proof::examination how;
-  if (thorough) how.bounds = {.workers = 2, .tasks = 4};
-  const proof::findings found = proof::examine(how);
+  const proof::findings found = proof::examine();
 
   part result{.heading = "the model", .report = {.verdict = check::verdict::pass}};
   for (const auto* claims : {&found.promises, &found.lemmas}) {
@@ -31,12 +29,7 @@ part proof_part(bool thorough) {
   if (!result.report.broken.empty()) result.report.verdict = check::verdict::fail;
   for (const auto& promise : model::promises) {
     const proof::evidence& claim = found.promises[static_cast<std::size_t>(promise.id)];
-    if (claim.strength == proof::strength::proved || claim.strength == proof::strength::exhausted) {
-      result.evidence[promise.id] = name(claim.strength);
-    }
-    if (claim.strength == proof::strength::exhausted) {
-      result.notes.push_back(claim.subject + " in the model: " + claim.detail);
-    }
+    if (claim.strength == proof::strength::proved) result.evidence[promise.id] = "proved";
   }
   result.report.text = text::joined(found.counterexamples, "\n") +
                        verdict_word(result.report.verdict) + ": Z3 discharged " +
@@ -86,7 +79,7 @@ part race_part(const shared_options& shared) {
 class verify_command : public subcommand {
  public:
   std::vector<argument> arguments() override {
-    return {{"--thorough", &thorough_, "Take larger samples and wider bounds; needs some minutes"},
+    return {{"--thorough", &thorough_, "Take larger samples; needs some minutes"},
             {.name = "--scenarios",
              .target = &scenarios_,
              .help = "How many random scenarios; by default 10,000, or 100,000 if thorough",
@@ -102,7 +95,7 @@ class verify_command : public subcommand {
     const std::uint64_t usual = thorough_ ? 100'000 : 10'000;
     const harness::sample sample{shared.seed, scenarios_ > 0 ? scenarios_ : usual};
 
-    std::vector<part> parts{proof_part(thorough_)};
+    std::vector<part> parts{proof_part()};
     harness::gated_executor pool;
     parts.push_back(lockstep_part("JDK recordings",
                                   harness::replay(harness::jdk_recordings(), pool, settings),

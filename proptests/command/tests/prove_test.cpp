@@ -7,22 +7,25 @@
 namespace tidypool::command {
 namespace {
 
-TEST(Prove, ProvesEveryPromiseButFifoAndExhaustsThat) {
+TEST(Prove, ProvesEveryPromiseAndBothLemmasAndNoneIsVacuous) {
   const run_result run = run_tidypool({"prove", "--json"});
   EXPECT_EQ(run.exit_code, 0) << run.out;
   const jsonl::value result = run.json();
   EXPECT_EQ(result["verdict"].string(), "pass");
   EXPECT_EQ(result["discharged"].integer(), result["obligations"].integer());
   EXPECT_EQ(result["promises"].keys().size(), 15U);
-  for (const auto& promise : result["promises"].keys()) {
-    EXPECT_EQ(result["promises"][promise]["status"].string(),
-              promise == "fifo" ? "exhausted" : "proved");
-  }
+  const auto expect_proved = [](const jsonl::value& claim) {
+    EXPECT_EQ(claim["status"].string(), "proved");
+    EXPECT_THAT(claim["evidence"].string(), testing::HasSubstr("not vacuous"));
+  };
+  for (const auto& promise : result["promises"].keys()) expect_proved(result["promises"][promise]);
+  expect_proved(result["lemmas"]["no_lost_wake_up"]);
+  expect_proved(result["lemmas"]["shortcuts_refine_rules"]);
 }
 
 TEST(Prove, AStandAloneZ3AgreesOnEveryQuery) {
   const scratch_folder scratch;
-  const run_result run = run_tidypool({"prove", "--smtlib", scratch.path("new/queries")});
+  const run_result run = run_tidypool({"prove", "--json", "--smtlib", scratch.path("new/queries")});
   ASSERT_EQ(run.exit_code, 0) << run.err;
 
   // One process answers them all: starting z3 takes longer than any query.
@@ -38,8 +41,7 @@ TEST(Prove, AStandAloneZ3AgreesOnEveryQuery) {
     expected += status + "\n";
     ++queries;
   }
-  EXPECT_THAT(run.out,
-              testing::StartsWith("PASS Z3 discharged " + std::to_string(queries) + " of"));
+  EXPECT_EQ(run.json()["obligations"].integer(), queries);
   EXPECT_EQ(run_program({"/usr/bin/env", "z3", scratch.write("all.smt2", scripts)}).out, expected);
 }
 

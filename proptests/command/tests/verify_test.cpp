@@ -16,7 +16,7 @@ TEST(Verify, GivesEveryPromiseEvidenceFromTheChecksThatBearOnIt) {
                 testing::StartsWith(promise.name == "within_capacity" ? "ignored" : "sampled "));
   }
   EXPECT_EQ(table["no_task_lost"]["the model"].string(), "proved");
-  EXPECT_EQ(table["fifo"]["the model"].string(), "exhausted");
+  EXPECT_EQ(table["fifo"]["the model"].string(), "proved");
   EXPECT_EQ(table["fifo"]["schedules"].string(), "sampled");
   EXPECT_EQ(table["no_task_lost"]["races"].string(), "exhausted");
   EXPECT_FALSE(table["idle_means_no_tasks"].find("races"));

@@ -12,9 +12,10 @@ void as_written(rule r, proof::counted_state& p, const proof::counted_state::arg
   proof::term_rules().update(r, p, a);
 }
 
-// Counts keep no order, so on them the newest task is as good as the head.
 task newest(const plain_state& p) { return p.queue.back(); }
-proof::truth newest(const proof::counted_state& p) { return p.head(); }
+proof::truth newest(const proof::counted_state& p) {
+  return p.here({place::queue}) > 0 && p.ahead + 1 == queued(p);
+}
 
 auto is_stopping(const auto& p) {
   return p.state == run_state::shutdown || p.state == run_state::stop;
@@ -38,6 +39,23 @@ std::vector<mutant> submit_mutants() {
          book.set_update(rule::policy_discard_oldest, [](auto& p, const auto& a) {
            p.drop(place::queue, p.head());
            move_task(p, a.task, place::submitter, place::queue);
+         });
+       }},
+      {"`discard_oldest` evicts the newest task.", [](auto& book) {
+         book.set_update(rule::policy_discard_oldest, [](auto& p, const auto& a) {
+           move_task(p, newest(p), place::queue, place::evicted);
+           move_task(p, a.task, place::submitter, place::queue);
+         });
+       }},
+      {"`finish_subtasks` lets anybody submit in `SHUTDOWN`.", [](auto& book) {
+         book.set_guard(rule::submit_queues, [](const auto& p, auto a) {
+           a.subtask = true;
+           return is_open(p, a) && would_queue(p) && p.live() > 0;
+         });
+       }},
+      {"`finish_subtasks` admits a subtask in `STOP`.", [](auto& book) {
+         book.set_guard(rule::submit_starts_core, [](const auto& p, const auto& a) {
+           return (is_running(p) || (is_stopping(p) && p.finish_subtasks && a.subtask)) && needs_core(p);
          });
        }},
       {"A task given to the handler is queued too.", [](auto& book) {

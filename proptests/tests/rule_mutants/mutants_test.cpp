@@ -13,8 +13,7 @@
 #include <string>
 
 #include "models/promise.hpp"
-#include "models/proof/fifo_search.hpp"
-#include "models/proof/induction.hpp"
+#include "models/proof/obligations.hpp"
 #include "proptests/executor/model_executor.hpp"
 #include "proptests/program/decode.hpp"
 #include "proptests/report/text.hpp"
@@ -23,18 +22,15 @@
 namespace tidypool::model {
 namespace {
 
-// The promises that the solver or the search refutes. A lemma or a sample run that fails is not
-// counted, since a sound change to the rules may need other lemmas and other samples.
-std::vector<std::string> refuted(const proof::term_rulebook& on_terms,
-                                 const plain_rulebook& on_values) {
+// The promises that the solver refutes. A lemma or a sample run that fails is not counted, since a
+// sound change to the rules may need other lemmas and other samples.
+std::vector<std::string> refuted(const proof::term_rulebook& book) {
+  std::vector<proof::query> queries = proof::rule_queries(book);
+  std::erase_if(queries, [](const proof::query& q) { return !promise_named(q.subject); });
+  const std::vector<proof::answer> answers = proof::discharge(queries);
   std::set<std::string> names;
-  for (const proof::answer& a : proof::discharge(on_terms, proof::obligations(on_terms))) {
-    if (!a.discharged && !a.undecided && promise_named(a.asked.subject)) {
-      names.insert("`" + a.asked.subject + "`");
-    }
-  }
-  if (!proof::search_fifo({.workers = 1, .tasks = 2}, on_values).counterexample.empty()) {
-    names.insert("`fifo`");
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    if (answers[i] == proof::answer::refuted) names.insert("`" + queries[i].subject + "`");
   }
   return {names.begin(), names.end()};
 }
@@ -48,7 +44,7 @@ std::ptrdiff_t recordings_contradicted(const plain_rulebook& book) {
 }
 
 TEST(RuleMutants, TheRulesAsWrittenAreRejectedByNeither) {
-  EXPECT_EQ(refuted(proof::term_rules(), plain_rules()), std::vector<std::string>{});
+  EXPECT_EQ(refuted(proof::term_rules()), std::vector<std::string>{});
   EXPECT_EQ(recordings_contradicted(plain_rules()), 0);
 }
 
@@ -61,7 +57,7 @@ TEST(RuleMutants, EachIsRejectedByWhatTheManualSays) {
     m.fault.on_values(on_values);
     m.fault.on_terms(on_terms);
 
-    const std::vector<std::string> promises = refuted(on_terms, on_values);
+    const std::vector<std::string> promises = refuted(on_terms);
     const std::ptrdiff_t recordings = recordings_contradicted(on_values);
     const std::string row = "| " + std::string(m.what) + " | " +
                             (promises.empty() ? "none" : text::joined(promises)) + " | " +
