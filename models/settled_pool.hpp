@@ -27,6 +27,7 @@ class settled_pool {
   // promises no such order, so a test of it blocks one at a time.
   // `subtask`: one of the pool's running tasks makes the call.
   admission submit(task t, bool subtask = false);
+  rule submit_rule(const arguments& a) const { return pool_.submit_rule(a); }
   void finish(task t);
   bool remove(task t) { return call(rule::remove, {.task = t}); }
   bool interrupt(task t) { return call(rule::interrupt, {.task = t}); }

@@ -17,11 +17,11 @@ class gated_executor::one_pool final : host {
 
   reply perform(step next, seconds limit) {
     next.limit = no_time;
-    const observation given = call(next).seen;
+    const observation given = (next.parent ? submit_subtask(next, limit) : call(next)).seen;
     apply(next, config_);
     reply now = observe(limit);
     now.seen.insert(given.begin(), given.end());
-    if (next.op == op::submit && config_.on_reject == model::policy::block) {
+    if (next.op == op::submit && !next.parent && config_.on_reject == model::policy::block) {
       now.seen[field::result] = submitter_ ? "blocked" : last_answer_;
     }
     if (const auto* ids = look<tasks>(given, field::result)) now.seen[field::result] = named(*ids);
@@ -79,11 +79,15 @@ class gated_executor::one_pool final : host {
 
   void terminated(count) override { ++terminated_calls_; }
 
+  reply submit_subtask(const step& next, seconds limit) {
+    std::future<reply> outcome =
+        gates_.call_from(next.parent.value(), [this, next] { return pool_.perform(next); });
+    return outcome.wait_for(limit) == std::future_status::ready ? outcome.get()
+                                                                : answer(std::string("blocked"));
+  }
+
   reply call(const step& next) {
-    if (next.op == op::finish) {
-      if (gates_.open(next.task, next.ending)) return {};
-      throw std::runtime_error("task " + std::to_string(next.task) + " is not running");
-    }
+    if (next.op == op::finish) return gates_.open(next.task, next.ending), reply();
     if (next.op == op::set_starts_fail) return starts_fail_ = next.value != 0, reply();
     if (next.op == op::expire)
       return expiring_ = true, pool_.pool().set_keep_alive(no_time), reply();

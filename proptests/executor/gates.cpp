@@ -21,8 +21,13 @@ ending gates::wait_at(gate& own, task id, bool exits_on_interrupt,
                       std::unique_lock<std::mutex>& lock) {
   for (;;) {
     try {
-      this_task::wait(own.opening, lock, [&] { return own.opened || all_open_; });
-      return own.opened.value_or(ending::by_return);
+      this_task::wait(own.opening, lock,
+                      [&] { return own.opened || all_open_ || own.call.valid(); });
+      if (!own.call.valid()) return own.opened.value_or(ending::by_return);
+      auto call = std::move(own.call);
+      lock.unlock();
+      call();
+      lock.lock();
     } catch (const tidypool::interrupted&) {
       interrupted_.insert(id);
       if (exits_on_interrupt) return ending::by_return;
@@ -31,13 +36,25 @@ ending gates::wait_at(gate& own, task id, bool exits_on_interrupt,
   }
 }
 
-bool gates::open(task id, ending how) {
-  const std::lock_guard lock(mutex_);
+gates::gate& gates::gate_of(task id) {
   const auto place = waiting_.find(id);
-  if (place == waiting_.end()) return false;
-  place->second.opened = how;
-  place->second.opening.notify_one();
-  return true;
+  if (place != waiting_.end()) return place->second;
+  throw std::runtime_error("task " + std::to_string(id) + " is not running");
+}
+
+std::future<reply> gates::call_from(task id, std::function<reply()> call) {
+  const std::lock_guard lock(mutex_);
+  gate& own = gate_of(id);
+  own.call = std::packaged_task<reply()>(std::move(call));
+  own.opening.notify_one();
+  return own.call.get_future();
+}
+
+void gates::open(task id, ending how) {
+  const std::lock_guard lock(mutex_);
+  gate& own = gate_of(id);
+  own.opened = how;
+  own.opening.notify_one();
 }
 
 void gates::open_all() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <future>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -17,8 +18,11 @@ class gates {
   /// The body of a task: waits at a gate, and then ends as it is told to.
   void hold(task id, bool exits_on_interrupt);
 
-  /// Lets a waiting task end. False if there is no such task.
-  bool open(task id, ending how);
+  /// Has a waiting task make a call, and then wait on. Throws if there is no such task.
+  std::future<reply> call_from(task id, std::function<reply()> call);
+
+  /// Lets a waiting task end. Throws if there is no such task.
+  void open(task id, ending how);
   /// Lets every task end, now or when it comes.
   void open_all();
 
@@ -48,9 +52,11 @@ class gates {
 
     std::stop_token interrupt;
     std::optional<ending> opened;
+    std::packaged_task<reply()> call;
     std::condition_variable_any opening;
   };
 
+  gate& gate_of(task id);
   bool at_rest() const;
   ending wait_at(gate&, task id, bool exits_on_interrupt, std::unique_lock<std::mutex>&);
 

@@ -45,6 +45,7 @@ reply pool_executor::start(const config& settings) {
   chosen.keep_alive = as_timeout(settings.keep_alive);
   chosen.core_timeout = settings.core_timeout;
   chosen.grow_first = settings.grow_first;
+  chosen.finish_subtasks = settings.finish_subtasks;
   chosen.queue_capacity = settings.queue_capacity;
   if (settings.on_reject == model::policy::handler) {
     chosen.on_reject = [this](const tidypool::task& refused) {

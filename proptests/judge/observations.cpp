@@ -132,8 +132,10 @@ void judge_life_cycle(const disagreement& at, findings& broken) {
                                 at.seen.contains(field::terminated_calls)));
   broken.add(promise::state_only_advances,
              is && (is < was || (due == model::run_state::running && is != due)));
+  const bool spared =
+      was == model::run_state::shutdown && at.whole.config.finish_subtasks && last.parent;
   broken.add(promise::no_admission_after_shutdown,
-             was > model::run_state::running && answered(at.seen, "accepted"));
+             was > model::run_state::running && !spared && answered(at.seen, "accepted"));
   broken.add(promise::idle_means_no_tasks,
              last.op == op::wait_idle && answered(at.seen, true) && answered(at.expected, false));
 }

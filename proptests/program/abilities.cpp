@@ -40,6 +40,7 @@ bool abilities::allows(const config& settings) const {
 
 bool abilities::allows(const step& next) const {
   if (next.op == op::foreign) return true;  // It was read only because `extensions` names it.
+  if (next.parent && !extensions.contains("finish_subtasks")) return false;
   const bool finishes = next.op == op::finish;
   const bool needs_interrupts =
       next.op == op::interrupt || (finishes && next.ending == ending::interrupt_self);

@@ -167,6 +167,9 @@ step decode_step(const value& object, const name_set& extensions) {
   if (const auto reaction = next.op == op::submit ? given(object, "on_interrupt") : std::nullopt) {
     next.exits_on_interrupt = reaction->one_of(reaction_names) == 0;
   }
+  if (const auto parent = next.op == op::submit ? given(object, "parent") : std::nullopt) {
+    next.parent = parent->integer();
+  }
   if (const auto how = next.op == op::finish ? given(object, "ending") : std::nullopt) {
     next.ending = static_cast<ending>(how->one_of(ending_names));
   }

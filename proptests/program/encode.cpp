@@ -37,6 +37,7 @@ json encode(const step& next) {
   const takes arguments = info(next.op).takes;
   if (arguments == takes::task) object["task"] = next.task;
   if (next.op == op::submit) object["on_interrupt"] = next.exits_on_interrupt ? "exit" : "ignore";
+  if (next.parent) object["parent"] = *next.parent;
   if (next.op == op::finish) object["ending"] = name(next.ending);
   if (arguments == takes::size) object["value"] = next.value;
   if (arguments == takes::flag) object["value"] = next.value != 0;

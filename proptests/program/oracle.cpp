@@ -32,7 +32,8 @@ std::optional<objection> oracle::objection_to(const step& next) const {
   const std::string named = "task " + std::to_string(next.task);
   switch (next.op) {
     case op::submit:
-      return unless(!submitted_.contains(next.task), "task", named + " was submitted before");
+      if (submitted_.contains(next.task)) return objection{"task", named + " was submitted before"};
+      return next.parent ? objection_to_parent(*next.parent) : std::nullopt;
     case op::finish:
       return unless(pool_->holds(model::place::running, next.task), "task",
                     named + " is not running");
@@ -64,6 +65,16 @@ std::optional<objection> oracle::objection_while_blocked(const step& next) const
   return objection{"op", "races with the submit that is blocked, so it has no single outcome"};
 }
 
+// Lock step may tell any running task to end, so none may be left inside a submit.
+std::optional<objection> oracle::objection_to_parent(task parent) const {
+  const std::string named = "task " + std::to_string(parent);
+  if (!pool_->holds(model::place::running, parent)) {
+    return objection{"parent", named + " is not running"};
+  }
+  if (!waits(pool_.submit_rule({.subtask = true}))) return std::nullopt;
+  return objection{"parent", named + " would block in this submit"};
+}
+
 std::optional<reading> oracle::take(const step& next) {
   lost_ = lost_ || next.op == op::foreign || objection_to(next);
   if (lost_) return std::nullopt;
@@ -79,7 +90,7 @@ std::optional<reading> oracle::call(const step& next) {
     case op::submit:
       submitted_.insert(next.task);
       if (next.exits_on_interrupt) exiting_.insert(next.task);
-      return answer_name(pool_.submit(next.task));
+      return answer_name(pool_.submit(next.task, next.parent.has_value()));
     case op::finish:
       pool_.finish(next.task);
       break;

@@ -44,6 +44,7 @@ class oracle {
 
  private:
   std::optional<objection> objection_while_blocked(const step&) const;
+  std::optional<objection> objection_to_parent(task parent) const;
   std::optional<reading> call(const step&);
   reading prestart(op which);
 

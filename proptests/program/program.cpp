@@ -69,6 +69,7 @@ std::string describe(const step& s) {
   if (given == takes::nothing || given == takes::limit) words = describe_limit(s.limit);
   if (given == takes::flag) words = s.value != 0 ? "true" : "false";
   if (given == takes::sizes) words += ", " + std::to_string(s.max_size);
+  if (s.parent) words += ", from task " + std::to_string(*s.parent);
   if (given == takes::gate) words = "gate " + words;
   return std::string(name(s.op)) + '(' + words + ')';
 }

@@ -76,6 +76,7 @@ struct option_flag {
 };
 inline constexpr auto option_flags = std::to_array<option_flag>({
     {"grow_first", &config::grow_first},
+    {"finish_subtasks", &config::finish_subtasks},
     {"futures", &config::futures},
     {"own_factory", &config::own_factory},
 });
@@ -106,6 +107,7 @@ struct step {
   task_kind kind = task_kind::plain;
   harness::handle handle = handle::receipt;
   // The rest is for scenarios, whose tasks wait for their `finish`.
+  std::optional<harness::task> parent{};  // A submit: the running task that makes the call.
   bool exits_on_interrupt = true;
   harness::ending ending = ending::by_return;
   std::string foreign{};  // The whole request, as JSON.

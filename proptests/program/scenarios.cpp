@@ -48,6 +48,10 @@ step draw_fields(op kind, const oracle& model, const abilities& can, const dice&
   if (kind == op::submit) {
     next.task = model.unused_task();
     next.exits_on_interrupt = can.interrupts && roll(2) == 0;
+    if (can.extensions.contains("finish_subtasks") && pool->busy > 0 &&
+        roll(pool->state == model::run_state::running ? 8 : 2) == 1) {
+      next.parent = draw_from(pool->running, roll);
+    }
   } else if (kind == op::finish && !pool->running.empty()) {
     next.task = draw_from(pool->running, roll);
     next.ending = static_cast<ending>(std::max<count>(roll(4) - 1, 0));
@@ -106,6 +110,7 @@ std::optional<config> draw_config(const abilities& can, const dice& roll) {
   settings.grow_first = can.extensions.contains("grow_first") && roll(4) == 3;
   settings.futures = can.extensions.contains("futures") && roll(3) == 2;
   settings.own_factory = can.extensions.contains("own_factory") && roll(3) == 2;
+  settings.finish_subtasks = can.extensions.contains("finish_subtasks") && roll(3) == 2;
   return settings;
 }
 

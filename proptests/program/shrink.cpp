@@ -29,6 +29,7 @@ std::vector<step> plainer_steps(const step& now) {
   std::vector<step> all;
   const takes given = info(now.op).takes;
   if (now.ending != ending::by_return) all.emplace_back(now).ending = ending::by_return;
+  if (now.parent) all.emplace_back(now).parent.reset();
   if (now.kind != task_kind::plain) all.emplace_back(now).kind = task_kind::plain;
   if (now.handle != handle::receipt) all.emplace_back(now).handle = handle::receipt;
   if ((given == takes::size || given == takes::sizes) && now.value > (now.op == op::set_max_size)) {

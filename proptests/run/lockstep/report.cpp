@@ -31,7 +31,8 @@ std::string call_of(const step& taken) {
   const json request = encode(taken);
   std::vector<std::string> arguments;
   for (const auto& item : request.items()) {
-    if (item.key() != "op") arguments.push_back(shown(item.value()));
+    if (item.key() == "op") continue;
+    arguments.push_back((item.key() == "parent" ? "from task " : "") + shown(item.value()));
   }
   return shown(request["op"]) + "(" + text::joined(arguments) + ")";
 }

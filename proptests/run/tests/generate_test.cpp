@@ -16,12 +16,14 @@ name_set vocabulary(const abilities& can) {
     if (settings.queue_capacity)
       used.emplace(settings.queue_capacity == 0 ? "hand_off" : "bounded");
     if (settings.core_size != settings.max_size || settings.core_timeout) used.emplace("elastic");
-    if (settings.grow_first || settings.futures || settings.own_factory) used.emplace("option");
+    if (settings.grow_first || settings.futures || settings.own_factory || settings.finish_subtasks)
+      used.emplace("option");
     if (settings.on_reject == model::policy::discard_oldest && settings.queue_capacity == 0) {
       used.emplace(hand_off_discard_oldest);
     }
     for (const step& next : steps) {
       used.emplace(name(next.op));
+      if (next.parent) used.emplace("parent");
       if (next.op == op::finish) used.emplace(name(next.ending));
       const auto* const interrupted = look<tasks>(next.expect, field::interrupted);
       if (interrupted != nullptr && !interrupted->empty()) used.emplace("interrupts");

@@ -85,6 +85,31 @@ TEST(Run, OnlyPromisesThatWereAtStakeCountAsTested) {
             (promise_set{model::promise::no_task_lost, model::promise::within_max_size}));
 }
 
+// The shipped pool, with the option set as given whatever a scenario asks for.
+class fixed_on_subtasks : public gated_executor {
+ public:
+  explicit fixed_on_subtasks(bool finishes) : finishes_(finishes) {}
+
+  reply start(const config& asked) override {
+    config settings = asked;
+    settings.finish_subtasks = finishes_;
+    return gated_executor::start(settings);
+  }
+
+ private:
+  bool finishes_;
+};
+
+TEST(Conform, CatchesAPoolThatAlwaysOrNeverFinishesSubtasks) {
+  for (const bool finishes : {false, true}) {
+    fixed_on_subtasks subject(finishes);
+    const check::report found = report_of(conform({}, subject), "");
+    EXPECT_EQ(found.verdict, check::verdict::fail) << found;
+    EXPECT_NE(found.text.find("from task"), std::string::npos) << found;
+    EXPECT_EQ(std::ranges::count(found.broken, "no_admission_after_shutdown"), finishes) << found;
+  }
+}
+
 class fails_once : public model_executor {
  public:
   reply perform(const step& next) override {

@@ -63,6 +63,15 @@ TEST(Scenario, StepsThatCannotFollowOneAnotherAreRefused) {
             "in:1: steps[0].value: core_size 2 would be above max_size 1");
 }
 
+TEST(Scenario, AParentMustBeRunningAndMayNotBlock) {
+  EXPECT_EQ(refusal(line_with(R"({"op":"submit","task":2,"parent":1})")),
+            "in:1: steps[0].parent: task 1 is not running");
+  EXPECT_EQ(refusal(line_with(R"({"op":"submit","task":1},{"op":"submit","task":2,"parent":1})",
+                              R"("core_size":1,"max_size":1,"queue_capacity":0,)"
+                              R"("on_reject":"block","core_timeout":false)")),
+            "in:1: steps[1].parent: task 1 would block in this submit");
+}
+
 TEST(Scenario, ARecordingOutranksTheModelOnWhatIsRunning) {
   const std::string steps =
       R"({"op":"submit","task":1},{"op":"submit","task":2,"expect":{"running":[1,2]}},)"
