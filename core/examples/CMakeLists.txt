@@ -9,6 +9,7 @@ endfunction()
 
 tidypool_example(hello "42\naccepted, so it runs")
 tidypool_example(bounded "1000 served, 0 not")
+tidypool_example(logged ".*\"start\".*\"end\".*\"terminated\".*")
 tidypool_example(shutdown "shutdown: 3 finished, 0 handed back\nshutdown_now: 0 finished, 2 handed back")
 tidypool_example(swallowed_interrupt "interrupted, and going on\nslept")
 tidypool_example(restore_interrupt "swallowed: still looping\nrestored: stopped")

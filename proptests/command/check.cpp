@@ -1,57 +1,58 @@
-#include "models/promise.hpp"
-#include "proptests/command/subcommand.hpp"
+#include <chrono>
+
+#include "proptests/command/evidence_table.hpp"
+#include "proptests/command/history_report.hpp"
 #include "proptests/histories/page/page.hpp"
 #include "proptests/histories/read.hpp"
 #include "proptests/histories/write.hpp"
-#include "proptests/judge/judge.hpp"
+#include "proptests/report/progress.hpp"
 #include "proptests/report/text.hpp"
-
-#include <filesystem>
 
 namespace tidypool::command {
 namespace {
 
-nlohmann::json findings_json(const history::record& log, const std::vector<history::finding>& all) {
-  nlohmann::json list = nlohmann::json::array();
-  for (const history::finding& one : all) {
-    std::vector<std::size_t> lines;
-    lines.reserve(one.evidence.size());
-    for (const std::size_t at : one.evidence) lines.push_back(log.line_of(at));
-    list.push_back({{"promise", one.promise}, {"what", one.what}, {"lines", lines}});
-  }
-  return list;
+int gravity(check::verdict verdict) {
+  return verdict == check::verdict::fail ? 2 : verdict == check::verdict::undecided ? 1 : 0;
 }
 
-std::string name_list(std::string_view heading, const std::vector<std::string>& names) {
-  if (names.empty()) return "";
-  std::string lines = "\n  " + std::string(heading) + '\n';
-  for (const std::string& line : text::wrapped(text::joined(names), text::page_width - 4)) {
-    lines.append("    ").append(line).append("\n");
+void add_new(std::vector<std::string>& names, const std::vector<std::string>& more) {
+  for (const std::string& name : more) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  return lines;
 }
 
-// A pass says what it does not cover.
-std::string scope_of(const check::report& report, bool strict) {
-  std::vector<std::string> unjudged;
-  for (const model::promise_text& promise : model::promises) {
-    if (std::ranges::count(report.checked, promise.name) == 0) unjudged.emplace_back(promise.name);
+// Takes one file's outcome into that of them all. The page is that of the first of the worst.
+void absorb(outcome& all, outcome one) {
+  if (all.files.empty() || gravity(one.report.verdict) > gravity(all.report.verdict)) {
+    all.files = std::move(one.files);
   }
-  return name_list(
-             strict ? "the model allows an order of its calls, and it was held to:" : "held to:",
-             report.checked) +
-         name_list(strict ? "not judged (waived, or this log cannot show it):"
-                          : "not judged (waived, left to --strict, or this log cannot show it):",
-                   unjudged);
+  all.report.verdict = std::ranges::max(all.report.verdict, one.report.verdict, {}, gravity);
+  add_new(all.report.broken, one.report.broken);
+  add_new(all.report.checked, one.report.checked);
+  all.report.text += "\n" + text::printable(one.subject) + ":\n" + one.report.text;
+  all.fields["events"] =
+      all.fields["events"].get<std::size_t>() + one.fields["events"].get<std::size_t>();
+  for (const char* const list : {"findings", "open"}) {
+    for (nlohmann::json& each : one.fields[list]) {
+      each["file"] = one.subject;
+      all.fields[list].push_back(std::move(each));
+    }
+  }
+  all.fields["files"].push_back({{"file", one.subject},
+                                 {"verdict", to_string(one.report.verdict)},
+                                 {"broken", one.report.broken},
+                                 {"checked", one.report.checked}});
 }
 
 class check_command : public subcommand {
  public:
   std::vector<argument> arguments() override {
     return {{.name = "FILE",
-             .target = &file_,
-             .help = "The history; - is standard input",
-             .required = true},
+             .target = &files_,
+             .help = "Each is a history; - is standard input",
+             .required = true,
+             .is_input = true},
+            {"--partial", &partial_, "The log may begin and end anywhere in a longer run"},
             {"--strict", &how_.strict, "Also ask for one order of the calls that the model allows"},
             {.name = "--budget",
              .target = &how_.budget,
@@ -62,28 +63,61 @@ class check_command : public subcommand {
   }
 
   outcome run(const shared_options& shared) override {
-    if (std::error_code absent; std::filesystem::equivalent(file_, html_, absent)) {
-      throw input_error("--html would overwrite the history " + file_);
-    }
-    jsonl::reader input(file_);
-    const history::record log = history::read_jsonl(input);
     how_.ignore = shared.ignore;
-    const history::judgement found = judged(log, input.name());
-    if (!html_.empty()) write_file(html_, history::html_page(log, found, input.name()));
-
-    outcome told{{.verdict = found.verdict,
-                  .checked = {found.checked.begin(), found.checked.end()},
-                  .text = explain(log, found)}};
-    for (const history::finding& one : found.broken) told.report.broken.emplace_back(one.promise);
-    if (told.report.passed()) told.report.text += scope_of(told.report, how_.strict);
-    told.fields["events"] = log.events.size();
-    told.fields["findings"] = findings_json(log, found.broken.empty() ? found.owed : found.broken);
+    outcome told = files_.size() == 1 ? one_file(files_.front()) : every_file();
+    if (told.report.passed()) told.report.text += scope_of(told.report);
     return told;
   }
 
  private:
+  // A file that cannot be read does not cost the findings in the others.
+  outcome every_file() const {
+    const nlohmann::json none = nlohmann::json::array();
+    outcome all{{.verdict = check::verdict::pass},
+                {{"events", 0}, {"findings", none}, {"open", none}, {"files", none}}};
+    text::progress progress("histories");
+    for (const std::string& file : files_) {
+      progress.update(all.suites.size(), files_.size());
+      const auto began = std::chrono::steady_clock::now();
+      try {
+        outcome one = one_file(file);
+        const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
+        all.suites.push_back({one.subject, one.report, took.count()});
+        absorb(all, std::move(one));
+      } catch (const input_error& error) {
+        all.suites.push_back({.subject = file, .report = {.text = error.what()}, .is_error = true});
+      }
+    }
+    const auto passed = std::ranges::count_if(all.suites, &check::report::passed, &suite::report);
+    const bool is_short = all.report.passed() && passed < std::ssize(files_);
+    if (is_short) all.report.verdict = check::verdict::undecided;
+    all.report.text = verdict_word(all.report.verdict) + ": " + text::grouped(passed) + " of " +
+                      text::grouped(files_.size()) + " histories pass\n" + all.report.text;
+    return all;
+  }
+
+  outcome one_file(const std::string& file) const {
+    jsonl::reader input(file);
+    const history::record log = partial_ ? history::read_slice(input) : history::read_jsonl(input);
+    const history::judgement found = judged(log, input.name());
+    outcome told{{.verdict = found.verdict,
+                  .checked = {found.checked.begin(), found.checked.end()},
+                  .text = explain(log, found)}};
+    for (const history::finding& one : found.broken) told.report.broken.emplace_back(one.promise);
+    if (found.verdict == check::verdict::pass && found.states > 0) {
+      told.report.text += "  the model allows an order of its calls\n";
+    }
+    told.subject = input.name();
+    told.fields["events"] = log.events.size() - log.inferred;
+    told.fields["findings"] = findings_json(log, found.broken.empty() ? found.owed : found.broken);
+    told.fields["open"] = findings_json(log, found.open);
+    if (!html_.empty())
+      told.files.emplace_back(html_, history::html_page(log, found, input.name()));
+    return told;
+  }
+
   history::judgement judged(const history::record& log, const std::string& source) const {
-    if (how_.strict && !log.config) {
+    if (how_.strict && !log.config && !partial_) {
       throw input_error(
           source +
           R"(:1: config: missing; --strict needs a first line {"format":1,"config":{...}})");
@@ -96,14 +130,17 @@ class check_command : public subcommand {
     }
   }
 
-  std::string file_, html_;
+  std::vector<std::string> files_;
+  std::string html_;
+  bool partial_ = false;
   history::settings how_;
 };
 
 const registration<check_command> check_registration(
     {.name = "check",
-     .summary = "Judge a history that any executor logged",
-     .example = "tidypool check run.jsonl\ntidypool check run.jsonl --strict --html run.html"});
+     .summary = "Judge histories that any executor logged",
+     .example = "tidypool check run.jsonl --strict --html run.html\n"
+                "tail -n 100000 service.jsonl | tidypool check --partial -"});
 
 }  // namespace
 }  // namespace tidypool::command

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "models/promise.hpp"
+#include "proptests/command/overwrites.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -123,6 +124,7 @@ std::optional<invocation> parse_command_line(std::vector<std::string> words) {
     throw input_error(call.chosen->about.name + " takes no driver after --");
   }
   if (has_dashes && call.shared.driver.empty()) throw input_error("no driver follows --");
+  refuse_overwrites(arguments_of(*call.chosen, call), call.shared.driver);
   return call;
 }
 

@@ -3,6 +3,7 @@
 #include "proptests/command/subcommand.hpp"
 #include "proptests/executor/gated_executor.hpp"
 #include "proptests/executor/serve.hpp"
+#include "proptests/run/race/shipped_pool.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -13,7 +14,7 @@ class driver_command : public subcommand {
     harness::gated_executor pool;
     pool.set_timeout(harness::default_timeout / 2);  // To reply before a checker gives up.
     jsonl::reader requests("-");
-    harness::serve(pool, requests, std::cout);
+    harness::serve(pool, requests, std::cout, harness::race_the_pool);
     return {{.verdict = check::verdict::pass}};
   }
 };

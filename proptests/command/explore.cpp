@@ -81,13 +81,15 @@ class explore_command : public subcommand {
   outcome run(const shared_options& shared) override {
     if (list_) return list_subjects();
     scheduler::result found = search(settings(shared));
-    if (found.report.verdict == check::verdict::fail) keep_history(found, shared);
-    return {found.report,
-            {{"subject", subject_},
-             {"seed", shared.seed},
-             {"schedules", found.report.schedules},
-             {"exhausted", found.exhausted},
-             {"token", found.report.token}}};
+    outcome told{found.report,
+                 {{"subject", subject_},
+                  {"seed", shared.seed},
+                  {"schedules", found.report.schedules},
+                  {"exhausted", found.exhausted},
+                  {"token", found.report.token}},
+                 subject_};
+    if (found.report.verdict == check::verdict::fail) keep_history(found, shared, told);
+    return told;
   }
 
  private:
@@ -122,13 +124,14 @@ class explore_command : public subcommand {
                                     "tidypool explore --subject " + subject_ + " --replay");
   }
 
-  void keep_history(const scheduler::result& found, const shared_options& shared) const {
+  void keep_history(const scheduler::result& found, const shared_options& shared,
+                    outcome& told) const {
     if (save_.empty() && html_.empty()) return;
     if (found.attachment.empty()) {
       std::cerr << "tidypool: this failure left no history, so none is written\n";
       return;
     }
-    if (!save_.empty()) write_file(save_, found.attachment);
+    if (!save_.empty()) told.files.emplace_back(save_, found.attachment);
     if (html_.empty()) return;
     jsonl::reader lines("the failure's history", found.attachment);
     const history::record log = history::read_jsonl(lines);
@@ -140,7 +143,7 @@ class explore_command : public subcommand {
       judged.owed.clear();
       judged.broken.insert(judged.broken.begin(), {first, found.message, {}});
     }
-    write_file(html_, history::html_page(log, judged, subject_));
+    told.files.emplace_back(html_, history::html_page(log, judged, subject_));
   }
 
   std::string subject_{shipped_pool};

@@ -33,7 +33,7 @@ nlohmann::json failure_fields(const harness::finding& found) {
 std::vector<argument> lockstep_options::after(std::vector<argument> own) {
   own.push_back(
       {"--settle", &settle_, "How long a reply that differs may take to come right", "SECONDS"});
-  own.push_back({"--timeout", &timeout_, "How long to wait for a reply", "SECONDS"});
+  own.push_back(timeout());
   return own;
 }
 
@@ -64,6 +64,8 @@ nlohmann::json fields_of(const harness::tally& total) {
   object["steps"] = total.steps;
   nlohmann::json& unobserved = object["unobserved"] = nlohmann::json::array();
   for (const harness::field missing : total.unobserved) unobserved.push_back(name(missing));
+  nlohmann::json& unknown = object["unknown_fields"] = nlohmann::json::array();
+  for (const auto& each : total.unknown_fields) unknown.push_back(each.first);
   nlohmann::json& failures = object["failures"] = nlohmann::json::array();
   for (const harness::finding& found : total.failures) failures.push_back(failure_fields(found));
   return object;

@@ -7,11 +7,12 @@
 
 namespace tidypool::command {
 
-/// What `replay` and `conform` have in common.
+/// What the subcommands that take a driver have in common.
 class lockstep_options {
  public:
   /// Adds --settle and --timeout.
   std::vector<argument> after(std::vector<argument> own);
+  argument timeout() { return {"--timeout", &timeout_, "How long to wait for a reply", "SECONDS"}; }
 
   harness::run_settings settings(const shared_options&) const;
 

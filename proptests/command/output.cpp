@@ -1,7 +1,9 @@
 #include "proptests/command/output.hpp"
 
 #include <algorithm>
+#include <iomanip>
 #include <sstream>
+#include <utility>
 
 #include "proptests/report/text.hpp"
 
@@ -42,6 +44,37 @@ std::vector<junit_case> cases_of(const check::report& report, const std::string&
   return cases;
 }
 
+void write_suite(std::ostream& xml, const suite& one, const std::string& subcommand_name) {
+  const std::string subject = text::printable(one.subject);
+  const std::string whole = subcommand_name + (subject.empty() ? "" : " " + subject);
+  const std::string title =
+      xml_escaped("tidypool." + subcommand_name + (subject.empty() ? "" : "." + subject));
+  const std::vector<junit_case> cases = cases_of(one.report, whole);
+  const auto count = [&](check::verdict kind) {
+    return one.is_error ? 0 : std::ranges::count(cases, kind, &junit_case::verdict);
+  };
+  const std::string account = xml_escaped(one.report.text);
+  const std::string headline = account.substr(0, account.find('\n'));
+
+  xml << "  <testsuite name=\"" << title << "\" tests=\"" << cases.size() << "\" failures=\""
+      << count(check::verdict::fail) << "\" errors=\"" << (one.is_error ? 1 : 0) << "\" skipped=\""
+      << count(check::verdict::undecided) << "\" time=\"" << one.seconds << "\">\n";
+  double seconds = one.seconds;  // One run judges every promise, so the first case has it all.
+  for (const auto& [name, verdict] : cases) {
+    xml << "    <testcase classname=\"" << title << "\" name=\"" << xml_escaped(name)
+        << "\" time=\"" << std::exchange(seconds, 0) << "\">";
+    if (one.is_error) {
+      xml << "<error message=\"" << headline << "\"/>";
+    } else if (verdict == check::verdict::fail) {
+      xml << "<failure message=\"" << headline << "\">" << account << "</failure>";
+    } else if (verdict == check::verdict::undecided) {
+      xml << "<skipped message=\"" << headline << "\"/>";
+    }
+    xml << "</testcase>\n";
+  }
+  xml << "    <system-out>" << account << "</system-out>\n  </testsuite>\n";
+}
+
 }  // namespace
 
 std::string as_text(const check::report& report, bool colour) {
@@ -62,30 +95,12 @@ std::string as_json(const outcome& result) {
   return object.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
 }
 
-std::string as_junit(const check::report& report, const std::string& subcommand_name) {
-  const std::vector<junit_case> cases = cases_of(report, subcommand_name);
-  const auto count = [&](check::verdict kind) {
-    return std::ranges::count(cases, kind, &junit_case::verdict);
-  };
-  const std::string suite = "tidypool." + subcommand_name;
-  const std::string account = xml_escaped(report.text);
-  const std::string headline = account.substr(0, account.find('\n'));
-
+std::string as_junit(const std::vector<suite>& suites, const std::string& subcommand_name) {
   std::ostringstream xml;
-  xml << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      << "  <testsuite name=\"" << suite << "\" tests=\"" << cases.size() << "\" failures=\""
-      << count(check::verdict::fail) << "\" errors=\"0\" skipped=\""
-      << count(check::verdict::undecided) << "\">\n";
-  for (const auto& [name, verdict] : cases) {
-    xml << "    <testcase classname=\"" << suite << "\" name=\"" << xml_escaped(name) << "\">";
-    if (verdict == check::verdict::fail) {
-      xml << "<failure message=\"" << headline << "\">" << account << "</failure>";
-    } else if (verdict == check::verdict::undecided) {
-      xml << "<skipped message=\"" << headline << "\"/>";
-    }
-    xml << "</testcase>\n";
-  }
-  xml << "    <system-out>" << account << "</system-out>\n  </testsuite>\n</testsuites>\n";
+  xml << std::fixed << std::setprecision(3)
+      << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
+  for (const suite& one : suites) write_suite(xml, one, subcommand_name);
+  xml << "</testsuites>\n";
   return xml.str();
 }
 

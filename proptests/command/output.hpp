@@ -12,7 +12,7 @@ std::string as_text(const check::report&, bool colour);
 /// One object on one line.
 std::string as_json(const outcome&);
 
-/// A suite with a case for the whole run, and one for each promise that was held or broken.
-std::string as_junit(const check::report&, const std::string& subcommand_name);
+/// Each suite has a case for the whole run, and one for each promise that was held or broken.
+std::string as_junit(const std::vector<suite>&, const std::string& subcommand_name);
 
 }  // namespace tidypool::command

@@ -13,7 +13,8 @@ class replay_command : public subcommand {
     return options_.after({{.name = "FILE",
                             .target = &files_,
                             .help = "Scenarios, one a line; - is standard input",
-                            .required = true},
+                            .required = true,
+                            .is_input = true},
                            {"--keep-going", &keep_going_, "Go on however slow the failures are"}});
   }
 
@@ -28,7 +29,8 @@ class replay_command : public subcommand {
     }
     const harness::tally total =
         harness::replay(scenarios, *subject, options_.settings(shared), keep_going_);
-    return {harness::report_of(total, "the recordings", shared.ignore), fields_of(total)};
+    return {harness::report_of(total, "the recordings", shared.ignore), fields_of(total),
+            total.executor_name};
   }
 
  private:

@@ -28,6 +28,8 @@ struct argument {
   std::vector<std::string> choices{};
   /// The smallest whole number allowed.
   std::uint64_t least = 0;
+  /// It names files to read, which --junit, --html and --save therefore may not.
+  bool is_input = false;
 };
 
 /// What the frame parses for every subcommand.
@@ -37,11 +39,25 @@ struct shared_options {
   std::vector<std::string> driver;  // All that follows "--".
 };
 
+/// What was found about one executor or file.
+struct suite {
+  std::string subject{};
+  check::report report;
+  double seconds = 0;
+  bool is_error = false;  // There is no verdict, and the report's text says why.
+};
+
 struct outcome {
   /// Gives the exit code, the text, and what `--json` and `--junit` write.
   check::report report;
   /// Further fields for `--json`.
   nlohmann::json fields = nlohmann::json::object();
+  /// What was checked, where that can differ. It tells JUnit cases apart.
+  std::string subject{};
+  /// In place of that, if there were several. One that is an error makes the exit code 2.
+  std::vector<suite> suites{};
+  /// Paths and their content. The frame writes them once it has printed the report.
+  std::vector<std::pair<std::string, std::string>> files{};
 };
 
 /// The frame prints the outcome, so `run` writes nothing to standard output.
@@ -76,6 +92,11 @@ struct registration {
     registry().push_back({std::move(about), std::make_unique<Subcommand>()});
   }
 };
+
+/// Saves a failure, and gives the report's line on how to run it again, with the words of `again`
+/// and then the driver's. If it cannot save, the line says that.
+std::string save_failure(const std::string& path, std::string_view content,
+                         std::vector<std::string> again, const shared_options&);
 
 /// Replaces a file's content, or throws an `input_error` that says why it could not.
 void write_file(const std::string& path, std::string_view content);

@@ -19,6 +19,13 @@ function(driver_conforms name scenarios)
     ${tidypool} conform --scenarios ${scenarios} --seed 1 -- ${ARGN})
 endfunction()
 
+# driver_has_race(NAME PROMISE [OPTION...] -- DRIVER...): `stress` finds it broken. It stops at the
+# first failure, so the rounds that make a miss unthinkable cost nothing.
+function(driver_has_race name promise)
+  driver_test(${name} ${tidypool} stress --rounds 10000 ${ARGN})
+  set_tests_properties(drivers.${name} PROPERTIES PASS_REGULAR_EXPRESSION "FAIL (${promise}):")
+endfunction()
+
 # Each leaves itself out, and says so, if its runtime is missing.
 add_subdirectory(java)
 add_subdirectory(python)

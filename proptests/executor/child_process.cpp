@@ -13,6 +13,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "proptests/executor/children.hpp"
 #include "proptests/jsonl/reader.hpp"
 #include "proptests/report/text.hpp"
 
@@ -22,6 +23,21 @@ namespace {
 constexpr std::size_t last_words_bytes = 2000;
 
 std::atomic<pid_t> live_group = 0;
+child_list older_children{};  // From before the driver, and so none of its.
+
+// A wrapper such as `timeout` or `setsid` takes the driver out of the group. Each death hands this
+// process the next generation.
+void kill_orphans() {
+  for (bool any = true; any;) {
+    any = false;
+    for (const pid_t child : own_children()) {
+      if (child == 0 || std::ranges::count(older_children, child) > 0) continue;
+      if (kill(child, SIGKILL) != 0) continue;  // It has become another user's.
+      waitpid(child, nullptr, 0);
+      any = true;
+    }
+  }
+}
 
 // Returns once they are all gone: as their subreaper, this process inherits the orphans.
 void kill_live_group() {
@@ -30,6 +46,7 @@ void kill_live_group() {
   kill(-group, SIGKILL);
   while (waitpid(-group, nullptr, 0) > 0 || errno == EINTR) {
   }
+  kill_orphans();
 }
 
 void die_with_group(int signal) {
@@ -40,6 +57,7 @@ void die_with_group(int signal) {
 
 void become_guardian() {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  older_children = own_children();
   std::signal(SIGPIPE, SIG_IGN);
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
     if (std::signal(signal, die_with_group) == SIG_IGN) std::signal(signal, SIG_IGN);  // nohup

@@ -11,8 +11,9 @@
 
 namespace tidypool::harness {
 
-/// A program that answers lines with lines. It runs in a process group of its own, which is killed
-/// when this object is destroyed or a signal ends this process. Only one may exist at a time.
+/// A program that answers lines with lines. It and all its descendants are killed when this object
+/// is destroyed or a signal ends this process. Only one may exist at a time, and while it does this
+/// process must start no other.
 class child_process {
  public:
   /// Runs the words as given, with no shell. Throws a `breakdown` if it cannot.

@@ -23,7 +23,7 @@ reply decode_state(const jsonl::value& object) { return decode_reply(object); }
 }  // namespace
 
 template <class Decode>
-auto driver_executor::ask(const std::string& request, seconds limit, Decode decode) {
+auto driver_executor::ask(const std::string& request, seconds limit, const Decode& decode) {
   std::string line;
   try {
     line = process_->ask(request, limit);
@@ -69,6 +69,12 @@ reply driver_executor::start(const config& settings) {
 reply driver_executor::perform(const step& next) {
   return ask(encode(next).dump(), timeout_,
              [&](const jsonl::value& object) { return decode_reply(object, next.op); });
+}
+
+void driver_executor::exchange(const std::string& request, seconds limit,
+                               const std::function<void(const jsonl::value&)>& read) {
+  if (!process_) launch();
+  ask(request, limit, read);
 }
 
 reply driver_executor::observe() { return ask(R"({"op":"observe"})", timeout_, decode_state); }

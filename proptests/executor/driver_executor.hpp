@@ -6,6 +6,7 @@
 
 #include "proptests/executor/child_process.hpp"
 #include "proptests/executor/executor.hpp"
+#include "proptests/jsonl/value.hpp"
 
 namespace tidypool::harness {
 
@@ -23,10 +24,14 @@ class driver_executor : public executor {
   void set_timeout(seconds limit) override { timeout_ = limit; }
   void stop() override { process_.reset(); }
 
+  /// For an extension with a reply of its own. What `read` throws as bad input is a `breakdown`.
+  void exchange(const std::string& request, seconds limit,
+                const std::function<void(const jsonl::value&)>& read);
+
  private:
   abilities launch();
   template <class Decode>
-  auto ask(const std::string& request, seconds limit, Decode decode);
+  auto ask(const std::string& request, seconds limit, const Decode& decode);
 
   std::vector<std::string> command_;
   seconds hello_timeout_;

@@ -33,14 +33,18 @@ json encode_reply(const reply& answer) {
 
 class server {
  public:
-  explicit server(executor& subject) : subject_(subject) {}
+  server(executor& subject, std::function<json(const jsonl::value&)> race)
+      : subject_(subject), race_(std::move(race)) {}
 
   json answer(const jsonl::value& request) {
     const std::string& kind = request["op"].string();
     if (kind == "hello") {
       request.check_format();
-      return encode_hello(subject_.can());
+      abilities can = subject_.can();
+      if (race_) can.extensions.emplace("race");
+      return encode_hello(can);
     }
+    if (kind == "race" && race_) return race_(request);
     if (kind == "new") {
       const config settings = decode_config(request["config"]);
       usher_.reset();
@@ -58,13 +62,15 @@ class server {
 
  private:
   executor& subject_;
+  const std::function<json(const jsonl::value&)> race_;
   std::optional<oracle> usher_;  // Turns away steps that no scenario may have. It answers none.
 };
 
 }  // namespace
 
-void serve(executor& subject, jsonl::reader& requests, std::ostream& replies) {
-  server session(subject);
+void serve(executor& subject, jsonl::reader& requests, std::ostream& replies,
+           const std::function<json(const jsonl::value&)>& race) {
+  server session(subject, race);
   while (replies) {
     const std::optional<std::string_view> line = requests.next_text();
     if (!line) return;

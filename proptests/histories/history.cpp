@@ -25,7 +25,12 @@ std::string record::task_name(id task) const {
 }
 
 std::size_t record::line_of(std::size_t index) const {
+  if (index < inferred) return 0;
   return events[index].line != 0 ? events[index].line : index + 2;  // The header is line 1.
+}
+
+std::string record::line_name(std::size_t index) const {
+  return index < inferred ? "earlier" : std::to_string(line_of(index));
 }
 
 }  // namespace tidypool::history

@@ -48,6 +48,7 @@ struct event {
   history::kind kind = kind::call;
   harness::op op = op::submit;            // Of a call or a return.
   harness::result result = result::none;  // Of a return.
+  bool periodic = false;                  // Of a submit.
   id thread = nobody;
   id task = nobody;  // A return need not repeat the task of its call.
   // A setter's value, resize's core size, prestart_all's count, the workers at `terminated`, or
@@ -66,6 +67,11 @@ struct record {
   std::vector<std::vector<id>> lists{};
   // Ids past the end of these are shown as numbers.
   std::vector<std::string> thread_names{}, task_names{};
+  std::vector<std::string> times{};  // As the file spells them, by event. It may end early.
+
+  bool partial = false;        // A slice of a longer run. The rest is for those alone.
+  std::uint32_t inferred = 0;  // The first so many events were not logged: see slice.hpp.
+  std::vector<std::uint64_t> torn_lines{};  // Cut in two, and so passed over.
 
   // None of these locks.
   void call(id thread, op what, id task = nobody) {
@@ -88,8 +94,11 @@ struct record {
   std::span<const id> handed_back(const event& returned) const;
   std::string thread_name(id thread) const;
   std::string task_name(id task) const;
-  // The line that the event was read from, or else the one that write_jsonl gives it.
+  // The line that the event was read from, or else the one that write_jsonl gives it. 0 if it
+  // was inferred.
   std::size_t line_of(std::size_t index) const;
+  std::string line_name(std::size_t index) const;  // "12", or "earlier".
+  std::string time_of(std::size_t index) const { return index < times.size() ? times[index] : ""; }
 
  private:
   void add(kind what, id thread, id task) {

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "proptests/histories/slice.hpp"
+
 namespace tidypool::history {
 namespace {
 
@@ -12,27 +14,30 @@ using jsonl::value;
 
 constexpr std::int64_t most_int32 = std::numeric_limits<std::int32_t>::max();
 
-// No pool tells two sizes apart that are both this large.
-std::int32_t size_from(const value& field) {
-  return static_cast<std::int32_t>(std::clamp<std::int64_t>(field.integer(), -1, most_int32));
+// No pool tells two sizes apart that are both this large. SIZE_MAX is a usual way to say "no
+// limit".
+std::int32_t size_from(const value& field, std::int64_t least = INT64_MIN) {
+  if (field.raw().is_number() && field.raw().get<double>() > most_int32) return most_int32;
+  return static_cast<std::int32_t>(std::max<std::int64_t>(field.integer(least), -1));
 }
 
 model::config config_from(const value& object) {
-  constexpr auto known = std::to_array<std::string_view>(
-      {"core_size", "max_size", "queue_capacity", "on_reject", "core_timeout", "grow_first"});
+  constexpr auto known =
+      std::to_array<std::string_view>({"core_size", "max_size", "queue_capacity", "on_reject",
+                                       "core_timeout", "grow_first", "finish_subtasks"});
   for (const std::string& key : object.keys()) {
     if (std::ranges::count(known, key) == 0) object[key].fail("unknown option");
   }
   model::config c;
-  c.core_size = std::min(object["core_size"].integer(0), most_int32);
-  c.max_size =
-      std::min(object["max_size"].integer(std::max<model::count>(c.core_size, 1)), most_int32);
+  c.core_size = size_from(object["core_size"], 0);
+  c.max_size = size_from(object["max_size"], std::max<model::count>(c.core_size, 1));
   if (const auto n = object.find("queue_capacity"); n && !n->is_null())
-    c.queue_capacity = n->integer(0);
+    c.queue_capacity = size_from(*n, 0);
   if (const auto p = object.find("on_reject"))
     c.on_reject = static_cast<model::policy>(p->one_of(model::policy_names));
   if (const auto flag = object.find("core_timeout")) c.core_timeout = flag->boolean();
   if (const auto flag = object.find("grow_first")) c.grow_first = flag->boolean();
+  if (const auto flag = object.find("finish_subtasks")) c.finish_subtasks = flag->boolean();
   return c;
 }
 
@@ -58,13 +63,18 @@ class name_table {
   std::unordered_map<std::uint64_t, id> integers_;
 };
 
+bool is_header(const value& line) {
+  return !line.find("event") && (line.find("format") || line.find("config") || line.find("hook"));
+}
+
 class event_reader {
  public:
   explicit event_reader(record& log)
       : log_(log), threads_(log.thread_names), tasks_(log.task_names) {}
 
-  void read_header(const value& line) {
+  void read_first(const value& line) {
     line.check_format();
+    if (!is_header(line)) return read_event(line);
     if (const auto config = line.find("config")) log_.config = config_from(*config);
     if (const auto flag = line.find("hook")) log_.hook = flag->boolean();
     if (const auto flag = line.find("interrupts")) log_.interrupts = flag->boolean();
@@ -85,14 +95,25 @@ class event_reader {
       if (workers && !workers->is_null())
         e.value = static_cast<std::int32_t>(workers->integer(0, most_int32));
     }
+    read_time(line.raw());
     log_.events.push_back(e);
   }
 
  private:
+  // It is only shown, since the order of the lines is what counts. So any spelling will do.
+  void read_time(const nlohmann::json& line) {
+    const auto time = line.find("time");
+    if (time == line.end() || !(time->is_string() || time->is_number())) return;
+    log_.times.resize(log_.events.size());
+    log_.times.push_back(time->is_string() ? time->get<std::string>() : time->dump());
+  }
+
   void read_arguments(const value& line, event& e) {
     const takes given = info(e.op).takes;
     if (given == takes::task && e.op != op::finish) {
       e.task = tasks_.number(line["task"]);
+      const auto periodic = submits(e.op) ? line.find("periodic") : std::nullopt;
+      e.periodic = periodic && !periodic->is_null() && periodic->boolean();
     } else if (given == takes::sizes) {
       e.value = size_from(line["core_size"]);
       e.max_size = size_from(line["max_size"]);
@@ -119,7 +140,7 @@ class event_reader {
     } else if (e.op == op::shutdown_now) {
       if (!line["result"].is_null()) read_list(*given, e);
     } else if (e.op == op::prestart_all) {
-      e.value = static_cast<std::int32_t>(line["result"].integer(0, most_int32));
+      e.value = size_from(line["result"], 0);
     } else if (info(e.op).gives == gives::whether &&
                (e.op != op::interrupt || (given && !given->is_null()))) {
       e.result = line["result"].boolean() ? result::yes : result::no;
@@ -142,15 +163,36 @@ class event_reader {
 record read_jsonl(jsonl::reader& input) {
   record log;
   event_reader into(log);
-  std::optional<value> line = input.next();
-  if (line && !line->find("event") &&
-      (line->find("format") || line->find("config") || line->find("hook"))) {
-    into.read_header(*line);
-    line = input.next();
-  } else if (line) {
-    line->check_format();
+  if (const auto first = input.next()) into.read_first(*first);
+  while (const auto line = input.next()) into.read_event(*line);
+  return log;
+}
+
+record read_slice(jsonl::reader& input) {
+  record log;
+  event_reader into(log);
+  for (bool first = true; const auto text = input.next_text(); first = false) {
+    const std::uint64_t number = input.line();
+    std::optional<value> line;
+    try {
+      line = value::parse(*text, input.name(), number);
+    } catch (const jsonl::input_error&) {
+      if (!first && input.next_text()) throw;
+    }
+    if (line) {
+      first ? into.read_first(*line) : into.read_event(*line);
+    } else {
+      log.torn_lines.push_back(number);
+    }
   }
-  for (; line; line = input.next()) into.read_event(*line);
+  mark_as_slice(log);
+  return log;
+}
+
+record read_events(const value& list) {
+  record log;
+  event_reader into(log);
+  for (const value& each : list.elements()) into.read_event(each);
   return log;
 }
 

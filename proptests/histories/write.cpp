@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <utility>
 
 #include "proptests/report/table.hpp"
 #include "proptests/report/text.hpp"
@@ -34,7 +35,8 @@ void write_header(std::ostream& out, const record& log) {
         << R"(,"queue_capacity":)"
         << (c->queue_capacity ? std::to_string(*c->queue_capacity) : "null") << R"(,"on_reject":)"
         << json_string(model::name(c->on_reject)) << R"(,"core_timeout":)"
-        << (c->core_timeout ? "true" : "false") << (c->grow_first ? R"(,"grow_first":true})" : "}");
+        << (c->core_timeout ? "true" : "false") << (c->grow_first ? R"(,"grow_first":true)" : "")
+        << (c->finish_subtasks ? R"(,"finish_subtasks":true})" : "}");
   }
   out << (log.hook ? R"(,"hook":true)" : "") << (log.interrupts ? R"(,"interrupts":true)" : "")
       << "}\n";
@@ -42,6 +44,7 @@ void write_header(std::ostream& out, const record& log) {
 
 void write_arguments(std::ostream& out, const event& call) {
   const takes given = info(call.op).takes;
+  if (call.periodic) out << R"(,"periodic":true)";
   if (given == takes::size) out << R"(,"value":)" << call.value;
   if (given == takes::flag) out << R"(,"value":)" << (call.value > 0 ? "true" : "false");
   if (call.op == op::resize)
@@ -65,7 +68,9 @@ std::string json_result(const record& log, const event& e) {
 std::string describe_call(const record& log, const event& call) {
   std::string given;
   if (call.task != nobody) {
-    given = log.task_name(call.task);
+    given = log.task_name(call.task) + (call.periodic ? ", periodic" : "");
+  } else if (info(call.op).takes == takes::task && call.op != op::finish) {
+    given = "?";
   } else if (info(call.op).takes == takes::flag) {
     given = call.value > 0 ? "true" : "false";
   } else if (call.value >= 0) {
@@ -91,22 +96,40 @@ std::string describe_result(const record& log, const event& e) {
 
 std::string evidence_table(const event_index& d, const finding& found) {
   if (found.evidence.empty()) return "";
-  std::vector<text::row> rows{{"line", "thread", "event"}};
+  std::vector<text::row> rows{{"line", "time", "thread", "event"}};
   for (const std::size_t at : found.evidence) {
     const id thread = d.log.events[at].thread;
-    rows.push_back({std::to_string(d.log.line_of(at)),
+    rows.push_back({d.log.line_name(at), text::clipped(d.log.time_of(at), 40),
                     thread == nobody ? "" : text::clipped(d.log.thread_name(thread), 40),
                     text::clipped(describe(d, static_cast<moment>(at)), 300)});
   }
+  if (d.log.times.empty()) {
+    for (text::row& cells : rows) cells.erase(cells.begin() + 1);
+  }
   return '\n' + text::table(std::move(rows));
+}
+
+std::string left_open(const record& log, const judgement& found) {
+  std::string page = found.open.empty() ? "" : "\n  left open:\n";
+  for (const finding& one : found.open) {
+    std::string words = text::printable(text::clipped(one.what, 300));
+    if (!one.evidence.empty()) words += " (line " + log.line_name(one.evidence.front()) + ")";
+    const char* indent = "    - ";
+    for (const std::string& line : text::wrapped(words, text::page_width - 6)) {
+      page.append(std::exchange(indent, "      ")).append(line).append("\n");
+    }
+  }
+  return page;
 }
 
 }  // namespace
 
 void write_jsonl(std::ostream& out, const record& log) {
   write_header(out, log);
-  for (const event& e : log.events) {
+  for (std::size_t at = log.inferred; at < log.events.size(); ++at) {
+    const event& e = log.events[at];
     out << R"({"event":")" << name(e.kind) << '"';
+    if (!log.time_of(at).empty()) out << R"(,"time":)" << json_string(log.time_of(at));
     if (e.thread != nobody) out << R"(,"thread":)" << json_name(log.thread_names, e.thread);
     if (e.kind == kind::call || e.kind == kind::ret) out << R"(,"op":")" << name(e.op) << '"';
     if (e.task != nobody) out << R"(,"task":)" << json_name(log.task_names, e.task);
@@ -143,8 +166,8 @@ std::string describe(const event_index& d, moment at) {
 std::string explain(const record& log, const judgement& found) {
   const event_index d(log);
   if (found.verdict == verdict::pass) {
-    return "PASS: no promise is broken in " + text::counted(d.size(), "event") + " (" +
-           text::counted(d.lives.size(), "task") + ")\n";
+    return "PASS: no promise is broken in " + text::counted(d.size() - log.inferred, "event") +
+           " (" + text::counted(d.lives.size(), "task") + ")\n" + left_open(log, found);
   }
   const bool failed = found.verdict == verdict::fail;
   std::string page;

@@ -30,6 +30,8 @@ class reader {
   std::optional<std::string_view> next_text();
 
   const std::string& name() const { return name_; }
+  /// The number of the line that was read last.
+  std::uint64_t line() const { return line_; }
 
  private:
   std::optional<std::string_view> next_line();

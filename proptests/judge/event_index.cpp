@@ -7,6 +7,8 @@
 namespace tidypool::history {
 namespace {
 
+constexpr const char* begins_late = "; if the log begins in mid-run, use --partial";
+
 void keep_first(moment& kept, moment at) { kept = std::min(kept, at); }
 
 // Fills an index in two passes: the calls, then the tasks.
@@ -18,6 +20,9 @@ class indexer {
       if (e.thread != nobody) threads = std::max<std::size_t>(threads, e.thread + 1);
       if (e.task != nobody) names = std::max<std::size_t>(names, e.task + 1);
       submissions += e.kind == kind::call && submits(e.op) ? 1 : 0;
+    }
+    for (const std::vector<id>& list : d_.log.lists) {
+      for (const id task : list) names = std::max<std::size_t>(names, task + 1);
     }
     threads_.resize(threads);
     names_.resize(names);
@@ -48,6 +53,11 @@ class indexer {
       if (what == kind::interrupted) follow_interrupt(at);
       if (what == kind::dropped) follow_drop(at);
     }
+    for (const name_state& each : names_) {
+      for (moment run = each.run; run != never; run = d_.notes[run].outer)
+        keep_first(d_.unended, run);
+    }
+    if (d_.unended != never) d_.quiescent = never;
   }
 
  private:
@@ -55,6 +65,8 @@ class indexer {
     moment call = never;  // The innermost open one.
     moment last_end = 0;
     std::uint32_t running = 0;
+    std::uint32_t serving = 0;  // Those of `running` that it runs as a worker, or may.
+    bool has_served = false;
     bool caller = false;  // It has made a call from outside any task, and served none since.
   };
   struct name_state {
@@ -72,8 +84,13 @@ class indexer {
   id latest(id task) const { return task < names_.size() ? names_[task].life : nobody; }
 
   life& life_of(id task, moment at) {
+    if (latest(task) == nobody && d_.log.partial) {
+      names_[task].life = static_cast<id>(d_.lives.size());
+      d_.lives.push_back({.task = task, .repeats = true});
+    }
     if (latest(task) == nobody) {
-      throw malformed(at, "task " + d_.log.task_name(task) + " has not been submitted");
+      throw malformed(at,
+                      "task " + d_.log.task_name(task) + " has not been submitted" + begins_late);
     }
     d_.notes[at].life = latest(task);
     return d_.lives[latest(task)];
@@ -92,7 +109,8 @@ class indexer {
     const moment call = thread_of(at).call;
     if (call == never || d_[call].op != e.op) {
       throw malformed(at, "a return with no call: " + std::string(name(e.op)) + " returns, but " +
-                              describe_open_call(e.thread, call));
+                              describe_open_call(e.thread, call) +
+                              (call == never ? begins_late : ""));
     }
     thread_of(at).call = d_.notes[call].outer;
     d_.notes[call].partner = at;
@@ -116,7 +134,7 @@ class indexer {
     thread_state& thread = thread_of(at);
     thread.call = at;
     if (thread.running == 0) thread.caller = true;
-    if (submits(e.op)) begin_life(at);
+    if (submits(e.op) && at >= d_.log.inferred) begin_life(at);
     d_.notes[at].life = latest(e.task);
     const bool aims = e.op == op::interrupt || (e.op == op::finish && e.value == 1);
     if (aims && e.task != nobody) names_[e.task].aimed_at = true;
@@ -126,7 +144,7 @@ class indexer {
   void begin_life(moment at) {
     const id task = d_[at].task;
     if (task == nobody) throw malformed(at, "the submit names no task");
-    if (latest(task) != nobody) {
+    if (latest(task) != nobody && !d_.lives[latest(task)].inherited()) {
       const life& old = d_.lives[latest(task)];
       const bool over = std::min({old.end, old.outside, old.left, old.cancelled}) != never;
       if (old.answer > at || (old.accepted() && !over)) {
@@ -136,8 +154,18 @@ class indexer {
       }
     }
     names_[task].life = static_cast<id>(d_.lives.size());
-    d_.lives.push_back(
-        {.task = task, .submit = at, .answer = d_.partner(at), .outcome = d_.result_of(at)});
+    d_.lives.push_back({.task = task,
+                        .submit = at,
+                        .answer = d_.partner(at),
+                        .outcome = d_.result_of(at),
+                        .repeats = d_[at].periodic,
+                        .subtask = may_be_in_a_task(thread_of(at))});
+    d_.shows_running = d_.shows_running || d_.result_of(at) == result::accepted;
+  }
+
+  // A slice may lie wholly within a task. That is assumed only where it is known to matter.
+  bool may_be_in_a_task(const thread_state& thread) const {
+    return thread.serving > 0 || (d_.log.partial && d_.log.config && !thread.has_served);
   }
 
   void follow_return(moment at) {
@@ -149,6 +177,10 @@ class indexer {
     d_.notes[at].life = d_.notes[call].life;
     std::uint32_t rank = 0;
     for (const id task : d_.log.handed_back(e)) leave(life_of(task, at), at, call).rank = rank++;
+    if (call < d_.log.inferred && info(e.op).takes == takes::task) {
+      if (!submits(e.op) && e.result != result::no) d_.blind_aim = at;
+      return;
+    }
     if (e.result != result::yes || (e.op != op::remove && e.op != op::cancel)) return;
     life& one = life_of(d_[call].task, at);
     d_.notes[call].life = d_.notes[at].life;
@@ -158,6 +190,7 @@ class indexer {
   }
 
   life& leave(life& one, moment at, moment since) {
+    if (one.left != never && one.again == never) one.forbade = one.left;
     keep_first(one.left == never ? one.left : one.again, at);
     keep_first(one.left_since, since);
     names_[one.task].taker = d_[at].thread;
@@ -168,6 +201,13 @@ class indexer {
   void follow_drop(moment at) {
     life& one = life_of(d_[at].task, at);
     if (refusal(one.outcome)) return;  // One handler may see both kinds of discard.
+    // As a rule, that submit returns at once.
+    for (moment next = at + 1; next < std::min(d_.size(), at + 64) && one.evictor == never;
+         ++next) {
+      if (d_[next].kind == kind::ret && submits(d_[next].op) && d_.partner(next) < at)
+        one.evictor = d_.partner(next);
+    }
+    if (d_.log.partial) return void(leave(one, at, one.inherited() ? 0 : one.submit));
     while (oldest_open_ < d_.lives.size() && d_.lives[oldest_open_].answer < at) ++oldest_open_;
     leave(one, at, oldest_open_ < d_.lives.size() ? d_.lives[oldest_open_].submit : at);
   }
@@ -178,6 +218,11 @@ class indexer {
     const thread_state& thread = thread_of(at);
     if (thread.call != never) return true;
     if (one.outcome == result::ran_in_caller && at < one.answer) return true;
+    // Before a slice it may have been refused or given back, so only a known worker counts.
+    if (one.inherited() && (one.left == never || d_[one.left].kind != kind::ret)) {
+      return !thread.has_served || thread.running > 0 || thread.caller;
+    }
+    if (thread.running > 0 && one.inherited()) return true;
     if (thread.running > 0)
       return runner == d_[one.submit].thread || runner == names_[one.task].taker;
     // A new worker may bear the identity of a caller that has gone, so this alone is not enough.
@@ -188,22 +233,40 @@ class indexer {
     life& one = life_of(d_[at].task, at);
     thread_state& thread = thread_of(at);
     d_.notes[at].outer = std::exchange(names_[one.task].run, at);
-    if (runs_outside(one, at)) {
+    const bool outside = runs_outside(one, at);
+    if (one.repeats) follow_repeat(one, at, outside);
+    if (outside) {
       keep_first(one.outside == never ? one.outside : one.outside_again, at);
     } else {
-      d_.notes[at].on_worker = true;
+      d_.notes[at].on_worker = thread.has_served = true;
       thread.caller = false;
       if (one.start == never) one.worker_free = thread.last_end;
-      keep_first(one.start == never ? one.start : one.again, at);
+      keep_first(one.start == never || one.repeats ? one.start : one.again, at);
+      one.latest_start = at;
     }
     ++thread.running;
+    if (!outside || one.inherited()) ++thread.serving;
+  }
+
+  // Its runs must not overlap, nor follow its leaving. A cancel may come too late for one run.
+  void follow_repeat(life& one, moment at, bool outside) {
+    if (one.again != never || (outside && !one.inherited())) return;
+    if (const moment run = d_.notes[at].outer;
+        run != never && d_.notes[run].life == d_.notes[at].life) {
+      one.forbade = run;
+    } else if (!outside && one.left != never) {
+      one.forbade = one.left;
+    } else if (!outside && one.latest_start != never && one.cancelled < one.latest_start) {
+      one.forbade = one.cancelled;
+    }
+    if (one.forbade != never) one.again = at;
   }
 
   void follow_end(moment at) {
     const id task = life_of(d_[at].task, at).task;
     const moment start = names_[task].run;
     if (start == never)
-      throw malformed(at, "task " + d_.log.task_name(task) + " ends with no start");
+      throw malformed(at, "task " + d_.log.task_name(task) + " ends with no start" + begins_late);
     names_[task].run = d_.notes[start].outer;
     d_.notes[start].partner = at;
     d_.notes[at].partner = start;
@@ -211,6 +274,7 @@ class indexer {
     life& one = d_.lives[d_.notes[start].life];
     if (start == one.start) one.end = at;
     --thread_of(start).running;
+    if (d_.notes[start].on_worker || one.inherited()) --thread_of(start).serving;
     thread_of(start).last_end = at;
   }
 
@@ -218,7 +282,7 @@ class indexer {
     life& one = life_of(d_[at].task, at);
     if (one.interrupted != never) return;
     one.interrupted = at;
-    one.provoked = d_.stop_called < at || names_[one.task].aimed_at;
+    one.provoked = d_.stop_called < at || names_[one.task].aimed_at || one.inherited();
   }
 
   event_index& d_;

@@ -18,9 +18,11 @@ inline constexpr moment never = ~moment{0};
 // What became of one submitted task.
 struct life {
   id task = nobody;
-  moment submit = never;
+  moment submit = never;  // `never` if that was before a slice.
   moment answer = never;
   result outcome = result::none;
+  bool repeats = false;  // It is periodic, or may be for all that a slice shows.
+  bool subtask = false;  // A task on a worker submitted it, or may have.
 
   moment start = never;  // Of its first run on a worker.
   moment end = never;
@@ -29,15 +31,19 @@ struct life {
   moment outside = never;  // The start of its first run by a caller, which the pool has no part in.
   moment outside_again = never;
 
-  moment left = never;        // The event that shows it handed back, removed or dropped.
-  moment left_since = never;  // The earliest that this can have happened.
-  std::uint32_t rank = 0;     // Its place among the tasks handed back.
-  moment cancelled = never;   // The return of the first cancel that succeeded.
-  moment again = never;       // A second run on a worker, or a second leaving.
+  moment left = never;          // The event that shows it handed back, removed or dropped.
+  moment left_since = never;    // The earliest that this can have happened.
+  moment evictor = never;       // If it was dropped, a guess at the submit that did it.
+  std::uint32_t rank = 0;       // Its place among the tasks handed back.
+  moment cancelled = never;     // The return of the first cancel that succeeded.
+  moment again = never;         // A second run on a worker, or a second leaving.
+  moment latest_start = never;  // On a worker.
+  moment forbade = never;       // If it repeats, `again` is only what this earlier event rules out.
 
   moment interrupted = never;
   bool provoked = false;  // By then there had been a shutdown_now, or an interrupt aimed at it.
 
+  bool inherited() const { return submit == never; }
   bool accepted() const {
     return outcome == result::accepted || (answer == never && start != never);
   }
@@ -65,15 +71,19 @@ struct event_index {
   moment stop_called = never;  // The first shutdown_now.
   moment stop_returned = never;
   moment blind_stop = never;  // The return of the last shutdown_now that gave no list.
+  moment blind_aim = never;   // The last return that may have hit a task, of a call before a slice.
   moment hook = never;        // The first `terminated`.
   moment awaited = never;     // The first await_termination that succeeded.
   moment last_calm = 0;       // The last event after which no call was open.
-  moment quiescent = never;
-  bool awaits = false;  // It has an await_termination.
+  moment unended = never;     // The first start that has no end.
+  moment quiescent = never;   // Also `never` if a task that has not ended belies it.
+  bool awaits = false;        // It has an await_termination.
+  bool shows_running = false;  // A submit that begins in the log is accepted.
 
   moment size() const { return static_cast<moment>(notes.size()); }
   const event& operator[](moment at) const { return log.events[at]; }
   moment partner(moment at) const { return notes[at].partner; }
+  const life& life_at(moment at) const { return lives[notes[at].life]; }
   moment termination() const { return std::min(hook, awaited); }
   // What the call at this place returned, if it did.
   result result_of(moment call) const {

@@ -1,11 +1,13 @@
 #include "proptests/judge/judge.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "proptests/judge/event_index.hpp"
 #include "proptests/judge/promises.hpp"
 #include "proptests/judge/strict/order.hpp"
+#include "proptests/report/text.hpp"
 
 namespace tidypool::history {
 namespace {
@@ -29,7 +31,6 @@ finding about(std::string_view promise_name, finding found) {
 // What the log ends without. Termination closes every account but that of a task which an open
 // call may yet hand back.
 std::vector<finding> debts(const event_index& d, const settings& how) {
-  if (d.size() == 0 || d.quiescent == 0) return {make_finding("the log records nothing", {})};
   if (d.quiescent != never) return {};
   std::vector<finding> owed;
   const auto waiting = std::ranges::find_if(d.lives, [&](const life& l) { return is_owed(d, l); });
@@ -39,10 +40,8 @@ std::vector<finding> debts(const event_index& d, const settings& how) {
                                       {waiting->submit, waiting->answer})));
   }
   if (d.termination() != never) return owed;
-  const auto running = std::ranges::find_if(
-      d.lives, [](const life& l) { return l.start != never && l.end == never; });
-  if (running != d.lives.end()) {
-    owed.push_back(make_finding(d.called(*running) + " has yet to end", {running->start}));
+  if (d.unended != never && d.notes[d.unended].on_worker) {
+    owed.push_back(make_finding(d.called(d.life_at(d.unended)) + " has yet to end", {d.unended}));
   }
   for (moment at = d.last_calm; at < d.size(); ++at) {
     if (d[at].kind != kind::call || d.partner(at) != never) continue;
@@ -56,6 +55,46 @@ std::vector<finding> debts(const event_index& d, const settings& how) {
   return owed;
 }
 
+// Why no verdict on this log can be a pass.
+std::optional<finding> flaw(const event_index& d) {
+  if (d.size() == 0 || (d.quiescent == 0 && !d.log.partial)) {
+    return make_finding("the log records nothing", {});
+  }
+  if (d[d.size() - 1].kind != kind::quiescent || d.unended == never) return std::nullopt;
+  return make_finding(d.called(d.life_at(d.unended)) +
+                          " is still running at quiescent: it hangs, or the log is wrong",
+                      {d.unended, d.size() - 1});
+}
+
+// What lies before a slice, and what its ends cut.
+std::vector<finding> unknowns(const event_index& d) {
+  std::vector<finding> open{make_finding(
+      "whatever was submitted or called before the log begins, and leaves no trace in it", {})};
+  if (const auto earlier = std::ranges::count_if(d.lives, &life::inherited); earlier > 0) {
+    open.push_back(make_finding(
+        "whether " + text::counted(earlier, "task") + " submitted earlier may run, and how often",
+        {}));
+  }
+  for (const std::uint64_t line : d.log.torn_lines) {
+    open.push_back(make_finding("line " + std::to_string(line) + ", which is cut in two", {}));
+  }
+  return open;
+}
+
+// The search begins at a new pool. A slice that no order fits may just have begun later.
+void judge_order_of_slice(const event_index& d, const settings& how, judgement& found) {
+  if (!d.log.config || d.log.inferred > 0 || std::ranges::any_of(d.lives, &life::inherited)) {
+    found.open.push_back(
+        {no_order, "the order of the calls, since --strict needs the log from its first line"});
+    return;
+  }
+  judge_order(d, how, found);
+  for (finding& one : std::exchange(found.broken, {})) {
+    one.what = "if the log begins where the pool did, " + one.what;
+    found.owed.push_back(std::move(one));
+  }
+}
+
 }  // namespace
 
 bool settings::waives(std::string_view promise_name) const {
@@ -63,7 +102,8 @@ bool settings::waives(std::string_view promise_name) const {
 }
 
 judgement judge(const record& log, const settings& how) {
-  if (how.strict && !log.config) throw std::invalid_argument("a strict check needs the config");
+  if (how.strict && !log.config && !log.partial)
+    throw std::invalid_argument("a strict check needs the config");
   const event_index d(log);
   judgement found;
   found.checked.reserve(model::promises.size());
@@ -73,34 +113,29 @@ judgement judge(const record& log, const settings& how) {
     if (breach || check.at_stake(d)) found.checked.push_back(model::name(check.promise));
     if (breach) found.broken.push_back(about(model::name(check.promise), std::move(*breach)));
   }
+  if (std::optional<finding> hung = hung_call(d);
+      hung && !how.waives(hung->promise) &&
+      std::ranges::count(found.broken, hung->promise, &finding::promise) == 0) {
+    found.broken.push_back(std::move(*hung));
+  }
   // A task that is lost is known to be so last, and what went wrong earlier is the likelier cause.
   std::ranges::sort(found.broken, {}, [](const finding& f) {
-    return std::pair(f.evidence.back(), model::promise_named(f.promise));
+    return std::tuple(f.evidence.back(), f.promise == hang, model::promise_named(f.promise));
   });
-  if (how.strict && found.broken.empty()) judge_order(d, how, found);
+  if (how.strict && found.broken.empty()) {
+    log.partial ? judge_order_of_slice(d, how, found) : judge_order(d, how, found);
+  }
   if (!found.broken.empty()) {
     found.verdict = verdict::fail;
     return found;
   }
-  std::ranges::move(debts(d, how), std::back_inserter(found.owed));
-  found.verdict = found.owed.empty() ? verdict::pass : verdict::undecided;
-  return found;
-}
-
-std::vector<finding> judge_stall(const record& log, const settings& how) {
-  std::vector<finding> found = judge(log, how).broken;
-  const event_index d(log);
-  const bool is_due =
-      d.shutdown_called != never && d.quiescent != never && !how.waives("terminates");
-  for (moment at = d.last_calm; is_due && at < d.size(); ++at) {
-    if (d[at].kind != kind::call || d.partner(at) != never) continue;
-    if (!shuts_down(d[at].op) && d[at].op != op::await_termination) continue;
-    if (std::ranges::count(found, "terminates", &finding::promise) > 0) break;
-    found.push_back({"terminates",
-                     "the pool was shut down and no task was running, but " +
-                         std::string(name(d[at].op)) + " never returned",
-                     {at}});
+  if (std::optional<finding> cause = flaw(d)) {
+    found.owed.push_back(std::move(*cause));
+  } else {
+    std::ranges::move(debts(d, how), std::back_inserter(log.partial ? found.open : found.owed));
+    if (log.partial) std::ranges::move(unknowns(d), std::back_inserter(found.open));
   }
+  found.verdict = found.owed.empty() ? verdict::pass : verdict::undecided;
   return found;
 }
 

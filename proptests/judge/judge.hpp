@@ -18,6 +18,9 @@ using check::verdict;
 // The name under which a history fails that no order explains and no one promise accounts for.
 inline constexpr std::string_view no_order = "model_order";
 
+// The name for a call that never returns, unless it is one that `terminates` speaks of.
+inline constexpr std::string_view hang = "deadlock";
+
 struct finding {
   std::string_view promise;             // A static string. Empty if no one promise is owed.
   std::string what;                     // "task 2 was accepted and never ran"
@@ -30,6 +33,7 @@ struct judgement {
   std::vector<finding> owed{};              // Why the verdict is undecided.
   std::vector<std::string_view> checked{};  // The promises that this history put to the test.
   std::uint64_t states = 0;                 // How many the strict search visited.
+  std::vector<finding> open{};              // What a slice that passes does not settle.
 };
 
 struct settings {
@@ -49,8 +53,5 @@ struct malformed : std::runtime_error {
 
 // Linear in the events unless `strict`. Throws malformed.
 judgement judge(const record& log, const settings& how = {});
-
-// The breaches in the log of a run that is stuck for good: no call that is open will return.
-std::vector<finding> judge_stall(const record& log, const settings& how);
 
 }  // namespace tidypool::history

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 namespace tidypool::history {
@@ -16,14 +17,30 @@ bool dropped_unseen(const event_index& d, const life& one) {
   return d.blind_stop != never && one.submit < d.blind_stop;
 }
 
+// A call that began before a slice does not say which task it took or interrupted.
+bool hit_unseen(const event_index& d, const life& one) {
+  return d.blind_aim != never && one.submit < d.blind_aim;
+}
+
+// A slice that shows no shutdown may lie wholly within a shutdown_now.
+bool may_hide_a_stop(const event_index& d) {
+  return d.log.partial && d.quiescent == never && d.shutdown_called == never;
+}
+
+bool may_have_ended_before(const event_index& d) { return d.log.partial && !d.shows_running; }
+
 // An open call may yet hand a task back, so termination alone does not make it lost.
 breach no_task_lost(const event_index& d) {
+  if (may_hide_a_stop(d)) return {};
   for (const life& one : d.lives) {
     if (!is_owed(d, one)) continue;
     const bool terminated = std::max(d.termination(), one.answer) <= d.last_calm;
     if (!terminated && d.quiescent == never) continue;
+    // Nothing in a slice could tell the two apart.
+    const bool may_be_held = d.log.partial && d.quiescent == never;
     return make_finding(
-        d.called(one) + " was accepted and never ran",
+        d.called(one) + " was accepted and never ran" +
+            (may_be_held ? ", unless a call that spans the whole log took it" : ""),
         {one.submit, one.answer, d.shutdown_called, terminated ? d.termination() : d.quiescent});
   }
   return {};
@@ -36,8 +53,18 @@ std::string fate_at(const event_index& d, moment at) {
   return d[at].op == op::remove ? "was removed" : "was cancelled";
 }
 
+finding repeated_wrongly(const event_index& d, const life& one) {
+  const std::string what =
+      d[one.forbade].kind == kind::start
+          ? " ran twice at once"
+          : " " + fate_at(d, one.again) + " after it " + fate_at(d, one.forbade);
+  return make_finding(d.called(one) + what, {one.submit, one.forbade, one.again});
+}
+
 breach runs_at_most_once(const event_index& d) {
   for (const life& one : d.lives) {
+    if (one.repeats && one.again != never) return repeated_wrongly(d, one);
+    if (one.repeats) continue;
     // What its owner does with a task that was refused or given back is no fate.
     const bool given_back = refusal(one.outcome) || std::min(one.left, one.cancelled) != never;
     std::array fates{one.start, one.left != never ? one.left : one.cancelled, one.again,
@@ -62,13 +89,23 @@ breach refused_never_runs(const event_index& d) {
   return {};
 }
 
+// The return after which the pool must refuse the task. A slice may lack the config.
+moment closed_to(const event_index& d, const life& one) {
+  const bool finishes_subtasks = d.log.config ? d.log.config->finish_subtasks : d.log.partial;
+  return one.subtask && finishes_subtasks ? d.stop_returned : d.shutdown_returned;
+}
+
+bool is_late(const event_index& d, const life& one) {
+  return !one.inherited() && one.submit > closed_to(d, one);
+}
+
 breach no_admission_after_shutdown(const event_index& d) {
   for (const life& one : d.lives) {
-    if (!one.accepted() || one.submit < d.shutdown_returned) continue;
+    if (!one.accepted() || !is_late(d, one)) continue;
+    const moment closed = closed_to(d, one);
     return make_finding(
         d.called(one) + " was submitted after a shutdown had returned, and was accepted",
-        {d.partner(d.shutdown_returned), d.shutdown_returned, one.submit,
-         one.answer != never ? one.answer : one.start});
+        {d.partner(closed), closed, one.submit, one.answer != never ? one.answer : one.start});
   }
   return {};
 }
@@ -108,9 +145,12 @@ breach terminated_means_no_workers(const event_index& d) {
 // nothing left to do speaks against it.
 breach terminates(const event_index& d) {
   if (d.quiescent == never || d.shutdown_called == never || d.termination() != never) return {};
+  if (may_have_ended_before(d)) return {};
   moment work_over = d.shutdown_called, wait = never;
   for (moment at = 0; at < d.size(); ++at) {
-    if (d.notes[at].on_worker) work_over = std::max(work_over, d.partner(at));
+    const bool may_be_work =
+        d.notes[at].on_worker || (d[at].kind == kind::start && d.life_at(at).inherited());
+    if (may_be_work) work_over = std::max(work_over, d.partner(at));
     const bool waits = d[at].kind == kind::call && d[at].op == op::await_termination &&
                        d.result_of(at) != result::error;
     if (waits && (wait == never || d.partner(at) > d.partner(wait))) wait = at;
@@ -123,7 +163,7 @@ breach terminates(const event_index& d) {
 }
 
 breach terminated_once(const event_index& d) {
-  if (d.awaited < d.hook && (d.log.hook || d.hook != never)) {
+  if (d.awaited < d.hook && ((d.log.hook && !may_have_ended_before(d)) || d.hook != never)) {
     return make_finding("await_termination succeeded before the termination hook had run",
                         {d.partner(d.awaited), d.awaited, d.hook});
   }
@@ -135,7 +175,8 @@ breach terminated_once(const event_index& d) {
 }
 
 breach state_only_advances(const event_index& d) {
-  if (d.termination() < d.shutdown_called) {
+  const bool shows_every_shutdown = !d.log.partial || (d.shows_running && d.quiescent != never);
+  if (d.termination() < d.shutdown_called && shows_every_shutdown) {
     return make_finding("the pool terminated before any shutdown call",
                         {d.termination(), d.shutdown_called});
   }
@@ -150,8 +191,10 @@ breach state_only_advances(const event_index& d) {
 }
 
 breach shutdown_spares_tasks(const event_index& d) {
+  if (may_hide_a_stop(d)) return {};
   for (const life& one : d.lives) {
     if (one.interrupted == never || one.provoked || one.outside != never) continue;
+    if (hit_unseen(d, one)) continue;
     return make_finding(
         d.called(one) + " was interrupted, with no shutdown_now and no interrupt aimed at it",
         {one.start, d.shutdown_called < one.interrupted ? d.shutdown_called : never,
@@ -165,6 +208,7 @@ breach stop_interrupts_tasks(const event_index& d) {
   if (!d.log.interrupts) return {};
   for (const life& one : d.lives) {
     if (one.end == never || one.end < d.stop_returned || one.interrupted != never) continue;
+    if (one.inherited()) continue;
     return make_finding(
         d.called(one) + " ran on after shutdown_now returned, and was never interrupted",
         {one.start, d.partner(d.stop_returned), d.stop_returned, one.end});
@@ -190,26 +234,43 @@ breach idle_means_no_tasks(const event_index& d) {
   const auto done = [&](const life& one) {
     if (one.start != never) return one.end;
     const moment shown = std::min(one.outside, one.left_since);
+    // A slice may lie wholly within the call that took it.
+    const bool may_be_gone = (d.log.partial && d.quiescent == never) || hit_unseen(d, one);
+    if (shown == never && may_be_gone) return moment{0};
     return shown != never ? shown : std::min(taker, dropped_unseen(d, one) ? d.stop_called : never);
   };
-  const life* last = nullptr;  // Of the tasks accepted so far, the last to be done.
+  struct work {
+    moment known = 0, start = never, end = never, done = 0;
+  } last;  // Of the work that is known so far, the last to be done.
   for (moment at = 0; at < d.size(); ++at) {
     if (d.notes[at].life != nobody) {
-      const life& one = d.lives[d.notes[at].life];
-      if (one.accepted_by() == at && (last == nullptr || done(one) > done(*last))) last = &one;
+      const life& one = d.life_at(at);
+      // A periodic task keeps no pool busy between its runs.
+      if (one.repeats && d.notes[at].on_worker && d.partner(at) > last.done) {
+        last = {at, at, d.partner(at), d.partner(at)};
+      } else if (!one.repeats && one.accepted_by() == at && done(one) > last.done) {
+        last = {at, one.start, one.end, done(one)};
+      }
     }
-    if (d[at].kind != kind::call || d[at].op != op::wait_idle || last == nullptr) continue;
+    if (d[at].kind != kind::call || d[at].op != op::wait_idle) continue;
     const moment returned = d.partner(at);
-    if (done(*last) <= returned || !success(d.result_of(at))) continue;
-    const char* how = last->start < returned ? " was still running" : " had yet to run";
-    return make_finding("wait_idle returned while " + d.called(*last) + how,
-                        {last->accepted_by(), at, returned, last->start, last->end});
+    if (last.done <= returned || !success(d.result_of(at))) continue;
+    const char* how = last.start < returned ? " was still running" : " had yet to run";
+    return make_finding("wait_idle returned while " + d.called(d.life_at(last.known)) + how,
+                        {last.known, at, returned, last.start, last.end});
   }
   return {};
 }
 
 bool takes_a_task(const event_index& d) {
-  return std::ranges::any_of(d.lives, [](const life& l) { return !refusal(l.outcome); });
+  return std::ranges::any_of(d.lives,
+                             [](const life& l) { return !l.inherited() && !refusal(l.outcome); });
+}
+
+// A slice passes with tasks still waiting, so only one that reaches the end could show a loss.
+bool settles_a_task(const event_index& d) {
+  const bool has_end = std::min(d.termination(), d.quiescent) != never && !may_hide_a_stop(d);
+  return takes_a_task(d) && (!d.log.partial || has_end);
 }
 
 bool refuses_a_task(const event_index& d) {
@@ -217,7 +278,7 @@ bool refuses_a_task(const event_index& d) {
 }
 
 bool submits_late(const event_index& d) {
-  return !d.lives.empty() && d.lives.back().submit > d.shutdown_returned;
+  return std::ranges::any_of(d.lives, [&](const life& l) { return is_late(d, l); });
 }
 
 bool has_ended(const event_index& d) { return d.termination() != never; }
@@ -225,13 +286,14 @@ bool has_hook(const event_index& d) { return d.hook != never; }
 
 // A wait with no time limit shows nothing of the state before the shutdown, or after its own end.
 bool shows_state(const event_index& d) {
+  if (d.log.partial && d.awaited == never) return false;
   return has_hook(d) || std::ranges::any_of(d.log.events, [](const event& e) {
            return is_return(e, op::await_termination) && e.result == result::no;
          });
 }
 
 bool shows_interrupts(const event_index& d) {
-  return std::ranges::any_of(d.lives, [&](const life& l) {
+  return !may_hide_a_stop(d) && std::ranges::any_of(d.lives, [&](const life& l) {
     return l.start != never && (d.log.interrupts || l.interrupted != never);
   });
 }
@@ -255,7 +317,7 @@ bool waits_for_a_task(const event_index& d) {
 std::span<const promise_check> promise_checks() {
   using model::promise;
   static constexpr auto checks = std::to_array<promise_check>({
-      {promise::no_task_lost, no_task_lost, takes_a_task},
+      {promise::no_task_lost, no_task_lost, settles_a_task},
       {promise::runs_at_most_once, runs_at_most_once, takes_a_task},
       {promise::refused_never_runs, refused_never_runs, refuses_a_task},
       {promise::no_admission_after_shutdown, no_admission_after_shutdown, submits_late},
@@ -270,7 +332,30 @@ std::span<const promise_check> promise_checks() {
   return checks;
 }
 
+std::optional<finding> hung_call(const event_index& d) {
+  if (d.quiescent == never || d.last_calm == d.quiescent) return {};
+  const bool has_queue = std::ranges::any_of(d.lives, [&](const life& l) { return is_owed(d, l); });
+  std::optional<finding> found;
+  std::set<id> threads;  // A call waits for those within it, so only the innermost counts.
+  for (moment at = d.quiescent; at-- > d.last_calm;) {
+    if (d[at].kind != kind::call || d.partner(at) != never) continue;
+    const op what = d[at].op;
+    if (!threads.insert(d[at].thread).second) continue;
+    if (what == op::await_termination && d.shutdown_called == never) continue;
+    if (has_queue && (what == op::wait_idle || what == op::submit)) continue;  // That is the fault.
+    const bool closes = shuts_down(what) || what == op::await_termination;
+    found = make_finding((closes ? "the pool was shut down and no" : "no") +
+                             std::string(" task was running, but ") + std::string(name(what)) +
+                             " never returned",
+                         {at, d.quiescent});
+    found->promise = closes ? model::name(model::promise::terminates) : hang;
+    if (!closes) break;  // No waiver hides this one.
+  }
+  return found;
+}
+
 bool is_owed(const event_index& d, const life& one) {
+  if (hit_unseen(d, one) || (one.repeats && d.shutdown_called != never)) return false;
   return one.accepted() && one.start == never && one.left_since == never &&
          one.outside >= std::max(d.termination(), one.answer) && !dropped_unseen(d, one);
 }

@@ -88,6 +88,9 @@ bool is_recorded_as_running(const step& next, const std::vector<step>& before) {
 
 scenario decode_scenario(const value& line, const name_set& extensions) {
   line.check_format();
+  if (line.raw().contains("race") && !line.raw().contains("steps")) {
+    line.fail("this is a race and no scenario; run it with tidypool stress --replay");
+  }
   scenario whole{.config = decode_config(line["config"], extensions)};
   if (const auto name = given(line, "name")) whole.name = name->string();
   oracle model(whole.config);
@@ -95,6 +98,9 @@ scenario decode_scenario(const value& line, const name_set& extensions) {
     step next = decode_step(element, extensions);
     if (const auto expect = given(element, "expect")) {
       next.expect = decode_observation(*expect, next.op);
+      for (const std::string& key : expect->keys()) {
+        if (std::ranges::count(field_names, key) == 0) next.unknown_fields.push_back(key);
+      }
       if (const auto result = given(*expect, "result");
           result && !next.expect.contains(field::result)) {
         result->fail(std::string(name(next.op)) + " has no result");

@@ -112,6 +112,7 @@ struct step {
   harness::ending ending = ending::by_return;
   std::string foreign{};  // The whole request, as JSON.
   observation expect{};
+  std::vector<std::string> unknown_fields{};  // Of `expect`, and so never compared.
 };
 
 /// Each actor takes its own steps in order.

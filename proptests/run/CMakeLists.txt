@@ -13,13 +13,18 @@ configure_file(../program/recordings.cpp.in recordings.cpp @ONLY)
 
 add_library(tidypool_lockstep STATIC
   lockstep/campaign.cpp lockstep/report.cpp lockstep/run.cpp ../judge/observations.cpp
-  ../executor/child_process.cpp ../executor/driver_executor.cpp ../executor/gated_executor.cpp
-  ../executor/gates.cpp ../executor/serve.cpp
+  ../executor/child_process.cpp ../executor/children.cpp ../executor/driver_executor.cpp
+  ../executor/gated_executor.cpp ../executor/gates.cpp ../executor/serve.cpp
   ../program/decode.cpp ../program/encode.cpp ../program/oracle.cpp ../program/scenarios.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/recordings.cpp)
 target_compile_options(tidypool_lockstep PRIVATE -O1)  # Its time goes to threads and pipes.
 target_link_libraries(tidypool_lockstep PUBLIC tidypool_pool_run tidypool_jsonl tidypool_model)
-set_target_properties(tidypool_pool_run tidypool_programs tidypool_lockstep
+
+add_library(tidypool_races STATIC
+  race/campaign.cpp race/generate.cpp race/race.cpp race/round.cpp race/shipped_pool.cpp)
+target_compile_options(tidypool_races PRIVATE -O1)
+target_link_libraries(tidypool_races PUBLIC tidypool_lockstep tidypool_histories)
+set_target_properties(tidypool_pool_run tidypool_programs tidypool_lockstep tidypool_races
   PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 if(NOT TIDYPOOL_TESTS)

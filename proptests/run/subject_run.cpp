@@ -167,7 +167,9 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
     history::record shown = log_.history();
     if (for_good && !has_running_task()) shown.quiescent();
     std::vector<history::finding> found;
-    if (for_good) found = judge_stall(shown, log_.judging());
+    if (for_good) found = judge(shown, log_.judging()).broken;
+    // The scheduler tells more of a deadlock than the log can.
+    std::erase_if(found, [](const history::finding& f) { return f.promise == history::hang; });
     if (const auto unserved = waiting_task();
         unserved && !log_.closing && !log_.judging().waives("queue_is_served")) {
       found.insert(found.begin(), {"queue_is_served",

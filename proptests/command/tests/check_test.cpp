@@ -106,11 +106,44 @@ TEST(Check, RefusesALogThatItCannotTakeAtItsWord) {
               HasSubstr("config: missing"));
 }
 
-TEST(CheckPage, DoesNotOverwriteTheHistory) {
+TEST(Check, TakesSeveralFilesAndGivesTheWorstVerdict) {
+  const run_result run = run_tidypool({"check", "--json", example_history("drained"),
+                                       example_history("stranded"), example_history("unfinished")});
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_EQ(run.json().raw()["findings"][0]["file"], example_history("stranded"));
+  EXPECT_EQ(run.json().raw()["files"][2]["verdict"], "undecided");
+  EXPECT_EQ(
+      run_tidypool({"check", example_history("drained"), example_history("drained")}).exit_code, 0);
+}
+
+TEST(Check, AFileThatCannotBeReadCostsNoOthersFinding) {
+  const run_result run = run_tidypool({"check", "/no/such.jsonl", example_history("stranded")});
+  EXPECT_EQ(run.exit_code, 2);
+  EXPECT_THAT(run.out, HasSubstr("FAIL no_task_lost"));
+  EXPECT_THAT(run.err, HasSubstr("/no/such.jsonl: cannot open"));
+}
+
+TEST(Check, PartialTakesALogThatIsCutAtBothEnds) {
+  const std::string whole = logged_task("1") + logged_task("2");
+  const std::string slice = whole.substr(10, whole.size() - 20);
+  EXPECT_EQ(run_tidypool({"check", "-"}, slice).exit_code, 2);
+  const run_result run = run_tidypool({"check", "--partial", "--json", "-"}, slice);
+  EXPECT_EQ(run.exit_code, 0);
+  EXPECT_EQ(run.json()["events"].integer(), 6);
+  EXPECT_EQ(run.json().raw()["open"][0]["what"], "task 2 has yet to end");
+}
+
+TEST(Check, ShowsTimesAsTheLogSpellsThem) {
   const scratch_folder folder;
-  const std::string path = folder.write("run.jsonl", logged_task("1"));
-  EXPECT_EQ(run_tidypool({"check", path, "--html", path}).exit_code, 2);
-  EXPECT_EQ(read_file(path), logged_task("1"));
+  const run_result run =
+      run_tidypool({"check", "-", "--html", folder.path("run.html")},
+                   R"({"event":"call","thread":1,"op":"shutdown","time":1700000000.25})"
+                   "\n"
+                   R"({"event":"quiescent","time":"2024-05-06T07:08:09Z"})");
+  for (const std::string& shown : {run.out, read_file(folder.path("run.html"))}) {
+    EXPECT_THAT(shown,
+                testing::AllOf(HasSubstr("1700000000.25"), HasSubstr("2024-05-06T07:08:09Z")));
+  }
 }
 
 TEST(CheckPage, StaysSmallAndShowsTheFaultOfALongLog) {

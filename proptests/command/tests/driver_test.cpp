@@ -76,6 +76,18 @@ TEST(BadDriver, SilenceFailsAndLeavesNoProcess) {
   EXPECT_FALSE(is_alive(folder.path("id")));
 }
 
+TEST(BadDriver, AChildThatLeavesItsGroupIsEndedToo) {
+  const scratch_folder folder;
+  const std::string script =
+      good_hello + R"(setsid sh -c 'sleep 600 & echo $! > "$0"; echo {}; wait' "$0" & wait)";
+  EXPECT_EQ(run_tidypool({"replay", "-", "--", "sh", "-c", script, folder.path("id")},
+                         R"({"config":{"core_size":1,"max_size":1,"queue_capacity":null,)"
+                         R"("on_reject":"abort","core_timeout":false},"steps":[]})")
+                .exit_code,
+            1);
+  EXPECT_FALSE(is_alive(folder.path("id")));
+}
+
 TEST(BadDriver, EndingTheCheckerLeavesNoProcess) {
   const scratch_folder folder;
   const std::string script = good_hello + "sleep 600 & echo $! > \"$0\"; kill -TERM $PPID; wait";

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "proptests/command/tests/run_command.hpp"
 
@@ -37,7 +38,7 @@ TEST(Frame, AnswersVersion) {
 
 TEST(Frame, EachHelpHasAnExample) {
   for (const std::string name :
-       {"verify", "replay", "conform", "check", "explore", "prove", "driver"}) {
+       {"verify", "replay", "conform", "check", "explore", "prove", "driver", "stress"}) {
     const run_result help = run_tidypool({name, "--help"});
     EXPECT_EQ(help.exit_code, 0);
     EXPECT_THAT(help.out, testing::ContainsRegex("Example:\n  .*tidypool " + name));
@@ -87,6 +88,65 @@ TEST(Frame, JunitHasTheVerdictWithUsersTextEscaped) {
                     HasSubstr(R"(&#60;b&#62;&#38;\x1b[2J)")));
   run_tidypool({"replay", "-", "--junit", file});
   EXPECT_THAT(read_file(file), HasSubstr("<skipped message=\"UNDECIDED"));
+}
+
+const std::string drained = TIDYPOOL_SOURCE_DIR "/proptests/histories/examples/drained.jsonl";
+const std::string stranded = TIDYPOOL_SOURCE_DIR "/proptests/histories/examples/stranded.jsonl";
+
+TEST(Frame, NoOptionWritesOverAnInputNorAReportOverJsonLines) {
+  const scratch_folder folder;
+  const std::string content = read_file(drained);
+  const std::string log = folder.write("run.log", content),
+                    other = folder.write("other.JSONL", content);
+  const std::string link = folder.path("link.xml"), fresh = folder.path("fresh");
+  std::filesystem::create_hard_link(log, link);
+  for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
+           {"check", log, "--junit", log},
+           {"check", drained, log, "--html", link},
+           {"replay", "--junit", other, log},
+           {"explore", "--html", other},
+           {"conform", "--save", log, "--", "sh", log},
+           {"stress", "--replay", log, "--save", log, "--", "true"},
+           {"check", log, "--html", fresh, "--junit", fresh}}) {
+    const run_result result = run_tidypool(words);
+    EXPECT_EQ(result.exit_code, 2);
+    EXPECT_THAT(result.err, HasSubstr("would overwrite"));
+  }
+  EXPECT_EQ(run_program({"sh", "-c", R"("$0" check - --junit "$1" < "$1")", TIDYPOOL_COMMAND, log})
+                .exit_code,
+            2);
+  EXPECT_EQ(read_file(log) + read_file(other), content + content);
+}
+
+TEST(Frame, AFindingOutlivesAFileThatCannotBeWritten) {
+  for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
+           {"check", stranded, "--html", "/no/such/x"},
+           {"explore", "--subject", "undone_reservation", "--save", "/no/such/x"}}) {
+    const run_result result = run_tidypool(words);
+    EXPECT_EQ(result.exit_code, 1);
+    EXPECT_THAT(result.out, testing::StartsWith("FAIL"));
+    EXPECT_THAT(result.err, HasSubstr("/no/such/x: cannot write"));
+  }
+}
+
+TEST(Frame, ExitCodeTwoLeavesNoOlderJunit) {
+  const scratch_folder folder;
+  const std::string file = folder.path("junit.xml");
+  for (const std::string mistake : {"/no/such.jsonl", "--no-such-option"}) {
+    run_tidypool({"check", drained, "--junit", file});
+    EXPECT_THAT(read_file(file), HasSubstr(R"(failures="0" errors="0")"));
+    EXPECT_EQ(run_tidypool({"check", mistake, "--junit=" + file}).exit_code, 2);
+    EXPECT_THAT(read_file(file), AllOf(HasSubstr(R"(errors="1")"), HasSubstr("<error message=")));
+  }
+}
+
+TEST(Frame, JunitCasesHaveATimeAndTheirSubject) {
+  const scratch_folder folder;
+  run_tidypool({"check", drained, stranded, "--junit", folder.path("junit.xml")});
+  for (const std::string name : {"drained", "stranded"}) {
+    EXPECT_THAT(read_file(folder.path("junit.xml")),
+                testing::ContainsRegex(name + R"(\.jsonl" name="no_task_lost" time="[0-9.]+")"));
+  }
 }
 
 }  // namespace

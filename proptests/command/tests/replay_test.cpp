@@ -58,6 +58,22 @@ TEST(Replay, ASimpleDriverSkipsWhatItExcludes) {
   EXPECT_EQ(result.json()["skipped"].integer() + result.json()["agreed"].integer(), 300);
 }
 
+run_result replay_expecting(const std::string& fields) {
+  return run_tidypool(
+      {"replay", "-"},
+      R"({"config":{"core_size":1,"max_size":1,"queue_capacity":null,"on_reject":"abort",)"
+      R"("core_timeout":false},"steps":[{"op":"expire","expect":{)" +
+          fields + "}}]}");
+}
+
+TEST(Replay, NamesAMisspeltFieldAndIsUndecidedIfNothingWasCompared) {
+  const run_result beside = replay_expecting(R"("wrokers":5,"workers":0)");
+  EXPECT_EQ(beside.exit_code, 0);
+  EXPECT_THAT(beside.out, HasSubstr("not compared: wrokers (<stdin>:1: steps[0])"));
+  EXPECT_EQ(replay_expecting(R"("wrokers":5)").exit_code, 3);
+  EXPECT_EQ(replay_expecting("").exit_code, 3);
+}
+
 TEST(Replay, IsUndecidedIfNothingRan) { EXPECT_EQ(run_tidypool({"replay", "-"}).exit_code, 3); }
 
 }  // namespace

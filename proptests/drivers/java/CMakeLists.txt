@@ -20,6 +20,7 @@ add_jar(jdk_race SOURCES logger/LoggedExecutor.java race/LoggedPool.java race/Ra
 # A run of a few seconds never repays the optimising compiler.
 set(driver ${Java_JAVA_EXECUTABLE} -XX:TieredStopAtLevel=1 -jar ${bin}/jdk_driver.jar)
 driver_conforms(jdk 2000 ${driver})
+driver_has_race(jdk.strands_a_task_under_stress no_task_lost -- ${driver})
 
 driver_test(jdk.overflows_under_discard_oldest_on_hand_off
   ${tidypool} replay ${CMAKE_CURRENT_SOURCE_DIR}/discard_oldest_on_hand_off.jsonl -- ${driver})

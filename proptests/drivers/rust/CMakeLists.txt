@@ -32,4 +32,17 @@ add_custom_command(OUTPUT ${planted}
 add_custom_target(rust_port ALL DEPENDS ${driver} ${planted})
 
 driver_conforms(rust 2000 ${driver})
+driver_test(rust.passes_stress ${tidypool} stress --rounds 1000 --strict -- ${driver})
+
+function(planted_race name promise)
+  driver_has_race(rust.stress_finds_${name} ${promise} ${ARGN} -- ${planted})
+  set_tests_properties(drivers.rust.stress_finds_${name} PROPERTIES ENVIRONMENT RUST_PORT_RACE=${name})
+endfunction()
+planted_race(admits_late "no_task_lost|terminated_means_no_workers")
+planted_race(retires_late no_task_lost)
+planted_race(sleeps_late terminates)
+planted_race(tidies_late terminated_once)
+planted_race(removes_late "no_task_lost|runs_at_most_once")
+planted_race(grows_late "within_max_size|within_capacity|model_order" --strict)
+
 driver_test(rust.loses_no_task_in_a_race ${TIDYPOOL_CARGO} test ${cargo_flags})

@@ -47,8 +47,13 @@ class page_writer {
 
  private:
   void summary() {
-    out_ << "<p>" << text::counted(d_.size(), "event") << ", "
+    out_ << "<p>" << text::counted(d_.size() - d_.log.inferred, "event") << ", "
          << text::counted(d_.lives.size(), "task") << '.';
+    const std::vector<std::string>& times = d_.log.times;
+    if (const auto first = std::ranges::find_if_not(times, &std::string::empty);
+        first != times.end()) {
+      out_ << " From " << html_text(*first) << " to " << html_text(times.back()) << '.';
+    }
     if (const auto& c = d_.log.config) {
       out_ << " Core size " << c->core_size << ", max size " << c->max_size << ", queue "
            << (c->queue_capacity ? "of " + std::to_string(*c->queue_capacity) : "unbounded")
@@ -58,6 +63,15 @@ class page_writer {
       out_ << " Held to: " << text::joined({found_.checked.begin(), found_.checked.end()}) << '.';
     }
     out_ << "</p>\n";
+    for (const finding& one : found_.open)
+      out_ << "<p>Left open: " << html_text(one.what) << ".</p>\n";
+  }
+
+  // "line 3, at 12:00:01"
+  std::string place_of(moment at) const {
+    const std::string time = d_.log.time_of(at);
+    if (at < d_.log.inferred) return "before the log";
+    return "line " + d_.log.line_name(at) + (time.empty() ? "" : ", at " + time);
   }
 
   void card(const finding& one) {
@@ -68,8 +82,8 @@ class page_writer {
     out_ << "<table>\n";
     for (const std::size_t at : one.evidence) {
       const id thread = d_.log.events[at].thread;
-      const std::size_t line = d_.log.line_of(at);
-      out_ << "<tr><td><a href=\"#line-" << line << "\">line " << line << "</a></td><td>"
+      out_ << "<tr><td><a href=\"#line-" << d_.log.line_of(at) << "\">"
+           << html_text(place_of(static_cast<moment>(at))) << "</a></td><td>"
            << (thread == nobody ? "" : html_text(d_.log.thread_name(thread))) << "</td><td>"
            << html_text(describe(d_, static_cast<moment>(at))) << "</td></tr>\n";
     }
@@ -85,6 +99,7 @@ class page_writer {
         box(skipped > 0 ? "gap" : "stripe", x, x, 0, "");
     }
     ruler();
+    if (!d_.log.times.empty()) clock();
     run_state();
     for (const lane& one : layout_.lanes) thread_lane(one);
     other_events();
@@ -115,13 +130,15 @@ class page_writer {
     open_lane("line", 1, "lane ruler");
     for (std::size_t x = 0; x < layout_.columns.size(); ++x) {
       const auto [at, skipped] = layout_.columns[x];
-      const std::string line = std::to_string(d_.log.line_of(at));
+      const std::string line = d_.log.line_name(at);
       if (skipped > 0) {
         box("point", x, x, 0, "+" + text::grouped(skipped),
             text::counted(skipped, "event") + " left out");
         continue;
       }
-      std::string attributes = " id=\"line-" + line + '"';
+      std::string attributes = at < d_.log.inferred && at > 0
+                                   ? ""
+                                   : " id=\"line-" + std::to_string(d_.log.line_of(at)) + '"';
       if (has_focus && at == findings_[0].evidence.back())
         attributes += R"( tabindex="-1" autofocus)";
       box(layout_.is_evidence(at) ? "marked" : "", x, x, 0, line, describe(d_, at), attributes);
@@ -129,11 +146,30 @@ class page_writer {
     out_ << "</div>\n";
   }
 
+  // A column has room for the end of a time, which is the part that changes.
+  void clock() {
+    constexpr std::size_t room = 10;
+    open_lane("time");
+    for (std::size_t x = 0; x < layout_.columns.size(); ++x) {
+      const auto [at, skipped] = layout_.columns[x];
+      const std::string time = d_.log.time_of(at);
+      if (skipped > 0 || time.empty()) continue;
+      const std::size_t point = std::min({time.find('.'), time.find('Z'), time.size()});
+      const std::size_t from = time.size() > room && point > 2 ? point - 2 : 0;
+      box("point", x, x, 0, time.substr(from, room - 1), time);
+    }
+    out_ << "</div>\n";
+  }
+
   // A state is entered at some instant of the call that asks for it.
   void run_state() {
     const std::pair<moment, std::string_view> stages[] = {
-        {0, "RUNNING"},       {d_.shutdown_called, ""},   {d_.shutdown_returned, "SHUTDOWN"},
-        {d_.stop_called, ""}, {d_.stop_returned, "STOP"}, {d_.termination(), "TERMINATED"}};
+        {0, d_.log.partial && !d_.shows_running ? "unknown" : "RUNNING"},
+        {d_.shutdown_called, ""},
+        {d_.shutdown_returned, "SHUTDOWN"},
+        {d_.stop_called, ""},
+        {d_.stop_returned, "STOP"},
+        {d_.termination(), "TERMINATED"}};
     open_lane("run state");
     std::size_t end = layout_.columns.size();
     for (std::size_t stage = std::size(stages); stage-- > 0;) {
@@ -160,8 +196,7 @@ class page_writer {
       if (const auto arrow = label.rfind(" -> "); !is_task && arrow != std::string::npos)
         label.replace(arrow, 4, " → ");
       if (!is_task && label.ends_with(") returns")) label.resize(label.rfind(' '));
-      std::string lines = "line " + std::to_string(d_.log.line_of(from)) +
-                          (to == never ? " on" : " to " + std::to_string(d_.log.line_of(to)));
+      std::string lines = place_of(from) + (to == never ? " on" : " to " + place_of(to));
       box(style, layout_.column_of(from), layout_.column_of(to), row, label,
           lines.append(": ").append(label));
     }

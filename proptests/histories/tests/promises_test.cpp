@@ -19,7 +19,7 @@ TEST(BreaksAlone, NoTaskLost) {
   EXPECT_EQ(judged("A submit 1 = accepted; A shutdown_now = []; - terminated; A >wait_idle"),
             "no_task_lost");
   EXPECT_EQ(judged("A submit 1 = accepted; A >shutdown_now; - terminated; - quiescent"),
-            "no_task_lost");
+            "no_task_lost terminates");
   EXPECT_EQ(judged("A >submit 1; B shutdown; - terminated; A <submit = accepted"), "no_task_lost");
   EXPECT_EQ(judged("A submit 1 = accepted; A remove 1 = false; - quiescent"), "no_task_lost");
 }
@@ -177,6 +177,73 @@ TEST(UnfinishedLog, IsUndecidedWhileSomethingIsOwed) {
   EXPECT_EQ(judged("A shutdown", with_hook), "undecided");
   EXPECT_EQ(judged("A shutdown"), "pass");
   EXPECT_EQ(judged("A shutdown; A >await_termination; - terminated"), "pass");
+}
+
+TEST(Quiescent, ACallThatIsStillOpenHangs) {
+  for (const std::string call : {"shutdown", "shutdown_now"}) {
+    EXPECT_EQ(judged("A >" + call + "; - quiescent"), "terminates");
+  }
+  EXPECT_EQ(judged("A shutdown; - terminated; B >await_termination; - quiescent"), "terminates");
+  for (const std::string call :
+       {"submit 2", "remove 1", "wait_idle", "prestart_all", "set_core_size 2"}) {
+    EXPECT_EQ(judged("A submit 1 = accepted; w run 1; B >await_termination; A >" + call +
+                     "; - quiescent"),
+              hang)
+        << call;
+  }
+}
+
+TEST(Quiescent, ACallMayRightlyWait) {
+  EXPECT_EQ(judged("A >await_termination; - quiescent"), "pass");
+  EXPECT_EQ(judged("A >submit 1; A >await_termination; - quiescent"), "pass");
+  EXPECT_EQ(judged("A submit 1 = accepted; A >wait_idle; - quiescent"), "no_task_lost");
+}
+
+TEST(Quiescent, ATaskThatStillRunsIsNeverAPassAndBlamesNoPromise) {
+  for (const std::string rest :
+       {"", "A submit 2 = accepted;", "A shutdown; A >await_termination;"}) {
+    EXPECT_EQ(judged("A submit 1 = accepted; w start 1;" + rest + "- quiescent", with_hook),
+              "undecided");
+  }
+  EXPECT_EQ(judged("A >submit 1; A start 1; B shutdown; - terminated; - quiescent"), "undecided");
+}
+
+TEST(Periodic, MayRunAnyNumberOfTimes) {
+  for (const std::string rest :
+       {"w run 1; v run 1; w run 1; - quiescent", "w run 1; w run 1; A shutdown_now = [1]",
+        "w run 1; A cancel 1 = true; w run 1", "A shutdown; - terminated",
+        "A wait_idle = true; A remove 1 = true"}) {
+    EXPECT_EQ(judged("A repeat 1;" + rest), "pass") << rest;
+  }
+  EXPECT_EQ(judged("A repeat 1; w run 1; w start 1"), "undecided");
+}
+
+TEST(Periodic, IsHeldToTheOtherPromises) {
+  for (const std::string rest : {"w start 1; v start 1", "A remove 1 = true; w run 1",
+                                 "A cancel 1 = true; w run 1; w run 1", "A shutdown_now = [1,1]"}) {
+    EXPECT_EQ(judged("A repeat 1; w run 1;" + rest), "runs_at_most_once") << rest;
+  }
+  EXPECT_EQ(judged("A repeat 1; w run 1; A shutdown; - terminated; w run 1"),
+            "terminated_means_no_workers");
+  EXPECT_EQ(judged("A repeat 1; - quiescent"), "no_task_lost");
+  EXPECT_EQ(judged("A repeat 1; w run 1; w start 1; A wait_idle = true"), "idle_means_no_tasks");
+}
+
+TEST(FinishSubtasks, AdmitsOnlyATasksOwnSubmitAndOnlyUntilAStop) {
+  const std::string plain = R"("config":{"core_size":1,"max_size":1})";
+  const std::string finishing = R"("config":{"core_size":1,"max_size":1,"finish_subtasks":true})";
+  const auto late = [](const std::string& calls) {
+    return "A submit 1 = accepted; w start 1;" + calls + " submit 2 = accepted; w end 1; w run 2";
+  };
+  EXPECT_EQ(judged(late("A shutdown; w"), finishing), "pass");
+  EXPECT_EQ(judged(late("A shutdown; w"), plain), "no_admission_after_shutdown");
+  EXPECT_EQ(judged(late("A shutdown; A"), finishing), "no_admission_after_shutdown");
+  EXPECT_EQ(judged(late("A shutdown_now = []; w"), finishing), "no_admission_after_shutdown");
+}
+
+TEST(Pass, NamesOnlyWhatTheLogPutToTheTest) {
+  const std::vector<std::string_view> tested{"no_task_lost", "runs_at_most_once"};
+  EXPECT_EQ(judge(script::parse("A submit 1 = accepted; w run 1", with_hook)).checked, tested);
 }
 
 TEST(Waiver, HidesThatPromiseAndNoOther) {

@@ -17,16 +17,21 @@ namespace tidypool::history {
 //   A submit 1 = accepted     a call and its return      w run 1      a start and its end
 //   A >submit 1               the call alone             w start 1, w end 1
 //   A <submit = accepted      the return alone           - quiescent, - dropped 1, - terminated 0
+//   A repeat 1                a periodic task is accepted
 class script {
  public:
   // `header` holds the fields of the first line, other than the format.
   static record parse(const std::string& steps, const std::string& header = "") {
+    jsonl::reader input("script", lines(steps, header));
+    return read_jsonl(input);
+  }
+
+  static std::string lines(const std::string& steps, const std::string& header = "") {
     script made;
     made.text_ = R"({"format":1)" + (header.empty() ? "" : "," + header) + "}\n";
     std::istringstream all(steps);
     for (std::string step; std::getline(all, step, ';');) made.add(step);
-    jsonl::reader input("script", made.text_);
-    return read_jsonl(input);
+    return made.text_;
   }
 
  private:
@@ -38,6 +43,9 @@ class script {
     if (word == "run") {
       line("start", field("task", given));
       line("end", field("task", given));
+    } else if (word == "repeat") {
+      line("call", field("op", "submit") + field("task", given) + field("periodic", "true"));
+      line("return", field("op", "submit") + field("result", "accepted"));
     } else if (std::ranges::count(kind_names, word) > 0) {
       line(word, field(word == "terminated" ? "workers" : "task", given));
     } else {

@@ -79,15 +79,13 @@ TEST(Strict, FailsAnAnswerThatTheModelNeverGives) {
         one_running + "A submit 2 = accepted; A remove 2 = false",
         one_running + "A prestart_one = true", one_running + "A interrupt 1 = false",
         std::string("A wait_idle = false"), std::string("A prestart_all = 0"),
-        std::string("A shutdown; A submit 1 = discarded"),
-        one_running + "A >wait_idle; w end 1; - quiescent"}) {
+        std::string("A shutdown; A submit 1 = discarded")}) {
     EXPECT_EQ(strictly(sized(1, 1, "1"), steps), no_order) << steps;
   }
 }
 
-TEST(Strict, FailsASubmitterThatSleepsOnThoughThereIsRoom) {
+TEST(Strict, LetsASubmitterWaitForRoom) {
   const std::string blocking = sized(1, 1, "0", R"(,"on_reject":"block")");
-  EXPECT_EQ(strictly(blocking, one_running + "B >submit 2; w end 1; - quiescent"), no_order);
   EXPECT_EQ(strictly(blocking, one_running + "B >submit 2; w end 1; w run 2; B <submit = accepted"),
             "pass");
 }
@@ -146,6 +144,61 @@ TEST(Strict, FindsAFaultBehindALongQueueOfOverlappingSubmits) {
   EXPECT_EQ(ending_with(held + "w run 2; w run 3; v end 0"), "pass");
   EXPECT_EQ(ending_with(held + "w run 3; w run 2; v end 0"), "fifo");
   EXPECT_EQ(ending_with("A submit 1 = rejected"), no_order);
+}
+
+// The first submit is held up while a long queue forms, and then turns out to have filled it.
+TEST(Strict, RecoversFromAGuessThatShowsLate) {
+  std::string steps =
+      "A submit 1 = accepted; w start 1; A submit 2 = accepted; v start 2; H >submit 3;";
+  std::string runs = "w end 1; w start 3; v end 2; w end 3;";
+  for (int task = 100; task < 160; task += 2) {
+    const std::string a = std::to_string(task), b = std::to_string(task + 1);
+    steps.append("A >submit ")
+        .append(a)
+        .append("; B submit ")
+        .append(b)
+        .append(" = accepted; A <submit = accepted;");
+    runs.append("w start ")
+        .append(a)
+        .append("; v start ")
+        .append(b)
+        .append("; w end ")
+        .append(a)
+        .append("; v end ")
+        .append(b)
+        .append(";");
+  }
+  const record log = script::parse(steps + "A submit 4 = rejected; H <submit = accepted;" + runs,
+                                   sized(2, 2, "61"));
+  EXPECT_EQ(summary(judge(log, {.strict = true, .budget = 20'000})), "pass");
+}
+
+TEST(Strict, LetsAnIdleWorkerStayForASubtask) {
+  const std::string finishing = sized(2, 2, "null", R"(,"finish_subtasks":true)");
+  const std::string closed = "A prestart_all = 2;" + one_running + "A shutdown;";
+  EXPECT_EQ(strictly(finishing, closed + "w submit 2 = accepted; w remove 2 = true; w end 1"),
+            "pass");
+  EXPECT_EQ(strictly(finishing, closed + "w submit 2 = rejected; w end 1"), no_order);
+}
+
+TEST(Strict, TakesSizesThatMeanNoLimit) {
+  const std::string most = "18446744073709551615";
+  EXPECT_EQ(strictly(R"("config":{"core_size":0,"max_size":)" + most + R"(,"queue_capacity":)" +
+                         most + "}",
+                     one_running + "A set_max_size " + most + "; w end 1"),
+            "pass");
+}
+
+TEST(Strict, StartsBillionsOfWorkersInFewSteps) {
+  const record log = script::parse("A prestart_all = 2000000000; A shutdown; - terminated",
+                                   sized(2'000'000'000, 2'000'000'000));
+  const judgement found = judge(log, {.strict = true});
+  EXPECT_EQ(summary(found), "pass");
+  EXPECT_LT(found.states, 10'000U);
+}
+
+TEST(Strict, CannotOrderPeriodicTasks) {
+  EXPECT_EQ(strictly(sized(1, 1), "A repeat 1; w run 1; w run 1"), "undecided");
 }
 
 TEST(Strict, IsUndecidedWhenItsBudgetEnds) {

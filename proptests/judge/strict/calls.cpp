@@ -109,7 +109,8 @@ bool model_run::decide(std::uint32_t slot, std::optional<promise> breaking) {
 bool model_run::submit(moment call, std::optional<promise> breaking) {
   const id task = d_.notes[call].life, oldest = pool_.head();
   traced_pool asked = pool_;
-  const traced_pool::arguments given{.task = task, .trying = d_[call].op == op::try_submit};
+  const traced_pool::arguments given{
+      .task = task, .subtask = d_.lives[task].subtask, .trying = d_[call].op == op::try_submit};
   if (breaking == promise::within_capacity) asked.bounded = false;
   if (breaking == promise::within_max_size) {
     if (pool_.workers() < pool_.max_size || d_.lives[task].start == never) return false;
@@ -200,6 +201,13 @@ bool model_run::prestart(std::uint32_t slot) {
   // Workers may retire as fast as they start, so prestart_all can stop at core_size of them.
   const model::count enough = just_one ? 1 : pool_.core_size;
   const model::count wanted = counted && !just_one ? d_[d_.partner(call)].value : enough;
+  const model::count in_bulk =
+      std::min(wanted - made, pool_.core_size - pool_.workers()) - most_single_starts;
+  if (in_bulk > 0 && get(slot, a_start_failed) == 0 && pool_.allows(rule::prestart)) {
+    pool_.idle += in_bulk;  // As many times prestart and started_idle.
+    set(slot, starts_made, static_cast<std::uint32_t>(made + in_bulk));
+    return true;
+  }
   if (made < wanted && get(slot, a_start_failed) == 0 && pool_.fire(rule::prestart)) {
     set(slot, starts_made, get(slot, starts_made) + 1);
     set(slot, starts_pending, get(slot, starts_pending) + 1);
@@ -223,7 +231,8 @@ bool model_run::end_start(std::uint32_t slot, bool succeeds) {
   const op what = d_[call].op;
   set(slot, starts_pending, get(slot, starts_pending) - 1);
   if (submits(what)) {
-    const traced_pool::arguments first{.task = d_.notes[call].life};
+    const traced_pool::arguments first{.task = d_.notes[call].life,
+                                       .subtask = d_.life_at(call).subtask};
     if (succeeds) {
       pool_.fire(rule::started_busy, first);
     } else if (!pool_.fire(rule::start_fails_queued, first)) {

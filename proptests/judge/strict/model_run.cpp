@@ -66,10 +66,20 @@ bool model_run::make(const move& step) {
 // Does all that needs no choice: the steps that nothing in a log could show to be premature, the
 // calls that change nothing as soon as they would give the logged answer, and the events.
 void model_run::settle() {
-  while (pool_.fire(rule::retire_drained) || pool_.fire(rule::hook_returns)) continue;
+  if (!may_get_a_subtask() && pool_.allows(rule::retire_drained)) {
+    pool_.idle = 1;  // They all leave alike, and there may be billions.
+    pool_.fire(rule::retire_drained);
+  }
+  while (pool_.fire(rule::hook_returns)) continue;
   pool_.fire(rule::tidy);
   for (std::uint32_t slot = 0; slot < slots_; ++slot) answer(slot);
   while (at_ < d_.size() && read(d_[at_])) ++at_;
+}
+
+// Until then it matters how long an idle worker stays.
+bool model_run::may_get_a_subtask() const {
+  return pool_.finish_subtasks && pool_.state == model::run_state::shutdown &&
+         pool_.busy + pool_.starting > 0;
 }
 
 bool model_run::read(const event& e) {
@@ -99,7 +109,7 @@ bool model_run::read(const event& e) {
     case kind::quiescent:
       break;
   }
-  return is_at_rest();
+  return d_.quiescent == never || is_at_rest();
 }
 
 bool model_run::read_return() {
@@ -119,11 +129,7 @@ bool model_run::has_reason_to_wait(std::uint32_t slot) const {
   const op what = d_[call_in(slot)].op;
   if (what == op::wait_idle) return !pool_.allows(rule::wait_idle);
   if (what == op::await_termination) return pool_.state < model::run_state::tidying;
-  if (get(slot, decided) == 0) return what == op::submit && model::waits(pool_.submit_rule());
-  return std::ranges::any_of(d_.lives, [&](const life& one) {  // It may be running a task.
-    const moment start = std::min(one.start, one.outside);
-    return start != never && d_.partner(start) == never;
-  });
+  return get(slot, decided) == 0 && what == op::submit && model::waits(pool_.submit_rule());
 }
 
 // At `quiescent` the model must have nothing left to do.

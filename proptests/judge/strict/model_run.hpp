@@ -26,6 +26,9 @@ struct waivers : promise_bits {
   bool only_overlapping = false;  // Narrows a waiver of fifo to tasks whose submits overlapped.
 };
 
+// A prestart_all of more workers than this starts all but so many in one step.
+inline constexpr model::count most_single_starts = 1'000;
+
 // A step that needed a waiver.
 struct violation {
   model::promise promise;
@@ -67,6 +70,7 @@ class model_run {
   void offer(std::vector<move>& moves) const;
   std::size_t offer_long_shots(std::vector<move>& moves) const;
   bool make(const move& step);
+  void guess_anew() { ++guesses_; }
 
  private:
   // An open call has a slot, with these cells.
@@ -84,6 +88,7 @@ class model_run {
   }
 
   void settle();
+  bool may_get_a_subtask() const;
   bool read(const event& e);
   bool read_return();
   bool is_at_rest();
@@ -109,6 +114,7 @@ class model_run {
   std::uint64_t earliest_turn(id task) const;
   std::uint64_t latest_turn(id task) const;
   std::uint64_t likely_turn(id task) const;
+  bool is_hasty(moment call) const;
   moment awaited_call() const;
   std::uint64_t urgency(std::uint32_t slot) const;
 
@@ -122,6 +128,7 @@ class model_run {
   std::uint64_t last_turn_ = 0;  // The latest earliest_turn of the tasks queued so far.
   std::vector<violation> violations_;
   promise_bits at_stake_;
+  std::uint64_t guesses_ = 0;
 };
 
 }  // namespace tidypool::history

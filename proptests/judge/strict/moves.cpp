@@ -34,13 +34,23 @@ std::uint64_t model_run::latest_turn(id task) const {
 // and a thread that has run nothing before was probably not there much earlier.
 std::uint64_t model_run::likely_turn(id task) const {
   const life& one = d_.lives[task];
+  if (one.evictor != never) return turn(one.evictor);
   const moment guess = one.start == never ? one.left_since : one.worker_free == 0 ? one.start : 0;
   return std::max(earliest_turn(task), turn(guess));
+}
+
+// Whether to queue this submit's task in the order in which the log shows tasks leave, or else as
+// late as can be. Late keeps most orders open, but may leave the queue short when it must be full.
+bool model_run::is_hasty(moment call) const {
+  return guesses_ % 3 == 1 || (guesses_ % 3 == 2 && scramble(guesses_ << 32 | call) % 2 == 0);
 }
 
 // The call that the next event belongs to, or `never`.
 moment model_run::awaited_call() const {
   if (d_[at_].kind == kind::ret) return d_.partner(at_);
+  if (d_[at_].kind == kind::dropped && pool_.holds(model::place::queue, d_.notes[at_].life)) {
+    return d_.life_at(at_).evictor;
+  }
   return d_.notes[at_].life != nobody ? d_.lives[d_.notes[at_].life].submit : never;
 }
 
@@ -54,6 +64,7 @@ void model_run::offer(std::vector<move>& moves) const {
   const moment awaited = awaited_call();
   const bool queues = awaited != never && submits(d_[awaited].op);
   const std::uint64_t its_turn = queues ? likely_turn(d_.notes[awaited].life) : 0;
+  const std::uint64_t its_last_turn = queues ? latest_turn(d_.notes[awaited].life) : 0;
   const auto offer_calls = [&](auto wanted) {
     const auto from = std::ssize(moves);
     for (std::uint32_t slot = 0; slot < slots_; ++slot) {
@@ -71,10 +82,26 @@ void model_run::offer(std::vector<move>& moves) const {
   // The awaited call, and before it the submits whose tasks must be queued ahead of its own.
   const auto pressing = [&](std::uint32_t slot) {
     const moment call = call_in(slot);
-    return call == awaited || (submits(d_[call].op) && urgency(slot) < its_turn);
+    const bool by_leaving = is_hasty(call) && its_last_turn != turn(never);
+    return call == awaited ||
+           (submits(d_[call].op) && urgency(slot) < (by_leaving ? its_last_turn : its_turn));
   };
 
-  offer_calls(pressing);
+  // A task that is the first on its thread was most likely given a new worker.
+  const model::rule next_rule = pool_.submit_rule();
+  const bool grows =
+      next_rule == model::rule::submit_starts_core || next_rule == model::rule::submit_starts_extra;
+  const auto founds = [&](moment call) {
+    return submits(d_[call].op) && d_.life_at(call).start != never &&
+           d_.life_at(call).worker_free == 0;
+  };
+  const auto goes_first = [&](std::uint32_t slot) {
+    return grows && queues && founds(call_in(slot)) &&
+           (call_in(slot) == awaited || !founds(awaited));
+  };
+
+  offer_calls(goes_first);
+  offer_calls([&](std::uint32_t slot) { return pressing(slot) && !goes_first(slot); });
   offer_starts(start_succeeds);
   const id next = d_.notes[at_].life;
   if (waived_.has(model::promise::fifo) && d_[at_].kind == kind::start &&
@@ -84,7 +111,8 @@ void model_run::offer(std::vector<move>& moves) const {
   if (pool_.allows(model::rule::take)) moves.push_back({take, pool_.head()});
   if (pool_.ended() > 0) moves.push_back(by_rule(model::rule::finish));
   moves.push_back(by_rule(model::rule::retire_surplus));
-  offer_calls([&](std::uint32_t slot) { return !pressing(slot); });
+  if (may_get_a_subtask()) moves.push_back(by_rule(model::rule::retire_drained));
+  offer_calls([&](std::uint32_t slot) { return !pressing(slot) && !goes_first(slot); });
   moves.push_back(by_rule(model::rule::retire_expired));
   offer_starts(start_fails);
 }

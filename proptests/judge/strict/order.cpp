@@ -135,10 +135,27 @@ finding blame(const event_index& d, std::size_t slots, waivers lawful, moment st
       "the model allows no order of the calls; none gets past \"" + describe(d, stuck) + '"');
 }
 
+// Whether the search may have started workers in bulk, and so has not tried every order.
+bool has_a_vast_prestart(const event_index& d) {
+  model::count core_size = d.log.config->core_size;
+  for (moment at = 0; at < d.size(); ++at) {
+    if (d[at].op == op::resize || d[at].op == op::set_core_size)
+      core_size = std::max<model::count>(core_size, d[at].value);
+  }
+  return core_size > most_single_starts &&
+         std::ranges::count(d.log.events, op::prestart_all, &event::op) > 0;
+}
+
 }  // namespace
 
 void judge_order(const event_index& d, const settings& how, judgement& found) {
   require_values(d);
+  if (const auto one = std::ranges::find_if(d.lives, &life::repeats); one != d.lives.end()) {
+    found.owed.push_back({no_order,
+                          "the model has no periodic tasks, so --strict cannot order this log",
+                          {one->submit}});
+    return;
+  }
   waivers lawful;
   for (const promise p : order_promises) {
     if (how.waives(model::name(p))) lawful.add(p);
@@ -164,6 +181,12 @@ void judge_order(const event_index& d, const settings& how, judgement& found) {
     found.owed.push_back(stuck_at(
         d, order.farthest,
         "the search for an order spent its budget of " + text::counted(how.budget, "dead end")));
+    return;
+  }
+  if (order.verdict == verdict::fail && has_a_vast_prestart(d)) {
+    found.owed.push_back(
+        stuck_at(d, order.farthest,
+                 "no order was found, but prestart_all starts too many workers to try them all"));
     return;
   }
   for (const promise p : order_promises) {

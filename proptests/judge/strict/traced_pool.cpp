@@ -21,6 +21,7 @@ traced_pool::traced_pool(const model::config& settings, trail& cells, bool order
   on_reject = settings.on_reject;
   core_timeout = settings.core_timeout;
   grow_first = settings.grow_first;
+  finish_subtasks = settings.finish_subtasks;
 }
 
 bool traced_pool::allows(model::rule r, const arguments& a) const {

@@ -9,11 +9,23 @@
 namespace tidypool::harness {
 namespace {
 
+void note_unknown_fields(const scenario& whole, tally& total) {
+  for (std::size_t i = 0; i < whole.steps.size(); ++i) {
+    for (const std::string& key : whole.steps[i].unknown_fields) {
+      const std::string place = whole.origin + ": steps[" + std::to_string(i) + "]";
+      total.unknown_fields.try_emplace(key, place);
+      if (whole.steps[i].expect.empty() && total.hollow_step.empty()) total.hollow_step = place;
+    }
+  }
+}
+
 void run_and_count(const scenario& whole, executor& subject, const run_settings& settings,
                    tally& total) {
   run_result result = run(whole, subject, settings);
   ++total.scenarios;
   total.steps += result.steps_agreed;
+  total.fields_compared += result.fields_compared;
+  if (result.end != run_end::skipped) note_unknown_fields(whole, total);
   total.unobserved.merge(result.unobserved);
   for (const model::promise tested : result.tested) ++total.tested[tested];
   if (result.fault) {

@@ -24,7 +24,10 @@ struct tally {
   std::uint64_t cut = 0;     // Among those that agreed.
   std::uint64_t waived = 0;  // Likewise.
   std::uint64_t steps = 0;   // That agreed.
+  std::uint64_t fields_compared = 0;
   std::set<field> unobserved{};
+  std::map<std::string, std::string> unknown_fields{};  // Of `expect`, and where each first stands.
+  std::string hollow_step{};  // Where an `expect` first has no other fields than those.
   std::map<model::promise, std::uint64_t> tested{};  // In how many scenarios it was at stake.
 };
 

@@ -149,6 +149,13 @@ std::string reservations(const tally& total) {
   mention(total.cut, "cut short at a step that the driver excludes");
   mention(total.waived, "cut short where an ignored promise was broken");
   mention(total.not_reached, "not run, since the failures were slow; --keep-going runs them all");
+  std::size_t named = 0;
+  for (const auto& [key, place] : total.unknown_fields) {
+    if (++named > most_failures_named) break;
+    page += paragraph("no such field, so not compared: " + text::printable(text::clipped(key, 40)) +
+                          " (" + place + ")",
+                      "  ");
+  }
   std::vector<std::string> fields;
   fields.reserve(total.unobserved.size());
   for (const field missing : total.unobserved) fields.emplace_back(name(missing));
@@ -180,6 +187,12 @@ check::report report_of(const tally& total, const std::string& source,
   if (!total.failures.empty()) {
     report.verdict = check::verdict::fail;
     report.text = list_of(total.failures) + paragraph("FAIL: " + score);
+  } else if (!total.hollow_step.empty()) {
+    report.text =
+        paragraph("UNDECIDED: " + total.hollow_step + " expects no field that can be compared");
+  } else if (total.agreed > 0 && total.fields_compared == 0) {
+    report.text =
+        paragraph("UNDECIDED: no field was compared in " + text::counted(total.agreed, "scenario"));
   } else if (total.agreed > 0) {
     report.verdict = check::verdict::pass;
     report.text = paragraph("PASS: " + score);

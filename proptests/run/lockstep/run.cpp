@@ -63,7 +63,9 @@ class runner {
     }
     const observation before = compared_;
     judge(subject_.perform(next), expected, foreseen);
+    if (result_.end == run_end::waived) ++result_.fields_compared;
     if (result_.end != run_end::agreed) return;
+    result_.fields_compared += compared_.size();
     ++result_.steps_agreed;
     result_.tested.merge(promises_at_stake(next, before, compared_));
   }

@@ -39,6 +39,7 @@ struct run_result {
   std::optional<failure> fault{};
   std::set<field> unobserved{};  // Expected, but left out of a reply.
   promise_set tested{};
+  std::size_t fields_compared = 0;
 };
 
 /// The fields that both have, with different values.

@@ -11,10 +11,7 @@ history::record history_in(std::string_view text) {
   return history::read_jsonl(lines);
 }
 
-}  // namespace
-
-void read_history(std::string_view text) {
-  const history::record log = history_in(text);
+void judge_and_show(const history::record& log) {
   history::judgement found;
   try {
     found = judge(log, {.strict = log.config.has_value(), .budget = 200});
@@ -25,6 +22,15 @@ void read_history(std::string_view text) {
   require_printable(explain(log, found));
   require(html_page(log, found, "history").find("<script") == std::string::npos,
           "a page has no script");
+}
+
+}  // namespace
+
+// As a slice first, since that refuses less.
+void read_history(std::string_view text) {
+  jsonl::reader lines("slice", text);
+  judge_and_show(history::read_slice(lines));
+  judge_and_show(history_in(text));
 }
 
 void read_planted(std::string_view text) {

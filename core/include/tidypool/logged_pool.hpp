@@ -1,0 +1,155 @@
+// A thread_pool that logs its calls and tasks as a history, for `tidypool check`.
+#pragma once
+
+#include <tidypool/detail/history_log.hpp>
+
+namespace tidypool {
+
+// Each call is thread_pool's of the same name, with a line in the log before it and one after.
+// Every line takes one lock and is flushed, so that the log of a hang is whole.
+class logged_pool {
+ public:
+  // The stream must outlive the pool's workers. The hooks in `chosen` still run.
+  logged_pool(options chosen, std::ostream& log)
+      : log_(std::make_shared<detail::history_log>(log, chosen)),
+        pool_(hooked(std::move(chosen))) {}
+
+  ~logged_pool() {
+    try {
+      shutdown();
+      await_termination();
+      log_->close();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): on its own worker, a pool does not wait.
+    }
+  }
+
+  // A task is logged under `name`, or else is numbered from 1. Name all of them or none.
+  receipt execute(task work, std::optional<std::uint64_t> name = {}) {
+    if (!work) return pool_.execute({});  // Throws.
+    submission call(log_, "submit", name);
+    return call.make([&] { return pool_.execute(call.wrap(std::move(work))); });
+  }
+
+  receipt try_execute(task&& work, std::optional<std::uint64_t> name = {}) {
+    if (!work) return pool_.try_execute({});  // Throws.
+    const auto held = std::make_shared<task>();
+    std::unique_ptr<task, give_back> unless_accepted(held.get(), {work});
+    *held = std::move(work);
+    submission call(log_, "try_submit", name);
+    return call.make([&] {
+      const receipt given = pool_.try_execute(call.wrap([held] { (*held)(); }));
+      if (given.outcome == admission::accepted) std::ignore = unless_accepted.release();
+      return given;
+    });
+  }
+
+  template <class F, class... Args,
+            class R = std::invoke_result_t<std::decay_t<F>, std::decay_t<Args>...>>
+  future<R> submit(F&& callable, Args&&... arguments) {
+    if (detail::is_empty(callable)) pool_.execute({});  // Throws.
+    future<R> result;
+    submission call(log_, "submit", {}, /*has_future=*/true);
+    call.make([&] {
+      result = pool_.submit(call.wrap(std::forward<F>(callable)), std::forward<Args>(arguments)...);
+      return receipt{admission::accepted, result.id()};
+    });
+    return result;
+  }
+
+  bool remove(task_id id) {
+    return log_->take_out("remove", id, [&] { return pool_.remove(id); });
+  }
+
+  // As which.cancel(). That is logged too, but only as a drop, which --strict cannot place.
+  template <class R>
+  bool cancel(future<R>& which) {
+    return log_->take_out("cancel", which.id(), [&] { return which.cancel(); });
+  }
+
+  void shutdown() {
+    log_->call("shutdown", "", [&] { pool_.shutdown(); });
+  }
+  std::vector<task> shutdown_now() {
+    return log_->call("shutdown_now", "", [&] { return pool_.shutdown_now(); });
+  }
+  std::vector<task> shutdown_within(timeout grace) {
+    shutdown();
+    await_termination(grace);
+    return shutdown_now();
+  }
+
+  bool await_termination(timeout limit = timeout::max()) const {
+    return log_->call("await_termination", "", [&] { return pool_.await_termination(limit); });
+  }
+  bool wait_idle(timeout limit = timeout::max()) const {
+    return log_->call("wait_idle", "", [&] { return pool_.wait_idle(limit); });
+  }
+
+  bool prestart_one() {
+    return log_->call("prestart_one", "", [&] { return pool_.prestart_one(); });
+  }
+  std::size_t prestart_all() {
+    return log_->call("prestart_all", "", [&] { return pool_.prestart_all(); });
+  }
+
+  void resize(std::size_t core_size, std::size_t max_size) {
+    log_->call("resize", field("core_size", core_size) + field("max_size", max_size),
+               [&] { pool_.resize(core_size, max_size); });
+  }
+  void set_core_size(std::size_t size) {
+    log_->call("set_core_size", field("value", size), [&] { pool_.set_core_size(size); });
+  }
+  void set_max_size(std::size_t size) {
+    log_->call("set_max_size", field("value", size), [&] { pool_.set_max_size(size); });
+  }
+  void set_core_timeout(bool on) {
+    log_->call("set_core_timeout", field("value", on), [&] { pool_.set_core_timeout(on); });
+  }
+
+  // These are not logged: no promise speaks of them.
+  void set_keep_alive(timeout keep_alive) { pool_.set_keep_alive(keep_alive); }
+  run_state state() const { return pool_.state(); }
+  statistics stats() const { return pool_.stats(); }
+  std::vector<task_id> queued_ids() const { return pool_.queued_ids(); }
+
+ private:
+  using submission = detail::history_log::submission;
+
+  struct give_back {
+    task& owner;
+    void operator()(task* held) const { owner = std::move(*held); }
+  };
+
+  template <class Value>
+  static std::string field(std::string_view name, Value value) {
+    return detail::history_log::field(name, value);
+  }
+
+  options hooked(options chosen) const {
+    chosen.on_terminated = [log = log_, theirs = std::move(chosen.on_terminated)] {
+      log->terminated();
+      if (theirs) theirs();
+    };
+    chosen.before_execute = [log = log_, theirs = std::move(chosen.before_execute)](task_id id) {
+      log->about_to_run();
+      if (theirs) theirs(id);
+    };
+    chosen.on_discard = [log = log_, theirs = std::move(chosen.on_discard)](task lost) {
+      log->let_go(lost.id(), admission::discarded);
+      theirs ? theirs(std::move(lost)) : log->destroy(std::move(lost));
+    };
+    if (auto* handler = std::get_if<std::function<void(task)>>(&chosen.on_reject);
+        handler && *handler) {
+      *handler = [theirs = std::move(*handler)](task refused) {
+        detail::history_log::handled();
+        theirs(std::move(refused));
+      };
+    }
+    return chosen;
+  }
+
+  std::shared_ptr<detail::history_log> log_;
+  thread_pool pool_;
+};
+
+}  // namespace tidypool

@@ -1,0 +1,41 @@
+#include "proptests/command/history_report.hpp"
+
+#include "models/promise.hpp"
+#include "proptests/report/text.hpp"
+
+namespace tidypool::command {
+namespace {
+
+std::string name_list(std::string_view heading, const std::vector<std::string>& names) {
+  if (names.empty()) return "";
+  std::string lines = "\n  " + std::string(heading) + '\n';
+  for (const std::string& line : text::wrapped(text::joined(names), text::page_width - 4)) {
+    lines.append("    ").append(line).append("\n");
+  }
+  return lines;
+}
+
+}  // namespace
+
+nlohmann::json findings_json(const history::record& log, const std::vector<history::finding>& all) {
+  nlohmann::json list = nlohmann::json::array();
+  for (const history::finding& one : all) {
+    std::vector<std::size_t> lines;
+    for (const std::size_t at : one.evidence) {
+      if (at >= log.inferred) lines.push_back(log.line_of(at));
+    }
+    list.push_back({{"promise", one.promise}, {"what", one.what}, {"lines", lines}});
+  }
+  return list;
+}
+
+std::string scope_of(const check::report& report) {
+  std::vector<std::string> unjudged;
+  for (const model::promise_text& promise : model::promises) {
+    if (std::ranges::count(report.checked, promise.name) == 0) unjudged.emplace_back(promise.name);
+  }
+  return name_list("held to:", report.checked) +
+         name_list("not judged (waived, or not put to the test):", unjudged);
+}
+
+}  // namespace tidypool::command

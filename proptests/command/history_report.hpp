@@ -1,0 +1,15 @@
+// What `check` and `stress` both say of histories.
+#pragma once
+
+#include "proptests/command/subcommand.hpp"
+#include "proptests/judge/judge.hpp"
+
+namespace tidypool::command {
+
+/// A list of {"promise", "what", "lines"}.
+nlohmann::json findings_json(const history::record&, const std::vector<history::finding>&);
+
+/// The lines that say what a pass covers, and what it does not.
+std::string scope_of(const check::report&);
+
+}  // namespace tidypool::command

@@ -1,0 +1,156 @@
+#include <gmock/gmock.h>
+
+#include <random>
+#include <sstream>
+
+#include "proptests/histories/page/page.hpp"
+#include "proptests/histories/slice.hpp"
+#include "proptests/histories/tests/script.hpp"
+#include "proptests/histories/tests/simulation.hpp"
+#include "proptests/histories/write.hpp"
+#include "proptests/run/storm.hpp"
+
+namespace tidypool::history {
+namespace {
+
+record slice_in(const std::string& text) {
+  jsonl::reader input("slice", text);
+  return read_slice(input);
+}
+
+std::string partly(const std::string& steps, const std::string& header = "") {
+  return summary(judge(slice_in(script::lines(steps, header))));
+}
+
+// The events from `first` up to `last`, with no first line.
+record cut(const record& log, std::size_t first, std::size_t last) {
+  record slice{.events = {log.events.begin() + std::ptrdiff_t(first),
+                          log.events.begin() + std::ptrdiff_t(last)},
+               .lists = log.lists};
+  mark_as_slice(slice);
+  return slice;
+}
+
+// The one assumption: a slice that shows the pool's end does not lie wholly within a call that
+// takes tasks. Nothing in it could tell such a task from one that is lost.
+bool hides_a_taker(const event_index& d, std::size_t first, std::size_t last) {
+  for (moment at = 0; at < first; ++at) {
+    if (d[at].kind != kind::call || d.partner(at) < last) continue;
+    const bool evicts =
+        d[at].op == op::submit && d.log.config->on_reject == model::policy::discard_oldest;
+    if (evicts || d[at].op == op::shutdown_now || info(d[at].op).rule == model::rule::remove)
+      return true;
+  }
+  return false;
+}
+
+void expect_slices_to_pass(const record& log, std::uint32_t seed) {
+  ASSERT_NE(judge(log).verdict, verdict::fail);
+  const event_index d(log);
+  std::mt19937 random(seed);
+  for (int round = 0; round < 60; ++round) {
+    const std::size_t first = random() % d.size(), last = first + 1 + random() % (d.size() - first);
+    const record slice = cut(log, first, last);
+    const judgement found = judge(slice);
+    if (summary(found) == "no_task_lost" && hides_a_taker(d, first, last)) continue;
+    ASSERT_EQ(found.verdict, verdict::pass) << seed << ": " << first << " to " << last << '\n'
+                                            << explain(slice, found);
+  }
+}
+
+TEST(Slice, OfALawfulRunOfTheModelPasses) {
+  for (std::uint32_t seed = 1; seed <= 500 && !HasFailure(); ++seed) {
+    expect_slices_to_pass(simulation(seed, model::plain_rules()).run(300), seed);
+  }
+}
+
+TEST(Slice, OfARunOfTheRealPoolPasses) {
+  for (std::uint32_t seed = 1; seed <= 100 && !HasFailure(); ++seed) {
+    expect_slices_to_pass(harness::storm(seed).last_round(12), seed);
+  }
+}
+
+TEST(Slice, MayBeCutAtAnyByte) {
+  const std::string whole = script::lines(
+      "A repeat 1; w run 1; A >submit 2; A run 2; A <submit = ran_in_caller; w run 1; A submit 3 = "
+      "accepted; B shutdown_now = [3]; - terminated; B run 3; A await_termination = true; - "
+      "quiescent",
+      R"("hook":true)");
+  std::mt19937 random(1);
+  for (std::size_t first = 0; first < whole.size(); ++first) {
+    const record slice = slice_in(whole.substr(first, random() % whole.size()));
+    const judgement found = judge(slice);
+    ASSERT_EQ(found.verdict, slice.events.empty() ? verdict::undecided : verdict::pass)
+        << first << explain(slice, found);
+    ASSERT_THAT(html_page(slice, found, "slice"), testing::HasSubstr("</html>"));
+  }
+}
+
+TEST(Slice, IsRefusedIfALineInItsMiddleIsTorn) {
+  const std::string line = R"({"event":"terminated"})"
+                           "\n";
+  EXPECT_THROW(slice_in(line + "{\"event\n" + line), jsonl::input_error);
+}
+
+// Each is put into the middle of a lawful run, of which a slice is then taken around it.
+TEST(Slice, ShowsAFaultThatLiesWithinIt) {
+  const std::string before =
+      "X submit 10 = accepted; y start 10; X submit 11 = accepted; Z >submit 12; y end 10; y start "
+      "11;";
+  const std::size_t lead = script::parse(before).events.size();
+  const std::string ending = "y end 11; Z <submit = rejected;";
+  const std::pair<std::string, std::string> faults[] = {
+      {"no_task_lost", "A submit 1 = accepted; A shutdown; A await_termination = true"},
+      {"no_task_lost", "A submit 1 = accepted; - quiescent"},
+      {"runs_at_most_once", "A submit 1 = accepted; w run 1; v run 1"},
+      {"refused_never_runs", "A submit 1 = rejected; w run 1"},
+      {"no_admission_after_shutdown", "A shutdown; B submit 1 = accepted"},
+      {"terminated_means_no_workers", "A submit 1 = accepted; w start 1; A shutdown; - terminated"},
+      {"terminates",
+       "A submit 1 = accepted; w run 1; A shutdown; A await_termination = false; - quiescent"},
+      {"terminated_once", "A shutdown; - terminated; - terminated"},
+      {"state_only_advances",
+       "A shutdown; A await_termination = true; A await_termination = false"},
+      {"shutdown_spares_tasks", "A submit 1 = accepted; w start 1; A shutdown; - interrupted 1"},
+      {"idle_means_no_tasks", "A submit 1 = accepted; w start 1; A wait_idle = true"},
+      {"deadlock", "A >prestart_one; - quiescent"}};
+  for (const auto& [promise, steps] : faults) {
+    const record log = script::parse(std::string(before).append(ending).append(steps));
+    for (std::size_t first = 0; first <= lead + 2; ++first) {
+      EXPECT_EQ(summary(judge(cut(log, first, log.events.size()))), promise)
+          << first << ": " << steps;
+    }
+  }
+}
+
+TEST(Slice, JudgesAnEarlierTaskAsFarAsItCan) {
+  EXPECT_EQ(partly("w run 7; v run 7"), "pass") << "it may be periodic";
+  EXPECT_EQ(partly("- terminated; B run 7"), "pass") << "it may have been handed back";
+  EXPECT_EQ(partly("v start 7; w end 7; w end 7"), "runs_at_most_once");
+  EXPECT_EQ(partly("A shutdown_now = [7]; w run 7"), "runs_at_most_once");
+  EXPECT_EQ(partly("A submit 1 = accepted; w run 1; - terminated; w run 7"),
+            "terminated_means_no_workers");
+}
+
+TEST(Slice, SaysWhatItLeavesOpen) {
+  const record slice = slice_in(script::lines("w end 7; A submit 1 = accepted") + "{\"eve");
+  EXPECT_THAT(explain(slice, judge(slice)),
+              testing::AllOf(testing::StartsWith("PASS: no promise is broken in 3 events"),
+                             testing::HasSubstr("task 1 was accepted and has yet to run (line 3)"),
+                             testing::HasSubstr("1 task submitted earlier"),
+                             testing::HasSubstr("line 5, which is cut")));
+  EXPECT_THAT(judge(slice).checked, testing::Not(testing::Contains("no_task_lost")));
+}
+
+TEST(Slice, IsOrderedOnlyFromItsFirstLineAndNeverFailsForThat) {
+  const auto strictly = [](const std::string& steps) {
+    return summary(judge(slice_in(script::lines(steps, R"("config":{"core_size":1,"max_size":1})")),
+                         {.strict = true}));
+  };
+  EXPECT_EQ(strictly("A submit 1 = accepted; w start 1"), "pass");
+  EXPECT_EQ(strictly("A prestart_one = false"), "undecided");
+  EXPECT_EQ(strictly("w end 7; A prestart_one = false"), "pass");
+}
+
+}  // namespace
+}  // namespace tidypool::history
