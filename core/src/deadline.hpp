@@ -23,10 +23,11 @@ inline deadline after(timeout length) {
 
 inline bool has_passed(deadline end) { return end != never && clock::now() >= end; }
 
-// One wait, which may end early for no reason.
+// One wait, which may end early for no reason. Some libraries move the deadline to the system
+// clock, where a distant one would overflow and so end every wait at once.
 inline void wait_until(std::condition_variable& condition, std::unique_lock<std::mutex>& lock,
                        deadline end) {
-  if (end == never) {
+  if (end > deadline(std::chrono::years(150))) {
     condition.wait(lock);
   } else {
     condition.wait_until(lock, end);
