@@ -29,6 +29,7 @@ void future_state::unhold() noexcept {
 }
 
 std::exception_ptr future_state::run() noexcept {
+  ran_under_ = interruption::current;
   try {
     call();
   } catch (...) {
@@ -40,8 +41,7 @@ std::exception_ptr future_state::run() noexcept {
 void future_state::drop_task() noexcept {
   if (std::exchange(task_dropped_, true)) return;
   destroy_callable();
-  cancel_if_pending();
-  drop_side();
+  settle(true);
 }
 
 void future_state::publish() noexcept {
@@ -85,10 +85,17 @@ void future_state::throw_if_failed() const {
   if (error_) std::rethrow_exception(error_);
 }
 
+bool future_state::listen(listener& added) noexcept {
+  const std::lock_guard guard(mutex_);
+  if (settled_) return false;
+  added.next = std::exchange(listeners_, &added);
+  return true;
+}
+
 // The queue comes first: marking a task that is still queued would let a worker take a husk.
 bool future_state::cancel() {
   if (const auto [owner, id] = whereabouts(); owner) owner->remove(id);
-  return cancel_if_pending();
+  return settle(false);
 }
 
 bool future_state::interrupt() {
@@ -108,14 +115,25 @@ std::pair<std::shared_ptr<pool>, task_id> future_state::whereabouts() const {
   return {pool_.lock(), id_};
 }
 
-bool future_state::cancel_if_pending() noexcept {
-  {
-    const std::lock_guard guard(mutex_);
-    if (phase_ == phase::held) return false;
-    if (phase_ == phase::pending) phase_ = phase::cancelled;
-  }
-  publish();
-  return true;
+// Cancels a task that has not started, and says whether it is cancelled. One that ran is left for
+// its worker to publish, unless there are listeners: they cannot be told under the pool's lock, so
+// they are told here, as the rest of the task.
+bool future_state::settle(bool is_task_gone) noexcept {
+  std::unique_lock guard(mutex_);
+  const bool has_started = phase_ == phase::held;
+  if (has_started && !is_task_gone) return false;
+  if (phase_ == phase::pending) phase_ = phase::cancelled;
+  settled_ = true;
+  listener* told = std::exchange(listeners_, nullptr);
+  guard.unlock();
+
+  if (told || !has_started) publish();
+  if (is_task_gone) drop_side();
+  interruption* const outer = interruption::current;
+  if (has_started) interruption::current = ran_under_;
+  while (told) std::exchange(told, told->next)->notify();
+  interruption::current = outer;
+  return !has_started;
 }
 
 void future_state::drop_side() noexcept {

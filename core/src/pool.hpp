@@ -6,6 +6,7 @@
 #include <list>
 #include <tidypool/thread_pool.hpp>
 
+#include "attempt.hpp"
 #include "callout.hpp"
 #include "interruption.hpp"
 #include "mutex.hpp"
@@ -72,6 +73,8 @@ class pool : public std::enable_shared_from_this<pool> {
   home_process home;
 
  private:
+  friend struct layer;
+
   // admission.cpp
   [[gnu::noinline]] receipt admit_or_apply_policy(task& work);
   task_id admit(task& work, bool may_block) LOCKED;
@@ -128,16 +131,6 @@ class pool : public std::enable_shared_from_this<pool> {
     if (!hook) return;
     if (auto error = attempt([&] { hook(std::forward<Args>(arguments)...); })) {
       report(std::move(error));
-    }
-  }
-  // The exception is handed on after the catch has ended, so that only one thread ever owns it.
-  template <class Call>
-  static std::exception_ptr attempt(Call call) noexcept {
-    try {
-      call();
-      return nullptr;
-    } catch (...) {
-      return std::current_exception();
     }
   }
 

@@ -6,6 +6,9 @@
 namespace tidypool {
 
 class thread_pool;
+namespace detail {
+struct layer;
+}
 
 // The result of a submitted task. It may outlive its pool, and dropping it neither blocks nor
 // cancels. Threads may share one, but only one of them may take a value with get().
@@ -38,7 +41,10 @@ class future {
   }
 
   // True if the task had not started: it never will, and its queue slot is free.
-  bool cancel() { return shared().cancel(); }
+  bool cancel() {
+    const auto alive = shared_;  // This may resume a coroutine that destroys the future.
+    return shared().cancel();
+  }
   // Asks the task to stop. True if a worker holds it: its flag is set, and its stop token stopped.
   bool interrupt() { return shared().interrupt(); }
 
@@ -49,6 +55,7 @@ class future {
 
  private:
   friend class thread_pool;
+  friend struct detail::layer;
 
   explicit future(std::shared_ptr<detail::future_state_of<R>> shared)
       : shared_(std::move(shared)) {}

@@ -110,6 +110,8 @@ class thread_pool {
   std::vector<task_id> queued_ids() const;
 
  private:
+  friend struct detail::layer;
+
   detail::pool& unforked() const;
 
   std::shared_ptr<detail::pool> pool_;

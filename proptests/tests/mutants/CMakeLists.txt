@@ -8,14 +8,17 @@ target_compile_options(tidypool_patch PUBLIC -O0)  # It runs for milliseconds.
 add_executable(patcher patcher.cpp)
 target_link_libraries(patcher PRIVATE tidypool_patch)
 
-# tidypool_mutated_pool(NAME PATCH_FILE): a copy of the pool with each mutant of the file behind a
+# tidypool_mutated_pool(NAME PATCH_FILE [FOLDER...]): a copy of the pool with each mutant of the file behind a
 # switch (mutants.hpp). It is an object library, so in a program that links it directly it takes
-# the place of tidypool::tidypool, even for libraries that were built against that.
+# the place of tidypool::tidypool, even for libraries that were built against that. It is made of
+# core/include, core/src and any further folders of core.
 function(tidypool_mutated_pool name patch_file)
   set(core ${PROJECT_SOURCE_DIR}/core)
   set(copy ${CMAKE_CURRENT_BINARY_DIR}/${name})
   cmake_path(ABSOLUTE_PATH patch_file)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${core} ${core}/include/*pp ${core}/src/*pp)
+  set(patterns include src ${ARGN})
+  list(TRANSFORM patterns REPLACE .+ ${core}/\\0/*pp)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${core} ${patterns})
   list(TRANSFORM files PREPEND ${core}/ OUTPUT_VARIABLE originals)
   list(TRANSFORM files PREPEND ${copy}/ OUTPUT_VARIABLE copies)
   add_custom_command(OUTPUT ${copy}/mutated.cpp ${copies}

@@ -12,8 +12,19 @@
 
 namespace tidypool::detail {
 
+class interruption;
+
 class future_state {
  public:
+  // Told once, with no lock held, when the future is ready.
+  struct listener {
+    virtual void notify() = 0;
+    listener* next = nullptr;
+
+   protected:
+    ~listener() = default;
+  };
+
   virtual ~future_state() = default;
 
   // The task's side, in order. In all but run and drop_task, the pool holds a half of its lock.
@@ -27,9 +38,11 @@ class future_state {
   // The future's side.
   bool wait(timeout limit);
   void throw_if_failed() const;
-  bool cancel();
+  bool listen(listener& added) noexcept;  // False if it is ready already.
+  virtual bool cancel();
   bool interrupt();
   task_id id() const;
+  std::pair<std::shared_ptr<pool>, task_id> whereabouts() const;
   void drop_future() noexcept;
 
  private:
@@ -39,20 +52,22 @@ class future_state {
   virtual void call() = 0;
   virtual void destroy_callable() noexcept = 0;
   virtual void destroy_value() noexcept = 0;
-  std::pair<std::shared_ptr<pool>, task_id> whereabouts() const;
-  bool cancel_if_pending() noexcept;
+  bool settle(bool is_task_gone) noexcept;
   void drop_side() noexcept;
 
-  mutable std::mutex mutex_;  // Guards the next four. Taken after the pool's lock, never before.
+  mutable std::mutex mutex_;  // Guards the next six. Taken after the pool's lock, never before.
   phase phase_ = phase::pending;
+  bool settled_ = false;  // It is ready, or will be as soon as its worker has the lock.
   std::weak_ptr<pool> pool_;
   task_id id_ = 0;
   waiter* waiters_ = nullptr;
+  listener* listeners_ = nullptr;
 
   std::atomic<bool> ready_ = false;
-  std::atomic<int> sides_ = 2;  // The last to go destroys the result, never under the pool's lock.
   bool task_dropped_ = false;   // The task's side alone.
-  std::exception_ptr error_;    // The task's side until ready_, then the future's.
+  std::atomic<int> sides_ = 2;  // The last to go destroys the result, never under the pool's lock.
+  interruption* ran_under_ = nullptr;  // The task's side alone.
+  std::exception_ptr error_;           // The task's side until ready_, then the future's.
 };
 
 template <class R>
@@ -85,14 +100,14 @@ class future_state_of : public future_state {
  private:
   void destroy_value() noexcept final { value_.reset(); }
 
-  std::optional<std::conditional_t<std::is_object_v<R>, std::remove_cv_t<R>, std::add_pointer_t<R>>>
-      value_;
+  using non_object = std::conditional_t<std::is_void_v<R>, char, std::add_pointer_t<R>>;
+  std::optional<std::conditional_t<std::is_object_v<R>, std::remove_cv_t<R>, non_object>> value_;
   bool taken_ = false;
 };
 
 // The callable, its arguments and its result, in one allocation.
 template <class R, class... Parts>
-class packaged_call final : public future_state_of<R> {
+class packaged_call : public future_state_of<R> {
  public:
   template <class... Given>
   explicit packaged_call(std::in_place_t, Given&&... given)
