@@ -2,8 +2,8 @@
 #include <cstdio>
 #include <fstream>
 
+#include "layers.hpp"
 #include "summary.hpp"
-#include "workloads.hpp"
 
 namespace bench {
 namespace {
@@ -52,11 +52,19 @@ void add_races() {
   add_race(four, []<class Pool> { return empty_tasks<Pool>(2, 4); });
   add(four, "JDK", false, [] { return jdk_empty_tasks(4); });
   add_race("tasks of 1 µs", []<class Pool> { return microsecond_tasks<Pool>(); });
-  const std::string branching = "a tree: each task submits two";
-  add_race(branching, []<class Pool> { return tree<Pool>().cost(); });
-  add(branching, "oneTBB task_group", false, task_group_tree);
+  add_race("a tree: each task submits two", []<class Pool> { return tree<Pool>().cost(); });
   add_race("one producer, 64 workers", []<class Pool> { return empty_tasks<Pool>(64, 1); });
   add_race("submit().get(), median", []<class Pool> { return round_trip<Pool>(); });
+}
+
+void add_layers() {
+  add_against<tbb_arena>("layers: fork and join", []<class Pool> { return joined_tree<Pool>(); });
+  add_against<tbb_arena>("layers: parallel_for, bodies of 1 µs",
+                         []<class Pool> { return microsecond_loop<Pool>(); });
+  add_against<asio_pool>("layers: set and cancel a timer, equal delays",
+                         []<class Pool> { return set_and_cancel<Pool>(false); });
+  add_against<asio_pool>("layers: set and cancel a timer, random delays",
+                         []<class Pool> { return set_and_cancel<Pool>(true); });
 }
 
 void add_guards() {
@@ -84,6 +92,7 @@ void add_scaling() {
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   bench::add_races();
+  bench::add_layers();
   bench::add_guards();
   bench::add_scaling();
   benchmark::RunSpecifiedBenchmarks(&bench::table);

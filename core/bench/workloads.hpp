@@ -2,7 +2,6 @@
 #pragma once
 
 #include <malloc.h>
-#include <oneapi/tbb/task_group.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -75,12 +74,14 @@ double empty_tasks(std::size_t workers, std::size_t producers) {
   return flood<Pool>(workers, producers, workers > 2 ? 100'000 : 400'000, [] {});
 }
 
+inline void spin_a_microsecond() {
+  for (const auto end = clock::now() + 1us; clock::now() < end;) {
+  }
+}
+
 template <class Pool>
 double microsecond_tasks() {
-  return flood<Pool>(2, 1, 100'000, [] {
-    for (const auto end = clock::now() + 1us; clock::now() < end;) {
-    }
-  });
+  return flood<Pool>(2, 1, 100'000, [] { spin_a_microsecond(); });
 }
 
 inline constexpr int tree_depth = 18;
@@ -103,24 +104,6 @@ struct tree {
   tally done;
   warm<Pool> pool{2};
 };
-
-// What oneTBB recommends for recursion: fork and join, with work stealing and no queue order.
-inline void fork_and_join(tally& done, int depth) {
-  done.add();
-  if (depth == 1) return;
-  tbb::task_group children;
-  for (int i = 0; i < 2; ++i) children.run([&done, depth] { fork_and_join(done, depth - 1); });
-  children.wait();
-}
-
-inline double task_group_tree() {
-  tally done;
-  warm<tbb_arena> pool(2);
-  return time_each(tree_size, [&] {
-    pool.post([&] { fork_and_join(done, tree_depth); });
-    done.await(tree_size);
-  });
-}
 
 template <class Pool>
 int ask(Pool& pool, int question) {
