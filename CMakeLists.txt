@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tidypool VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "A thread pool with a proved model, and checks for any executor")
 
-option(TIDYPOOL_CHECK "Build the checker and the tidypool command" ${PROJECT_IS_TOP_LEVEL})
+option(TIDYPOOL_CHECK "Build the tidypool command, and install the checker" ${PROJECT_IS_TOP_LEVEL})
 set(TIDYPOOL_TESTS OFF)
 
 # A project that includes this one keeps its own flags, build type and tests.
@@ -30,7 +30,22 @@ endif()
 
 if(TIDYPOOL_TESTS)
   enable_testing()
-  find_package(GTest REQUIRED)
+  set(TIDYPOOL_GTEST_SOURCE "" CACHE PATH "Build GoogleTest from here, for another tool chain")
+  if(TIDYPOOL_GTEST_SOURCE)
+    add_library(tidypool_gtest STATIC ${TIDYPOOL_GTEST_SOURCE}/googletest/src/gtest-all.cc
+      ${TIDYPOOL_GTEST_SOURCE}/googletest/src/gtest_main.cc
+      ${TIDYPOOL_GTEST_SOURCE}/googlemock/src/gmock-all.cc)
+    foreach(part googletest googlemock)
+      target_include_directories(tidypool_gtest SYSTEM
+        PUBLIC ${TIDYPOOL_GTEST_SOURCE}/${part}/include PRIVATE ${TIDYPOOL_GTEST_SOURCE}/${part})
+    endforeach()
+    target_compile_options(tidypool_gtest PRIVATE -O0 -w)
+    foreach(name gtest gtest_main gmock)
+      add_library(GTest::${name} ALIAS tidypool_gtest)
+    endforeach()
+  else()
+    find_package(GTest REQUIRED)
+  endif()
   include(GoogleTest)
 endif()
 
@@ -54,4 +69,11 @@ if(TIDYPOOL_CHECK)
   foreach(folder models proptests tsan docs)
     add_subdirectory(${folder})
   endforeach()
+elseif(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # tidypool::check alone, which has no dependency. A user's build compiles it only to link it.
+  if(NOT TIDYPOOL_TESTS)
+    set(on_demand EXCLUDE_FROM_ALL)
+  endif()
+  add_subdirectory(models ${on_demand})
+  add_subdirectory(proptests ${on_demand})
 endif()

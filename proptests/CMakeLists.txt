@@ -14,8 +14,6 @@ target_include_directories(tidypool_check PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tidypool_check PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
-install(TARGETS tidypool_check EXPORT tidypool)
-install(DIRECTORY include/ TYPE INCLUDE)
 
 # What every way to run shares. An object library, so that the installed tidypool_check can hold it
 # and need nothing else. It uses the model's headers alone, and whoever links it links tidypool_report.
@@ -29,6 +27,14 @@ add_library(tidypool_harness OBJECT
 set_target_properties(tidypool_harness PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(tidypool_harness PUBLIC tidypool_report)
 
-foreach(folder report jsonl histories scheduler subjects tests run command drivers)
+add_subdirectory(report)
+add_subdirectory(scheduler)
+if(NOT TIDYPOOL_CHECK)
+  return()
+endif()
+
+install(TARGETS tidypool_check tidypool_atomics EXPORT tidypool)
+install(DIRECTORY include/ TYPE INCLUDE)
+foreach(folder jsonl histories subjects tests run command drivers)
   add_subdirectory(${folder})
 endforeach()

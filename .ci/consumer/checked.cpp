@@ -1,4 +1,4 @@
-// The installed checker must find a race between atomics, and pass the installed pool.
+// The checker must find a race between atomics, and pass the pool.
 #include <iostream>
 #include <thread>
 #include <tidypool/check.hpp>

@@ -13,4 +13,7 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
       - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v3  # For `./run portable`.
+        with:
+          init-shell: none
       - run: git config --global --add safe.directory "$PWD" && .ci/run

@@ -16,7 +16,6 @@ include(instrument.cmake)
 set_target_properties(tidypool_scheduler tidypool_atomics PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_library(tidypool::atomics ALIAS tidypool_atomics)
 set_target_properties(tidypool_atomics PROPERTIES EXPORT_NAME atomics)
-install(TARGETS tidypool_atomics EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES instrument.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)
 

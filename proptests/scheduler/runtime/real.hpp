@@ -42,9 +42,11 @@ bool has_pending_signal();
 
 /// All are in one section, so that they can be found at start-up: dlsym is too slow for every
 /// schedule, and not safe in a signal handler. Not for use in templates or inline functions.
+/// Without `used`, clang splits a record into its members.
 #define TIDYPOOL_REAL_AS(type, name)                                                            \
   reinterpret_cast<type>([]() __attribute__((no_sanitize("address", "undefined"))) {            \
-    [[gnu::section("tidypool_real")]] static constinit ::tidypool::scheduler::real_function it{ \
+    [[gnu::used,                                                                                \
+      gnu::section("tidypool_real")]] static constinit ::tidypool::scheduler::real_function it{ \
         name, nullptr};                                                                         \
     return it.get();                                                                            \
   }())

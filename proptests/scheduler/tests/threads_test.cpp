@@ -236,7 +236,7 @@ TEST(Time, AWaitUntilTheEndOfTimeNeverExpires) {
   expect_failure("deadlock", [] {
     std::mutex mutex;
     std::unique_lock held(mutex);
-    std::condition_variable().wait_until(held, steady_clock::time_point::max());
+    std::condition_variable().wait_until(held, std::chrono::system_clock::time_point::max());
   });
 }
 
@@ -244,7 +244,7 @@ TEST(Spinning, EndsUnderEveryStrategyWhateverItPolls) {
   const std::vector<program> pauses = {
       [] { std::this_thread::yield(); },
       [] { std::this_thread::sleep_for(1ms); },
-      [] { steady_clock::now(); },
+      [] { static_cast<void>(steady_clock::now()); },
       use_own_mutex,
   };
   for (const auto strategy : {check::strategy::mixed, check::strategy::exhaustive}) {
