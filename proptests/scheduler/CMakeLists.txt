@@ -1,6 +1,6 @@
 # One object file, so that a program which links any of it gets every hook. ThreadSanitizer must not
 # see it: see runtime/sanitizer.hpp.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS process/*.cpp runtime/*.cpp search/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS process/*.cpp report/*.cpp runtime/*.cpp search/*.cpp)
 add_library(tidypool_scheduler OBJECT ${sources})
 set_target_properties(tidypool_scheduler PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(tidypool_scheduler PRIVATE -fno-sanitize=thread -fno-lto)

@@ -13,7 +13,7 @@
 #include "proptests/report/text.hpp"
 #include "proptests/scheduler/process/process_state.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
-#include "proptests/scheduler/search/verdict.hpp"
+#include "proptests/scheduler/report/verdict.hpp"
 
 namespace tidypool::scheduler {
 namespace {

@@ -1,9 +1,9 @@
-#include "proptests/scheduler/search/verdict.hpp"
+#include "proptests/scheduler/report/verdict.hpp"
 
 #include <algorithm>
 
 #include "proptests/report/text.hpp"
-#include "proptests/scheduler/search/trace_view.hpp"
+#include "proptests/scheduler/report/trace_view.hpp"
 
 namespace tidypool::scheduler {
 namespace {

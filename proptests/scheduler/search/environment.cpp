@@ -1,0 +1,102 @@
+// The TIDYPOOL_* variables.
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "proptests/report/text.hpp"
+#include "proptests/scheduler/report/verdict.hpp"
+#include "proptests/scheduler/search.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+template <class T>
+bool read_number(std::string_view digits, T& into) {
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), into);
+  return error == std::errc() && end == digits.data() + digits.size();
+}
+
+bool read_strategy(std::string_view word, check::settings& into) {
+  const auto is_named = [&](std::string_view name) {
+    return std::ranges::equal(word, name, {}, [](unsigned char one) { return std::tolower(one); });
+  };
+  const auto* const named = std::ranges::find_if(strategy_names, is_named);
+  into.strategy = static_cast<check::strategy>(named - strategy_names.begin());
+  return named != strategy_names.end();
+}
+
+struct variable {
+  const char* name;
+  const char* expected;
+  bool (*read)(std::string_view, check::settings&);
+};
+
+constexpr variable variables[] = {
+    {"TIDYPOOL_SEED", "a whole number",
+     [](auto word, auto& into) { return read_number(word, into.seed); }},
+    {"TIDYPOOL_SCHEDULES", "a whole number above 0",
+     [](auto word, auto& into) { return read_number(word, into.schedules) && into.schedules > 0; }},
+    {"TIDYPOOL_STRATEGY", "mixed, random, pct, conflicts or exhaustive", read_strategy},
+    {"TIDYPOOL_JOBS", "a whole number",
+     [](auto word, auto& into) { return read_number(word, into.jobs); }},
+    {"TIDYPOOL_SHARD", "I/N with I from 1 to N, such as 2/8",
+     [](auto word, auto& into) { return read_shard(word, into.shard); }},
+    {"TIDYPOOL_HTML", "a file", [](auto word, auto& into) { return into.html = word, true; }}};
+
+/// An empty value counts as none, as a CI's template may leave it.
+std::string_view value_of(const char* name) {
+  const char* const raw = std::getenv(name);
+  std::string_view value = raw == nullptr ? "" : raw;
+  value = value.substr(0, value.find_last_not_of(" \t\r\n") + 1);
+  return value.substr(std::min(value.find_first_not_of(" \t"), value.size()));
+}
+
+check::report refusal(const char* name, const char* expected) {
+  const std::string found = text::printable(text::clipped(value_of(name), 40));
+  return plain_result(check::verdict::undecided,
+                      name + (": expected " + (expected + (", found \"" + found))) + '"').report;
+}
+
+}  // namespace
+
+bool read_shard(std::string_view word, check::shard& part) {
+  const std::size_t slash = word.find('/');
+  return slash != std::string_view::npos && read_number(word.substr(0, slash), part.index) &&
+         read_number(word.substr(slash + 1), part.count) && part.count != 0 &&
+         part.index <= part.count;
+}
+
+check::report under_environment(check::settings settings,
+                                const std::function<result(const check::settings&)>& check) {
+  std::vector<std::string> applied;
+  for (const auto& [name, expected, read] : variables) {
+    const std::string_view value = value_of(name);
+    if (value.empty()) continue;
+    if (!read(value, settings)) return refusal(name, expected);
+    applied.push_back(name + ('=' + std::string(value)));
+  }
+
+  check::settings replay = settings;
+  replay.replay = value_of("TIDYPOOL_REPLAY");
+  if (!replay.replay.empty()) {
+    if (!is_token(replay.replay)) return refusal("TIDYPOOL_REPLAY", "all of a report's token");
+    // Only the check that made a token takes the steps that it records, and fails at their end.
+    result again = check(replay);
+    if (again.faithful && !again.report.passed()) {
+      add_remark(again.report, "TIDYPOOL_REPLAY overrides the settings.");
+      return again.report;
+    }
+  }
+
+  check::report report = check(settings).report;
+  if (!replay.replay.empty()) {
+    add_remark(report, "TIDYPOOL_REPLAY is another check's token, or fails no more, so this check ran as usual.");
+  }
+  if (!applied.empty()) add_remark(report, "The environment overrides the settings: " + text::joined(applied));
+  return report;
+}
+
+}  // namespace tidypool::scheduler
