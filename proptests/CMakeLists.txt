@@ -7,6 +7,8 @@ add_library(tidypool_check STATIC
 add_library(tidypool::check ALIAS tidypool_check)
 set_target_properties(tidypool_check PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME check)
 target_compile_features(tidypool_check PUBLIC cxx_std_20)
+# A tail call leaves no frame, so a report could not give its line.
+target_compile_options(tidypool_check INTERFACE -fno-optimize-sibling-calls)
 target_include_directories(tidypool_check PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/report/include>

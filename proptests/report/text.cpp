@@ -1,6 +1,7 @@
 #include "proptests/report/text.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace tidypool::text {
 namespace {
@@ -64,6 +65,36 @@ std::string printable_lines(std::string_view raw) {
     raw.remove_prefix(end + 1);
   }
   return safe + printable(raw);
+}
+
+std::string as_html(std::string_view raw) {
+  std::string safe;
+  for (const char next : printable_lines(raw)) {
+    const bool markup = std::string_view("<>&\"'").find(next) != std::string_view::npos;
+    safe += markup ? "&#" + std::to_string(next) + ";" : std::string(1, next);
+  }
+  return safe;
+}
+
+std::string for_shell(const std::vector<std::string>& words) {
+  const auto is_plain = [](unsigned char next) {
+    return (next < 0x80 && std::isalnum(next) != 0) ||
+           std::string_view("_-+=./:,@%").find(static_cast<char>(next)) != std::string_view::npos;
+  };
+  std::vector<std::string> quoted;
+  for (const std::string& word : words) {
+    // Only $'...' can hold a control character on one harmless line.
+    const bool needs_escapes = printable(word) != word;
+    std::string inside;
+    for (const char next : word) {
+      if (next == '\'' && !needs_escapes) inside += "'\\'";
+      if (needs_escapes && (next == '\'' || next == '\\')) inside += '\\';
+      inside += next;
+    }
+    const bool is_bare = !word.empty() && std::ranges::all_of(word, is_plain);
+    quoted.push_back(is_bare ? word : (needs_escapes ? "$'" : "'") + printable(inside) + '\'');
+  }
+  return joined(quoted, " ");
 }
 
 std::size_t width(std::string_view utf8) {

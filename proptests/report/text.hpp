@@ -18,6 +18,12 @@ std::string printable(std::string_view raw);
 /// As `printable`, but keeps the line breaks.
 std::string printable_lines(std::string_view raw);
 
+/// The same as `printable_lines`, and also harmless in HTML.
+std::string as_html(std::string_view raw);
+
+/// One line that a shell reads as those words.
+std::string for_shell(const std::vector<std::string>& words);
+
 /// How many characters a UTF-8 text has.
 std::size_t width(std::string_view utf8);
 

@@ -28,14 +28,20 @@ struct job {
   variant first{};
   /// If not 0, a sample moves on to the next variant number after this many schedules.
   std::uint64_t schedules_per_variant = 0;
-  /// What stands before the token in the report's last line. Default: how to set `settings.replay`.
+  /// What stands before the token in the report's last line, and after it. By default that line
+  /// runs this program again, with TIDYPOOL_REPLAY.
   std::string replay_command{};
+  std::string replay_arguments{};
+  /// If set, the report has a line on the failing schedule's program.
+  std::function<std::string(const variant&)> describe{};
   /// If set, the headline says this in place of "schedule 412 of seed 1".
   std::string origin{};
   /// If set, as to "worker", threads with no name are "worker 1", "worker 2" and so on.
   std::string unnamed{};
   /// Gives each schedule a process of its own, which is slow and right by construction.
   bool always_forks = false;
+  /// Finding files and lines takes a while, which is wasted on a report that nobody will read.
+  bool shows_places = true;
 };
 
 struct result {
@@ -46,6 +52,10 @@ struct result {
   scheduler::variant variant{};
   std::string message{};
   std::string attachment{};
+  /// The failure as a web page.
+  std::string page{};
+  /// A replay took the steps that its token was made from.
+  bool faithful = false;
   /// Every bit that any schedule passed to `mark`.
   std::uint64_t marks = 0;
   /// How often each counter was passed to `tally`, over the schedules of the search.
@@ -53,6 +63,16 @@ struct result {
 };
 
 result search(const job&, const check::settings&);
+
+/// Runs a check with the settings that the TIDYPOOL_* variables leave, and writes its page.
+result under_environment(check::settings, const std::function<result(const check::settings&)>&);
+
+/// In the order of `check::strategy`.
+inline constexpr std::array<std::string_view, 5> strategy_names{"mixed", "random", "pct",
+                                                                "exhaustive", "conflicts"};
+
+/// Returns whether the word is a shard that exists, such as "2/8".
+bool read_shard(std::string_view word, check::shard&);
 
 /// A result that has no schedule to show.
 result plain_result(check::verdict, std::string_view message);

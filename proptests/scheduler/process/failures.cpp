@@ -13,6 +13,7 @@
 #include <typeinfo>
 
 #include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/modules.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -40,7 +41,7 @@ std::string describe_exception() {
 [[noreturn]] void on_terminate() {
   if (engine::active == nullptr) std::abort();
   const entry in;
-  if (std::current_exception()) in->fail("exception", describe_exception());
+  if (std::current_exception()) in->fail("exception", describe_exception(), "throws here");
   if (std::uncaught_exceptions() > 0) {
     in->fail("exception", "std::terminate while an exception unwinds: a std::thread not joined?");
   }
@@ -54,14 +55,34 @@ void on_exit_call(int status, void*) {
   in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
 }
 
+/// It lets the signal end the process all the same.
+void on_fatal_signal(int signal) {
+  suspend_control();
+  if (engine::active != nullptr) engine::active->trace_crash();
+  real_syscall(SYS_kill, real_syscall(SYS_getpid), signal);
+}
+
+// A test framework's handlers would carry on as if in the parent.
+void take_fatal_signals(bool traces) {
+  struct sigaction action {};
+  action.sa_handler = traces ? on_fatal_signal : SIG_DFL;
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_ONSTACK);
+  if (traces) {
+    constexpr std::size_t size = 256 << 10;
+    const stack_t spare{map_untracked(size), 0, size};  // The thread's own may have overflowed.
+    sigaltstack(&spare, nullptr);
+  }
+  for (const int fatal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
+    sigaction(fatal, &action, nullptr);
+  }
+}
+
 }  // namespace
 
-void catch_failures() {
+void catch_failures(bool traces) {
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
-  if (!sanitizer::present()) {  // A test framework's handlers would carry on as if in the parent.
-    for (const int fatal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) std::signal(fatal, SIG_DFL);
-  }
+  if (!sanitizer::present()) take_fatal_signals(traces);
   std::set_terminate(on_terminate);
   on_exit(on_exit_call, nullptr);
 }

@@ -11,6 +11,7 @@
 
 #include "proptests/scheduler/process/failures.hpp"
 #include "proptests/scheduler/process/rollback.hpp"
+#include "proptests/scheduler/runtime/call_stack.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/runtime/heap.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
@@ -29,7 +30,7 @@ void* run_body(void* argument) {
   const auto& [work, program, watch_gtest] = *static_cast<const assignment*>(argument);
   work.body(program);
   const entry in;
-  if (watch_gtest && gtest_has_failed()) in->fail("assertion", "a GoogleTest assertion has failed");
+  if (watch_gtest && gtest_has_failed()) in->fail("assertion", "a GoogleTest assertion has failed", {});
   return nullptr;
 }
 
@@ -112,6 +113,7 @@ void set_up_libraries() {
   __libc_single_threaded = 0;
   int number = 0;
   std::istringstream("1") >> number;
+  call_stack(nullptr, nullptr);
 }
 
 }  // namespace
@@ -119,7 +121,7 @@ void set_up_libraries() {
 void run_as_child(const errand& task, run_log& log) {
   sanitizer::look_away();
   send_output_to(task.output);
-  catch_failures();
+  catch_failures(task.setup.steps_to_trace > 0);
   set_up_libraries();
   try {
     run_schedules(task, log);

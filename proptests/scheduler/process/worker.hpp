@@ -29,6 +29,7 @@ class worker {
   const run_log& log() const { return *log_; }
   /// Goes on with the schedule after the one that ended it.
   void resume();
+  setup& next_setup() { return task_.setup; }
 
  private:
   void start();

@@ -174,7 +174,8 @@ std::string trace_view::where() const {
   for (const line& next : ending) {
     if (next.stack.empty() || (has_culprit && next.kind != line_kind::failure)) continue;
     const frame& top = next.stack.front();
-    const std::string exact = top.line != 0 ? top.file + ':' + std::to_string(top.line)
+    const bool goes_round = next.text.starts_with("again and again");
+    const std::string exact = goes_round ? top.function : top.line != 0 ? top.file + ':' + std::to_string(top.line)
                                             : top.at.module + '+' + std::to_string(top.at.offset);
     // Which of the stuck threads is being joined tells nothing.
     (next.text.starts_with("waits to join") ? joins : places).insert(exact);

@@ -1,24 +1,24 @@
 #include "proptests/scheduler/report/verdict.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "proptests/report/text.hpp"
-#include "proptests/scheduler/report/trace_view.hpp"
+#include "proptests/scheduler/report/layout.hpp"
 
 namespace tidypool::scheduler {
 namespace {
 
-/// Wraps the first line of the text, and indents all but the first.
-std::string paragraph(std::string_view raw) {
-  const std::string clean = text::printable_lines(raw);
-  const std::size_t line_end = std::min(clean.find('\n'), clean.size());
-  const std::string head = clean.substr(0, line_end);
-  std::string result = text::joined(text::wrapped(head, text::page_width - 2), "\n  ");
-  for (const char next : std::string_view(clean).substr(line_end)) {
-    result += next == '\n' ? "\n  " : std::string(1, next);
-  }
-  result.erase(result.find_last_not_of(" \n") + 1);
-  return result + '\n';
+std::string own_command_line() {
+  std::ifstream arguments("/proc/self/cmdline");
+  std::vector<std::string> words;
+  for (std::string word; std::getline(arguments, word, '\0');) words.push_back(word);
+  return text::for_shell(words);
+}
+
+std::string replay_line(const job& work, const std::string& token) {
+  if (work.replay_command.empty()) return "TIDYPOOL_REPLAY=" + token + ' ' + own_command_line();
+  return work.replay_command + ' ' + token + work.replay_arguments;
 }
 
 constexpr std::string_view atomics_unseen =
@@ -103,22 +103,21 @@ result recount(const outcome& last, const job& work, std::string_view origin) {
               .attachment = last.attachment,
               .marks = last.marks};
 
-  std::string headline = failed ? "FAIL " + text::joined(last.broken) : "UNDECIDED";
-  headline += ": " + done.message;
-  const std::string aside = "(" + std::string(origin) + ")";
-  const bool fits = text::width(headline) + aside.size() + 4 <= text::page_width;
-  std::string& page = done.report.text;
-  page = fits && headline.find('\n') == std::string::npos
-             ? text::printable(headline) + "  " + aside + '\n'
-             : paragraph(headline) + "  " + paragraph(aside);
-  for (const std::string& part : {told.columns(), told.blocked()}) {
-    if (!part.empty()) page += '\n' + part;
-  }
-  if (!last.output.empty()) page += "\n  " + paragraph("output:\n" + last.output);
-  page += "\n  replay: ";
-  page += work.replay_command.empty() ? "settings.replay = \"" + done.report.token + "\"\n"
-                                      : work.replay_command + ' ' + done.report.token + '\n';
+  const failure_text words{
+      .headline = (failed ? "FAIL " + text::joined(last.broken) : "UNDECIDED") + ": " + done.message,
+      .origin = std::string(origin),
+      .program = work.describe ? work.describe(done.variant) : "",
+      .output = last.output,
+      .replay = replay_line(work, done.report.token)};
+  done.report.text = as_text(told, words);
+  if (work.shows_places) done.page = as_page(told, words);
   return done;
+}
+
+void add_remark(check::report& report, std::string_view line) {
+  const std::size_t last_line = report.text.rfind("\n  replay: ");
+  const bool has_one = !report.token.empty() && last_line != std::string::npos;
+  report.text.insert(has_one ? last_line + 1 : report.text.size(), text::paragraph(text::printable(line)));
 }
 
 }  // namespace tidypool::scheduler

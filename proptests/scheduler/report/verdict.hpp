@@ -30,4 +30,7 @@ result conclude_exhaustive(const totals&, std::span<const coverage>, unsigned pr
 /// A schedule that failed or was left undecided. `origin` says where it came from.
 result recount(const outcome&, const job&, std::string_view origin);
 
+/// Adds a line at the end, or before the command that ends a failure.
+void add_remark(check::report&, std::string_view line);
+
 }  // namespace tidypool::scheduler

@@ -72,7 +72,7 @@ void fail(const std::vector<std::string>& broken, std::string_view message,
           std::string_view attachment) {
   const entry in;
   the_engine().log().attachment.append(attachment);
-  the_engine().fail(text::joined(broken, "\n"), message);
+  the_engine().fail(text::joined(broken, "\n"), message, {});
 }
 
 void end_schedule() {
@@ -143,12 +143,14 @@ bookkeeping::~bookkeeping() { resume_control(suspended_); }
 
 }  // namespace tidypool::scheduler
 
-void tidypool::check::require(bool condition, std::string_view what) {
+void tidypool::check::require(bool condition, std::string_view what, detail::call_site at) {
   if (condition) return;
   if (what.empty()) what = "a required condition is false";
   if (scheduler::engine::active == nullptr) throw std::logic_error(std::string(what));
   const scheduler::entry in;
-  in->fail("assertion", what);
+  std::string deed = "fails a require";
+  if (at.line != 0) deed += scheduler::field_mark + std::to_string(at.line) + ' ' + at.file;
+  in->fail("assertion", what, deed);
 }
 
 std::size_t tidypool::check::choose(std::size_t count) {

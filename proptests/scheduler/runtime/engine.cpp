@@ -167,7 +167,7 @@ move engine::conclude_wait(thread& self, bool blocked) {
     return move::run;
   }
   if (self.resumed_by == move::spurious) {
-    trace_step("wakes spuriously from", step.what->noun, step.on);
+    trace_step("wakes spuriously from", step.what->noun, step.on, line_kind::cause);
     return move::spurious;
   }
   if (self.resumed_by == move::expire) self.clock_reads = self.clock_reads_in_a_row = 0;
@@ -175,7 +175,12 @@ move engine::conclude_wait(thread& self, bool blocked) {
   time_passed_at_ = steps_;
   advance_to(step.deadline);
   if (step.on != nullptr) read(*step.on);
-  trace_step(step.on == nullptr ? step.what->does : "times out on", step.what->noun, step.on);
+  if (self.resumed_early) {
+    trace_step(step.on == nullptr ? "wakes before the others go on" : "times out early on",
+               step.what->noun, step.on, line_kind::cause);
+  } else {
+    trace_step(step.on == nullptr ? step.what->does : "times out on", step.what->noun, step.on);
+  }
   return move::expire;
 }
 

@@ -102,11 +102,16 @@ class engine {
   bool reporting() const { return setup_.steps_to_trace > 0; }
   void trace(const thread&, line_kind, std::string_view);
   /// Adds a step of the running thread to the trace.
-  void trace_step(std::string_view does, std::string_view noun = {}, object* = nullptr);
+  void trace_step(std::string_view does, std::string_view noun = {}, object* = nullptr,
+                  line_kind = line_kind::step);
+  /// Adds the running thread's stack, from the instruction that a signal has interrupted.
+  void trace_crash();
   void rename(thread&, std::string_view);
 
   run_log& log() { return log_; }
-  [[noreturn]] void fail(std::string_view broken, std::string_view message);
+  /// The `deed` heads the running thread's stack. If it is empty, no one thread is to blame.
+  [[noreturn]] void fail(std::string_view broken, std::string_view message,
+                         std::string_view deed = "fails here");
   [[noreturn]] void stop(ending, std::string_view message);
 
  private:
@@ -135,7 +140,12 @@ class engine {
   bool goes_round(const thread&) const;
 
   // trace.cpp
-  std::string describe(std::string_view verb, std::string_view noun, object*);
+  void write_line(line_kind, unsigned thread, unsigned stack, std::string_view);
+  unsigned number_of_stack(const std::vector<const void*>& calls);
+  unsigned stack_of(const thread&, bool always = false);
+  void trace_switch(thread& next, bool preempts);
+  std::string describe(std::string_view verb, std::string_view noun, object*,
+                       const thread* user = nullptr);
   std::string describe_wait(const thread&);
 
   const setup& setup_;
@@ -148,7 +158,8 @@ class engine {
   thread* running_ = nullptr;
   std::unordered_map<const void*, object> objects_;
   std::vector<object*> held_;
-  std::map<std::string_view, unsigned> objects_named_;
+  std::map<std::string, unsigned> objects_named_;
+  std::map<std::vector<const void*>, unsigned> stacks_;
   std::uint64_t signal_mask_;  // The one that the kernel has.
 
   object clock_;
@@ -187,7 +198,9 @@ inline void resume_control(thread* suspended) {
 /// A hook's way into the engine. It is false for a thread that is not under control.
 class entry {
  public:
-  entry() : self_(suspend_control()) {}
+  [[gnu::always_inline]] entry() : self_(suspend_control()) {
+    if (self_ != nullptr) self_->hook_frame = __builtin_frame_address(0);
+  }
   entry(const entry&) = delete;
   entry& operator=(const entry&) = delete;
   ~entry() { resume_control(self_); }
@@ -203,10 +216,15 @@ class entry {
 /// The way back out, to run some of the program's code.
 class program_code {
  public:
-  explicit program_code(thread& self) { resume_control(&self); }
+  explicit program_code(thread& self) : hook_frame_(self.hook_frame) { resume_control(&self); }
   program_code(const program_code&) = delete;
   program_code& operator=(const program_code&) = delete;
-  ~program_code() { suspend_control(); }
+  ~program_code() {
+    if (thread* const self = suspend_control()) self->hook_frame = hook_frame_;
+  }
+
+ private:
+  const void* hook_frame_;
 };
 
 }  // namespace tidypool::scheduler

@@ -41,7 +41,7 @@ bool engine::comes_unstuck() {
   // A spurious wake-up is never promised, so it is no way out.
   if (on_quiet) on_quiet(deadline == never);
   if (deadline != never) return false;
-  fail("deadlock", threads_.front()->has_ended() ? leftover_advice : "no thread can run");
+  fail("deadlock", threads_.front()->has_ended() ? leftover_advice : "no thread can run", {});
 }
 
 /// The outside world keeps real time, so virtual time must not outrun it.
@@ -73,13 +73,13 @@ void engine::fail_at_a_cycle() {
 
     const bool all_stuck = std::ranges::none_of(live_, &thread::can_run);
     if (on_quiet && all_stuck) on_quiet(true);
-    if (all_stuck && earliest_deadline() == never) fail("deadlock", "no thread can run");
+    if (all_stuck && earliest_deadline() == never) fail("deadlock", "no thread can run", {});
     std::string words = mention(first->number);
     for (const thread* link : chain) {
       words +=
           (link == chain.front() ? " waits for " : ", which waits for ") + mention(link->number);
     }
-    fail("deadlock", words);
+    fail("deadlock", words, {});
   }
 }
 

@@ -42,6 +42,15 @@ const char* module_of(const void* address) {
   return file;
 }
 
+std::string portable_address(const void* address) {
+  std::string text;
+  for_each_module([&](const dl_phdr_info& loaded) {
+    if (!holds(loaded, address)) return;
+    text = std::to_string(std::uintptr_t(address) - loaded.dlpi_addr) + ' ' + loaded.dlpi_name;
+  });
+  return text;
+}
+
 std::vector<address_range> lazy_bindings() {
   std::vector<address_range> tables;
   for (const link_map* module = _r_debug.r_map; module != nullptr; module = module->l_next) {

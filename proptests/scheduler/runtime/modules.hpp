@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 namespace tidypool::scheduler {
@@ -17,6 +17,9 @@ struct address_range {
 /// The file of the library that holds this code or this static variable: empty for the executable,
 /// and null if the address is of neither.
 const char* module_of(const void* address);
+
+/// "4096 libpool.so": an offset and a module, which mean the same in every process. Or nothing.
+std::string portable_address(const void*);
 
 /// The tables that the loader fills in as each function is first called.
 std::vector<address_range> lazy_bindings();

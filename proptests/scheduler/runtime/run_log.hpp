@@ -18,8 +18,22 @@ enum class ending : std::uint8_t {
   undecided,
 };
 
-/// What a line of the trace is. In the log it is followed by its thread, a space, text and NUL.
-enum class line_kind : char { name = 'n', step, note, call, result, blocked };
+/// What a line of the trace is. In the log it is followed by its thread, a space, the number of its
+/// stack or 0, a space, text and NUL.
+enum class line_kind : char {
+  name = 'a',
+  stack,   // A field for each call: an offset, a space and a module.
+  object,  // Its first use. The fields are its key and, if it is static, its address as above.
+  step,
+  unheard,  // A notification.
+  cause,    // Where the schedule is unusual.
+  note,
+  call,
+  result,
+  failure,  // Its second field, if any, is a line's number, a space and a file.
+  blocked,
+};
+inline constexpr char field_mark = '\x1e';
 
 /// What a worker has done so far. Its parent can read this even after a crash.
 struct run_log {

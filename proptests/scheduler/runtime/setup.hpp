@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 
 #include "proptests/scheduler/runtime/clocks.hpp"
 
@@ -30,6 +31,8 @@ struct setup {
   bool fibers = true;
   /// Write the trace, up to this step.
   std::uint64_t steps_to_trace = 0;
+  /// If set, the trace has stacks. A long one has them only near its ends, and near this step.
+  std::optional<std::uint64_t> places_near{};
   /// At a failure, trap, and then return from `run` with the threads left asleep.
   bool debugging = false;
 };

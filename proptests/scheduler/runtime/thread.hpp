@@ -66,7 +66,7 @@ struct action {
   op code = op::go_on;
   std::string_view does{};   // "locks". If empty, the step is not shown.
   std::string_view noun{};   // "mutex"
-  std::string_view waits{};  // "waits for"
+  std::string_view waits{};  // "waits for". Also what a step that is not shown is about to do.
   /// The step is part of a spin, so that a thread which keeps taking it must let others run.
   bool polls = false;
   /// The code around the step probably uses atomics that the scheduler cannot see.
@@ -119,7 +119,13 @@ class thread {
   intent next;
   /// What it was last seen to do, for the report of a livelock.
   std::string shown;
+  /// The program's frames lie between these two.
+  const void* outer_frame = nullptr;
+  const void* hook_frame = nullptr;
+  /// Where it was as it last gave up the turn, as a number in the trace.
+  unsigned stack = 0;
   move resumed_by = move::run;
+  bool resumed_early = false;
   std::uint64_t history = 0;
   std::uint32_t decisions = 0;
   std::uint32_t questions = 0;   // Since its last decision.
@@ -145,7 +151,7 @@ class thread {
 /// "thread A" for number 0.
 std::string default_thread_name(unsigned number);
 
-/// How the trace refers to a thread, whose name may be given later: its number between two marks.
+/// How the trace refers to a thread or an object, whose name is found later: between two marks.
 inline constexpr char mention_mark = '\x1f';
 inline std::string mention(unsigned number) {
   return mention_mark + std::to_string(number) + mention_mark;

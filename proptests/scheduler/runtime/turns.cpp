@@ -71,9 +71,7 @@ thread& engine::choose_next(bool side_step) {
   const option chosen = decide(weigh_options(), side_step);
   thread& next = *threads_[chosen.thread];
   next.resumed_by = chosen.how;
-  if (reporting() && &next != running_ && !running_->has_ended() && !running_->can_run()) {
-    trace(*running_, line_kind::step, describe_wait(*running_));
-  }
+  if (reporting()) trace_switch(next, chosen.preempts);
   enter(next);
   return next;
 }

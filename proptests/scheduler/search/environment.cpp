@@ -4,7 +4,8 @@
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
-#include <stdexcept>
+#include <cstring>
+#include <fstream>
 
 #include "proptests/report/text.hpp"
 #include "proptests/scheduler/report/verdict.hpp"
@@ -54,10 +55,10 @@ std::string_view value_of(const char* name) {
   return value.substr(std::min(value.find_first_not_of(" \t"), value.size()));
 }
 
-check::report refusal(const char* name, const char* expected) {
+result refusal(const char* name, const char* expected) {
   const std::string found = text::printable(text::clipped(value_of(name), 40));
   return plain_result(check::verdict::undecided,
-                      name + (": expected " + (expected + (", found \"" + found))) + '"').report;
+                      name + (": expected " + (expected + (", found \"" + found))) + '"');
 }
 
 }  // namespace
@@ -69,8 +70,8 @@ bool read_shard(std::string_view word, check::shard& part) {
          part.index <= part.count;
 }
 
-check::report under_environment(check::settings settings,
-                                const std::function<result(const check::settings&)>& check) {
+result under_environment(check::settings settings,
+                         const std::function<result(const check::settings&)>& check) {
   std::vector<std::string> applied;
   for (const auto& [name, expected, read] : variables) {
     const std::string_view value = value_of(name);
@@ -81,22 +82,29 @@ check::report under_environment(check::settings settings,
 
   check::settings replay = settings;
   replay.replay = value_of("TIDYPOOL_REPLAY");
-  if (!replay.replay.empty()) {
-    if (!is_token(replay.replay)) return refusal("TIDYPOOL_REPLAY", "all of a report's token");
-    // Only the check that made a token takes the steps that it records, and fails at their end.
-    result again = check(replay);
-    if (again.faithful && !again.report.passed()) {
-      add_remark(again.report, "TIDYPOOL_REPLAY overrides the settings.");
-      return again.report;
+  const bool has_token = !replay.replay.empty();
+  if (has_token && !is_token(replay.replay)) return refusal("TIDYPOOL_REPLAY", "a report's token");
+
+  // Only the check that made a token takes the steps that it records, and fails at their end.
+  result found = has_token ? check(replay) : result{};
+  if (found.faithful && !found.report.passed()) {
+    applied.assign({"TIDYPOOL_REPLAY"});
+  } else {
+    found = check(settings);
+    if (has_token) {
+      add_remark(found.report,
+                 "TIDYPOOL_REPLAY is another check's token or fails no more, so this check ran as usual.");
     }
   }
-
-  check::report report = check(settings).report;
-  if (!replay.replay.empty()) {
-    add_remark(report, "TIDYPOOL_REPLAY is another check's token, or fails no more, so this check ran as usual.");
+  if (!applied.empty()) {
+    add_remark(found.report, "The environment overrides the settings: " + text::joined(applied));
   }
-  if (!applied.empty()) add_remark(report, "The environment overrides the settings: " + text::joined(applied));
-  return report;
+  if (!settings.html.empty() && !found.page.empty()) {
+    const bool written = (std::ofstream(settings.html) << found.page << std::flush).good();
+    add_remark(found.report, written ? "page: " + settings.html
+                                     : "The page was not written to " + settings.html + ": " + std::strerror(errno));
+  }
+  return found;
 }
 
 }  // namespace tidypool::scheduler

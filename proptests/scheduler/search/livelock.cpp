@@ -32,7 +32,7 @@ bool some_schedule_is_short(runner probe, const variant& program) {
 std::optional<outcome> as_livelock(const runner& run, const token& schedule, bool shrinks) {
   if (!some_schedule_is_short(run, schedule.variant)) return std::nullopt;
 
-  const runner brief = run.with_limit(std::max<std::uint64_t>(run.setup.step_limit / 25, 2));
+  const runner brief = run.briefly();
   std::vector<token> candidates{schedule};
   if (const outcome again = brief.replay(schedule); shrinks && again.end == ending::too_long) {
     candidates.insert(candidates.begin(), shrink(brief, again).schedule);

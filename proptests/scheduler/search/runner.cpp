@@ -1,33 +1,17 @@
 #include "proptests/scheduler/search/runner.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <sstream>
 
+#include "proptests/scheduler/process/memory_file.hpp"
 #include "proptests/scheduler/search/strategies.hpp"
 
 namespace tidypool::scheduler {
 namespace {
 
-/// A file in memory, of which a report shows the end.
-class captured_output {
- public:
-  captured_output() = default;
-  captured_output(const captured_output&) = delete;
-  captured_output& operator=(const captured_output&) = delete;
-  ~captured_output() { close(descriptor); }
-
-  std::string text() const {
-    constexpr off_t most_bytes = 64 << 10;
-    const off_t size = std::max<off_t>(lseek(descriptor, 0, SEEK_END), 0);
-    std::string last(std::min(size, most_bytes), '\0');
-    if (pread(descriptor, last.data(), last.size(), size - std::ssize(last)) < 0) return "";
-    return size > most_bytes ? "(earlier output left out)" + last : last;
-  }
-
-  const int descriptor = memfd_create("output", MFD_CLOEXEC);
-};
+std::string end_of(const memory_file& output) {
+  constexpr std::size_t most_bytes = 64 << 10;
+  return (output.size() > most_bytes ? "(earlier output left out)" : "") + output.last_bytes(most_bytes);
+}
 
 outcome finish(const runner& run, errand task) {
   const std::string payload = task.work.first.payload;
@@ -41,6 +25,7 @@ runner for_token(runner run, const token& schedule, std::uint64_t steps_to_trace
   run.setup.modes |= schedule.modes;
   run.setup.epochs = schedule.epochs.value_or(run.setup.epochs);
   run.setup.steps_to_trace = steps_to_trace;
+  if (steps_to_trace > 0 && run.work.shows_places) run.setup.places_near = schedule.steps;
   return run;
 }
 
@@ -78,10 +63,10 @@ outcome runner::replay(const token& schedule, std::uint64_t steps_to_trace) cons
   const runner run = for_token(*this, schedule, steps_to_trace);
   const std::shared_ptr<replay_chooser> strategy = make_replay(schedule);
   errand task = run.errand_for(schedule.variant, strategy);
-  std::optional<captured_output> output;
+  std::optional<memory_file> output;
   if (steps_to_trace > 0) task.output = output.emplace().descriptor;
   outcome last = finish(run, std::move(task));
-  if (output) last.output = output->text();
+  if (output) last.output = end_of(*output);
   last.faithful = strategy->faithful;
   last.schedule.epochs = schedule.epochs;
   return last;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -29,12 +31,17 @@ struct outcome {
   }
 };
 
+inline constexpr std::uint64_t every_step = std::numeric_limits<std::uint64_t>::max();
+
 /// Runs schedules of one job, each time in a new process.
 struct runner {
   const job& work;
   scheduler::setup setup;
 
-  runner with_limit(std::uint64_t steps) const { return {work, setup.with_limit(steps)}; }
+  /// For schedules that are known not to end.
+  runner briefly() const {
+    return {work, setup.with_limit(std::max<std::uint64_t>(setup.step_limit / 25, 2))};
+  }
 
   /// With `steps_to_trace`, it also gathers the trace and the body's output.
   outcome replay(const token&, std::uint64_t steps_to_trace = 0) const;
@@ -48,7 +55,8 @@ struct runner {
 };
 
 /// Removes as many choices as it can from a failure that replays.
-outcome shrink(const runner&, outcome failure);
+outcome shrink(const runner&, outcome failure,
+               const std::function<bool(const token&)>& is_acceptable = nullptr);
 
 /// For a schedule that is too long: the same as a livelock, with its trace, if it is one.
 std::optional<outcome> as_livelock(const runner&, const token&, bool shrinks);

@@ -14,11 +14,10 @@
 #include "proptests/scheduler/process/process_state.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/report/verdict.hpp"
+#include "proptests/scheduler/search/failures.hpp"
 
 namespace tidypool::scheduler {
 namespace {
-
-constexpr std::uint64_t every_step = std::numeric_limits<std::uint64_t>::max();
 
 setup setup_of(const check::settings& settings) {
   const unsigned modes = (settings.early_timeouts ? 0U : no_early_timeouts) |
@@ -42,49 +41,6 @@ std::uint64_t share_of(lane part, std::uint64_t end) {
   const std::uint64_t round = part.count * block_size;
   const std::uint64_t first = part.index * block_size;
   return end / round * block_size + std::clamp(end % round, first, first + block_size) - first;
-}
-
-/// A token holds the clocks only if it must, so that the same seed gives the same token.
-token with_clocks_if_needed(const runner& run, const outcome& failure) {
-  token schedule = failure.schedule;
-  if (!failure.read_clock) return schedule;
-  runner later = run;
-  for (const std::uint32_t seconds : {7, 100'003}) {
-    for (std::uint32_t& epoch : later.setup.epochs) epoch += seconds;
-    const outcome again = later.replay(failure.schedule);
-    if (!again.fails_like(failure) || !again.faithful) schedule.epochs = run.setup.epochs;
-  }
-  return schedule;
-}
-
-/// The failure at its simplest and with its trace, or nothing if it does not come again.
-std::optional<outcome> worked_up(const runner& run, const outcome& found, bool shrinks) {
-  if (found.end == ending::too_long) {
-    std::optional<outcome> hang = as_livelock(run, found.schedule, shrinks);
-    if (hang) return hang;
-  }
-  outcome again = run.replay(found.schedule);
-  if (!again.fails_like(found)) return std::nullopt;
-  if (shrinks) again = shrink(run, std::move(again));
-  if (found.end == ending::too_long) return run.replay(again.schedule, again.settled + 24);
-  again = run.replay(with_clocks_if_needed(run, again), every_step);
-  return again.fails_like(found) ? std::optional(again) : std::nullopt;
-}
-
-result explain(const runner& run, const outcome& found, std::string origin, bool shrinks) {
-  if (found.end == ending::undecided) return recount(found, run.work, origin);
-  const std::optional<outcome> shown = worked_up(run, found, shrinks);
-  if (!shown) {
-    return recount(found, run.work,
-                   origin +
-                       "; it did not fail again alone, so the body depends on more than its "
-                       "schedule, and the token may not replay it");
-  }
-  const std::size_t before = found.schedule.choices.size(), after = shown->schedule.choices.size();
-  if (after < before) {
-    origin += ", shrunk from " + text::counted(before, "choice") + " to " + std::to_string(after);
-  }
-  return recount(*shown, run.work, origin);
 }
 
 class fresh_search {
@@ -113,46 +69,50 @@ class fresh_search {
 
   result finish() {
     supervise();
-    const run_log* earliest = nullptr;
-    for (const auto& next : workers_) {
-      const run_log& log = next->log();
-      if (log.end == ending::sampled) continue;
-      if (earliest == nullptr || log.index < earliest->index) earliest = &log;
-    }
-    result found = earliest == nullptr ? conclude() : explain_at(*earliest);
+    result found = failures_.empty() ? conclude() : failures_.explain();
     for (const auto& next : workers_) {
       found.marks |= next->log().marks;
       std::ranges::transform(found.tallies, next->log().tallies, found.tallies.begin(),
                              std::plus());
+      if (settings_.keep_going && !failures_.empty()) found.report.schedules += next->log().schedules;
+    }
+    if (!settings_.keep_going && !failures_.empty()) {
+      const std::uint64_t end = failures_.first_index() + 1;
+      found.report.schedules = exhausts_ ? end : share_of(shard_, end);
     }
     return found;
   }
 
  private:
-  /// After a failure the others go on up to its index, so that the earliest wins however they race.
   void supervise() {
     text::progress progress("schedules");
-    while (worker::any_runs_on(workers_)) {
+    std::vector<bool> finished(workers_.size());
+    while (std::ranges::count(finished, false) > 0) {
+      worker::any_runs_on(workers_);
       std::uint64_t done = 0;
-      for (const auto& next : workers_) {
-        const run_log& log = next->log();
-        done += __atomic_load_n(&log.schedules, __ATOMIC_RELAXED);
-        if (next->ended() && log.end != ending::sampled && log.index < shared_->stop_at) {
-          __atomic_store_n(&shared_->stop_at, log.index, __ATOMIC_RELAXED);
-        }
+      for (std::size_t index = 0; index < workers_.size(); ++index) {
+        worker& next = *workers_[index];
+        done += __atomic_load_n(&next.log().schedules, __ATOMIC_RELAXED);
+        if (next.ended() && !finished[index]) finished[index] = !goes_on(next);
       }
       progress.update(done, exhausts_ ? 0 : share_of(shard_, settings_.schedules));
     }
   }
 
-  result explain_at(const run_log& log) const {
+  /// After a failure the others go on up to its index, so that the earliest wins however they race.
+  bool goes_on(worker& ended) {
+    const run_log& log = ended.log();
+    if (log.end == ending::sampled) return false;
     std::string origin = "schedule " + text::grouped(log.index + 1);
     if (!exhausts_) origin += " of seed " + std::to_string(settings_.seed);
     if (!run_.work.origin.empty()) origin = run_.work.origin;
-    result found =
-        explain(run_, run_.outcome_of(log, run_.work.first.payload), origin, settings_.shrink);
-    found.report.schedules = exhausts_ ? log.index + 1 : share_of(shard_, log.index + 1);
-    return found;
+    if (!failures_.add(log.index, run_.outcome_of(log, run_.work.first.payload), origin)) {
+      __atomic_store_n(&shared_->stop_at, std::min(shared_->stop_at, log.index), __ATOMIC_RELAXED);
+      return false;
+    }
+    if (log.end == ending::too_long) ended.next_setup() = run_.briefly().setup;
+    ended.resume();
+    return true;
   }
 
   result conclude() const {
@@ -171,11 +131,10 @@ class fresh_search {
     }
     std::vector<coverage> covered;
     for (const auto& lister : listers_) covered.push_back(lister->covered);
-    constexpr const char* names[] = {"mixed", "random", "pct", "exhaustive"};
+    const std::string name(strategy_names.at(static_cast<std::size_t>(settings_.strategy)));
     result done = exhausts_
                       ? conclude_exhaustive(seen, covered, settings_.preemptions)
-                      : conclude_sample(seen, names[static_cast<int>(settings_.strategy)] +
-                                                  (", seed " + std::to_string(settings_.seed)));
+                      : conclude_sample(seen, name + ", seed " + std::to_string(settings_.seed));
     done.report.schedules = seen.schedules;
     return done;
   }
@@ -184,6 +143,7 @@ class fresh_search {
   const check::settings& settings_;
   bool exhausts_;
   lane shard_;
+  failure_list failures_{run_, settings_.keep_going, settings_.shrink};
   shared_memory<rendezvous> shared_ = make_shared_memory<rendezvous>();
   std::vector<std::shared_ptr<exhaustive_chooser>> listers_;
   std::vector<std::unique_ptr<worker>> workers_;
@@ -242,6 +202,7 @@ result replay_token(const runner& run, const check::settings& settings) {
                      : recount(last, run.work, "replayed");
   found.report.schedules = 1;
   found.marks = last.marks;
+  found.faithful = last.faithful || schedule->version == 1;
   if (last.end == ending::failed && under_debugger()) {
     std::fprintf(stderr, "%s\nRunning that schedule again, in the debugger's process.\n",
                  found.report.text.c_str());
@@ -269,5 +230,7 @@ result search(const job& work, const check::settings& settings) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): callers pass temporaries.
 tidypool::check::report tidypool::check::explore(std::function<void()> body, settings chosen) {
-  return scheduler::search({.body = [&](const scheduler::variant&) { body(); }}, chosen).report;
+  const scheduler::job work{.body = [&](const scheduler::variant&) { body(); }};
+  const auto check = [&](const settings& how) { return scheduler::search(work, how); };
+  return scheduler::under_environment(std::move(chosen), check).report;
 }

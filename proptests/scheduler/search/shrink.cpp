@@ -17,8 +17,8 @@ std::uint64_t tries_for(const outcome& failure, std::uint64_t step_limit) {
 
 class shrinker {
  public:
-  shrinker(const runner& run, outcome failure)
-      : run_(run), tries_(tries_for(failure, run.setup.step_limit)), best_(std::move(failure)) {}
+  shrinker(const runner& run, outcome failure, const std::function<bool(const token&)>& is_acceptable)
+      : run_(run), is_acceptable_(is_acceptable), tries_(tries_for(failure, run.setup.step_limit)), best_(std::move(failure)) {}
 
   /// The harm is often done early in a long schedule, and its later choices are noise.
   void cut_tail() {
@@ -90,20 +90,21 @@ class shrinker {
 
   bool accept(const token& simpler) {
     outcome result = run_.replay(simpler);
-    if (!result.fails_like(best_)) return false;
+    if (!result.fails_like(best_) || (is_acceptable_ && !is_acceptable_(simpler))) return false;
     best_ = std::move(result);
     return true;
   }
 
   const runner& run_;
+  const std::function<bool(const token&)>& is_acceptable_;
   std::uint64_t tries_;
   outcome best_;
 };
 
 }  // namespace
 
-outcome shrink(const runner& run, outcome failure) {
-  shrinker search(run, std::move(failure));
+outcome shrink(const runner& run, outcome failure, const std::function<bool(const token&)>& is_acceptable) {
+  shrinker search(run, std::move(failure), is_acceptable);
   search.cut_tail();
   search.thin_out();
   search.start_over();

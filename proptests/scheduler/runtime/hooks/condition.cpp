@@ -11,9 +11,10 @@ namespace {
 
 constexpr action awaits_notice{
     .code = op::wait, .noun = "condition", .waits = "waits on", .wakes_spuriously = true};
-constexpr action notifies_one{.code = op::notify, .does = "notifies", .noun = "condition"};
+constexpr action begins_waiting{.noun = "condition", .waits = "waits on"};
+constexpr action notifies_one{.code = op::notify, .noun = "condition", .waits = "notifies"};
 constexpr action notifies_all{
-    .code = op::notify_all, .does = "notifies all of", .noun = "condition"};
+    .code = op::notify_all, .noun = "condition", .waits = "notifies all of"};
 
 /// Left in the last byte of a destroyed condition variable. Making a new one there clears it.
 constexpr char tombstone = 0x5d;
@@ -44,12 +45,17 @@ bool is_waiting_on(const thread& someone, const object* condition) {
   return someone.next.what == &awaits_notice && someone.next.on == condition;
 }
 
+bool is_waited_on(const entry& in, const object& condition) {
+  return std::ranges::any_of(
+      in->live(), [&](const thread* someone) { return is_waiting_on(*someone, &condition); });
+}
+
 /// A waiter that is notified goes straight on to wait for its mutex.
 void wake(thread& waiter) { waiter.next = *static_cast<const intent*>(waiter.next.detail); }
 
 int wait_on(const entry& in, pthread_cond_t* condition, pthread_mutex_t* mutex, instant deadline) {
   // Here the waiter has seen its predicate false and is not yet waiting: the classic lost wake-up.
-  in->reach({.what = &goes_on, .on = &in->use(condition, primitive::condition)});
+  in->reach({.what = &begins_waiting, .on = &in->use(condition, primitive::condition)});
   object& record = living(in, condition);
   if (const int error = release_mutex(in, mutex); error != 0) return error;
   in->write(record);
@@ -72,6 +78,10 @@ object& begin_notifying(const entry& in, const action& how, pthread_cond_t* cond
   in->reach({.what = &how, .on = &in->use(condition, primitive::condition)});
   object& record = living(in, condition);
   in->write(record);
+  if (in->reporting()) {
+    const line_kind kind = is_waited_on(in, record) ? line_kind::step : line_kind::unheard;
+    in->trace_step(how.waits, how.noun, &record, kind);
+  }
   return record;
 }
 
@@ -121,8 +131,7 @@ TIDYPOOL_HOOK int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_cond_destroy)(condition);
   object& record = in->use(condition, primitive::condition);
-  const auto waits = [&](const thread* someone) { return is_waiting_on(*someone, &record); };
-  if (std::ranges::any_of(in->live(), waits)) in->check_unused(condition, 1, "destroys");
+  if (is_waited_on(in, record)) in->check_unused(condition, 1, "destroys");
   in->write(record);
   record.number = 0;
   last_byte(condition) = tombstone;

@@ -17,6 +17,8 @@ namespace tidypool::scheduler {
 namespace {
 
 constexpr action checks_word{.code = op::futex, .hides_accesses = true};
+constexpr action begins_awaiting_word{
+    .code = op::futex, .noun = "atomic", .waits = "waits on", .hides_accesses = true};
 constexpr action awaits_word{
     .code = op::wait, .noun = "atomic", .waits = "waits on", .hides_accesses = true};
 constexpr action is_woken{.code = op::futex, .does = "is woken from", .noun = "atomic"};
@@ -28,7 +30,7 @@ long failure(int error) {
 
 long futex_wait(const entry& in, const int* word, int expected, instant deadline, unsigned mask) {
   object& record = in->object_at(word);
-  in->reach({.what = &checks_word});
+  in->reach({.what = &begins_awaiting_word, .on = &record});
   in->write(record);
   if (__atomic_load_n(word, __ATOMIC_RELAXED) != expected) return failure(EAGAIN);
   const move how = in->reach({.what = &awaits_word,
@@ -47,11 +49,12 @@ long futex_wake(const entry& in, const int* word, int most, unsigned mask) {
   };
   const long waiting =
       std::ranges::count_if(in->live(), [&](const thread* someone) { return matches(*someone); });
+  in->trace_step("notifies", awaits_word.noun, &record,
+                 waiting == 0 ? line_kind::unheard : line_kind::step);
   // libstdc++ also makes this call if another address with the same hash has a waiter. A step that
   // depended on addresses would not replay.
   if (waiting == 0) return in->read(record), 0;
 
-  in->trace_step("notifies", awaits_word.noun, &record);
   in->write(record);
   most = std::max(most, 1);  // As in the kernel.
   if (most >= waiting) {

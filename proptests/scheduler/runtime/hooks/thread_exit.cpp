@@ -69,6 +69,7 @@ struct end_of_thread {
 }  // namespace
 
 void run_to_the_end(thread& self) {
+  self.outer_frame = __builtin_frame_address(0);
   engine::active->begin(self);
   const end_of_thread at_last{self, keys_with_values()};
   const program_code out(self);

@@ -12,7 +12,7 @@
 
 namespace tidypool::check {
 
-enum class strategy { mixed, random, pct, exhaustive };
+enum class strategy { mixed, random, pct, exhaustive, conflicts };
 
 /// Whether an exhaustive search skips schedules that differ only in the order of independent steps.
 /// `automatic` does so only if the search turns out too large to finish without.
@@ -21,6 +21,9 @@ enum class reduction { automatic, always, never };
 /// How the turn passes from thread to thread. Both give the same schedules. `fibers` needs x86-64
 /// and falls back to `baton` elsewhere.
 enum class thread_switch { fibers, baton };
+
+/// In instrumented code, whether a load may read any store that C++ allows, or only the newest.
+enum class memory_model { cpp, sequential };
 
 /// Part `index` of a search that is split `count` ways, counted from 1. Part 0 is part `count`.
 struct shard {
@@ -58,15 +61,35 @@ struct settings {
   bool early_timeouts = true;
   /// If true, a schedule ends when the body returns, whatever other threads are doing.
   bool background_threads = false;
+  /// Spend the whole budget, and report each distinct failure with its token.
+  bool keep_going = false;
+  memory_model memory = memory_model::cpp;
+  /// A file in which to draw the failure, as a web page.
+  std::string html{};
 };
 
 /// Runs `body` again and again, each time under another interleaving of the threads that it starts.
 /// Each run starts from the process as it is at this call, and the caller sees none of its writes.
+/// The TIDYPOOL_* variables of the environment override the settings.
 /// Throws std::invalid_argument for a shard that does not exist.
 report explore(std::function<void()> body, settings = {});
 
+namespace detail {
+struct call_site {
+  const char* file;
+  int line;
+};
+}  // namespace detail
+
 /// An assertion, for any thread of `body`. Outside `explore`, a false one throws std::logic_error.
-void require(bool condition, std::string_view what = {});
+void require(bool condition, std::string_view what = {},
+             detail::call_site = {__builtin_FILE(), __builtin_LINE()});
+
+/// The same, as a `void (*)(bool, std::string_view)`.
+template <class = void>
+void require(bool condition, std::string_view what) {
+  require(condition, what, {});
+}
 
 /// A number below `count`, which the search picks as it does the next thread. Outside `explore` it
 /// is 0. Throws std::invalid_argument if `count` is 0.
