@@ -1,6 +1,7 @@
 tidypool_test(scheduler_test LIBRARIES tidypool::check tidypool::tidypool GTest::gmock SOURCES
   exhaustive_test.cpp glibc_test.cpp hang_test.cpp lifetimes_test.cpp manual_test.cpp pool_test.cpp
   primitives_test.cpp report_test.cpp search_test.cpp state_test.cpp threads_test.cpp)
+target_compile_options(scheduler_test PRIVATE -g1)  # Its reports have lines.
 
 if(TIDYPOOL_SANITIZER)
   target_sources(scheduler_test PRIVATE sanitizer_test.cpp)
@@ -9,6 +10,8 @@ else()
   tidypool_test(instrumented_test LIBRARIES tidypool::check GTest::gmock SOURCES
     instrumented_test.cpp)
   tidypool_instrument(instrumented_test)
+
+  add_subdirectory(places)
 
   find_path(ASIO_INCLUDE_DIR asio/io_context.hpp)
   find_library(UV_LIBRARY uv)

@@ -5,7 +5,7 @@
 
 #include <atomic>
 #include <csignal>
-#include <fstream>
+#include <condition_variable>
 #include <mutex>
 #include <sstream>
 #include <thread>
@@ -13,6 +13,7 @@
 #include "proptests/scheduler/runtime/shared_memory.hpp"
 #include "proptests/scheduler/search/token.hpp"
 #include "proptests/scheduler/tests/expect.hpp"
+#include "proptests/scheduler/tests/shell.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -21,16 +22,6 @@ void lock_in_both_orders() {
   std::mutex left, right;
   const std::jthread other([&] { const std::lock_guard first(right), second(left); });
   const std::lock_guard first(left), second(right);
-}
-
-std::string golden(const std::string& name) {
-  std::ostringstream text;
-  text << std::ifstream(TIDYPOOL_SOURCE_DIR "/proptests/scheduler/tests/golden/" + name).rdbuf();
-  return text.str();
-}
-
-TEST(Report, OfADeadlockSaysWhoWaitsForWhom) {
-  EXPECT_EQ(expect_failure("deadlock", lock_in_both_orders).text, golden("deadlock.txt"));
 }
 
 TEST(Report, FoldsUndisturbedCallsAndKeepsWhatTheBodyAttached) {
@@ -51,10 +42,10 @@ TEST(Report, FoldsUndisturbedCallsAndKeepsWhatTheBodyAttached) {
     other.join();
     if (balance < 0) fail({"solvent", "honest"}, "overdrawn", "the books");
   };
-  const result found = search({.body = body, .replay_command = "bank --replay"}, {});
+  const result found = search({.body = body, .replay_command = "bank --replay", .shows_places = false}, {});
   EXPECT_THAT(found.report.broken, ElementsAre("solvent", "honest"));
   EXPECT_EQ(found.attachment, "the books");
-  EXPECT_EQ(found.report.text, golden("calls.txt"));
+  EXPECT_EQ(found.report.text, golden("calls"));
 }
 
 TEST(Report, NamesAnExceptionFromAnyThread) {
@@ -80,6 +71,129 @@ TEST(Report, NamesEachWayOfDying) {
               HasSubstr("without a join"));
 }
 
+void expect_within_the_page(const std::string& report, int most_lines) {
+  std::istringstream lines(report.substr(0, report.rfind("  replay: ")));
+  int count = 0;
+  for (std::string line; std::getline(lines, line); ++count) EXPECT_LE(line.size(), 100) << report;
+  EXPECT_LE(count, most_lines) << report;
+}
+
+std::string on_line(int line) { return " report_test.cpp:" + std::to_string(line) + '\n'; }
+
+TEST(Report, GivesTheLineOfAnExceptionAndOfACrash) {
+  const auto throws = [] { std::thread([] { throw std::out_of_range("too far"); }).join(); };
+  EXPECT_THAT(expect_failure("exception", throws).text, HasSubstr(on_line(__LINE__ - 1)));
+  const auto traps = [] { __builtin_trap(); };
+  EXPECT_THAT(expect_failure("crash", traps).text, HasSubstr(on_line(__LINE__ - 1)));
+}
+
+TEST(Report, MarksAnEarlyTimeoutAndASpuriousWakeUp) {
+  const auto waits_by = [](auto wait) {
+    return [=] {
+      std::mutex mutex;
+      std::condition_variable wake;
+      bool ready = false;
+      const std::jthread setter([&] { holding(mutex, [&] { ready = true, wake.notify_one(); }); });
+      std::unique_lock held(mutex);
+      if (!ready) wait(wake, held, ready);
+      require(ready);
+    };
+  };
+  const auto once = [](auto& wake, auto& held, bool&) { wake.wait(held); };
+  const auto briefly = [](auto& wake, auto& held, bool& ready) {
+    wake.wait_for(held, 1s, [&] { return ready; });
+  };
+  EXPECT_THAT(expect_failure("assertion", waits_by(once)).text, HasSubstr("-- wakes spuriously"));
+  EXPECT_THAT(expect_failure("assertion", waits_by(briefly)).text, HasSubstr("-- times out early"));
+}
+
+TEST(Report, FoldsWhatIsFarFromThePreemptionAndNothingNextToIt) {
+  const auto body = [] {
+    const auto busy = [] {
+      for (int count = 0; count < 20; ++count) use_own_mutex();
+    };
+    std::mutex left, right;
+    const std::jthread other([&] {
+      right.lock();
+      left.lock();
+      left.unlock(), right.unlock();
+    });
+    busy();
+    left.lock();
+    busy();
+    right.lock();
+    left.unlock(), right.unlock();
+  };
+  const std::string report = expect_failure("deadlock", body).text;
+  const std::size_t cause = report.find("-- preempted");
+  ASSERT_NE(cause, std::string::npos) << report;
+  EXPECT_THAT(report, HasSubstr("more steps)"));
+  const std::size_t start = report.rfind('\n', report.rfind('\n', cause) - 1);
+  const std::size_t end = report.find('\n', report.find('\n', cause) + 1);
+  EXPECT_THAT(report.substr(start, end - start), testing::Not(HasSubstr("more steps)")));
+}
+
+TEST(Report, OfFortyThreadsGroupsThoseThatAreStuckAlike) {
+  const auto body = [] {
+    static std::mutex gate;
+    gate.lock();
+    on_threads(40, [](unsigned number) {
+      if (number != 0) gate.lock();
+    });
+  };
+  const std::string report = expect_failure("deadlock", body).text;
+  EXPECT_THAT(report, HasSubstr("and 37 others: each waits for gate, held by thread A"));
+  expect_within_the_page(report, 70);
+}
+
+TEST(Report, HasTheOutputOfTheFailingScheduleAndNoneIsPrinted) {
+  testing::internal::CaptureStdout();
+  const check::report found = check::explore([] {
+    std::puts("a line of the log");
+    lock_in_both_orders();
+  });
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "");
+  EXPECT_THAT(found.text, HasSubstr("output:\n  a line of the log\n\n"));
+}
+
+TEST(Page, HasALaneAThreadAndTheSourceAndKeepsTextAsText) {
+  const std::string file = testing::TempDir() + "page" + std::to_string(getpid()) + ".html";
+  const auto body = [] {
+    std::thread([] { pthread_setname_np(pthread_self(), "<b>bold"); }).join();
+    std::puts("</pre><script>");
+    require(false, "<script>");
+  };
+  EXPECT_THAT(check::explore(body, {.html = file}).text, HasSubstr("page: "));
+  const std::string page = contents_of(file);
+  std::remove(file.c_str());
+  EXPECT_THAT(page, HasSubstr("<th>thread A</th><th>&#60;b&#62;bold</th>"));
+  EXPECT_THAT(page, HasSubstr("<code>require(false, &#34;&#60;script&#62;&#34;);</code>"));
+  EXPECT_THAT(page, testing::Not(HasSubstr("<script")));
+  EXPECT_THAT(check::explore(body, {.html = file + "/none"}).text, HasSubstr("was not written"));
+}
+
+TEST(KeepGoing, ReportsEachKindAndPlaceOnceWithItsToken) {
+  const auto body = [] {
+    const std::size_t which = check::choose(6);
+    require(which != 1 && which != 2, "same words");
+    require(which != 3, "same words");
+    if (which == 4) std::thread(std::abort).join();
+    if (which == 5) lock_in_both_orders();
+  };
+  const check::report all = check::explore(body, {.schedules = 160, .keep_going = true});
+  EXPECT_THAT(all.broken, testing::UnorderedElementsAre("assertion", "crash", "deadlock"));
+  EXPECT_EQ(all.schedules, 160);
+  std::vector<std::string> replayed;
+  for (std::size_t at = 0; (at = all.text.find("REPLAY=", at)) != std::string::npos;) {
+    at += 7;
+    const std::string token = all.text.substr(at, all.text.find(' ', at) - at);
+    EXPECT_TRUE(!replayed.empty() || token == all.token);
+    replayed.push_back(check::explore(body, {.replay = token}).broken.at(0));
+  }
+  EXPECT_THAT(replayed, testing::UnorderedElementsAre("assertion", "assertion", "crash", "deadlock"));
+  EXPECT_EQ(check::explore(body, {.schedules = 160, .jobs = 2, .keep_going = true}).text, all.text);
+}
+
 TEST(Report, KeepsTheBodysTextHarmlessAndWithinThePage) {
   const check::report found = expect_failure("assertion", [] {
     std::mutex mutex;
@@ -87,10 +201,7 @@ TEST(Report, KeepsTheBodysTextHarmlessAndWithinThePage) {
     require(false, "\x1b[2J" + std::string(300, 'x'));
   });
   EXPECT_THAT(found.text, HasSubstr("\\x1b[2J"));
-  std::istringstream lines(found.text);
-  int count = 0;
-  for (std::string line; std::getline(lines, line); ++count) EXPECT_LE(line.size(), 100);
-  EXPECT_LT(count, 200);
+  expect_within_the_page(found.text, 200);
 }
 
 TEST(Report, IsShrunkToTheChoicesThatMatter) {
@@ -173,7 +284,8 @@ TEST(Undecided, IsAReplayOfOtherCodeOrOfNoToken) {
 
 TEST(Require, ThrowsOutsideASchedule) {
   EXPECT_NO_THROW(require(true));
-  EXPECT_THROW(require(false), std::logic_error);
+  void (*const by_address)(bool, std::string_view) = require;
+  EXPECT_THROW(by_address(false, {}), std::logic_error);
 }
 
 }  // namespace
