@@ -77,5 +77,6 @@ scheduler::result explore_subject(const check::detail::subject& pool, const chec
 
 tidypool::check::report tidypool::check::detail::check_executor(const subject& pool,
                                                                 const settings& how) {
-  return harness::explore_subject(pool, how).report;
+  const auto check = [&](const settings& chosen) { return harness::explore_subject(pool, chosen); };
+  return scheduler::under_environment(how, check).report;
 }

@@ -38,6 +38,7 @@ struct contents {
 std::string encode_ignored(const promise_names& ignored) {
   std::set<char> bytes;
   for (const std::string& name : ignored) {
+    if (name == "data_race") continue;  // The scheduler's.
     const std::optional<model::promise> known = model::promise_named(name);
     if (!known) {
       throw std::invalid_argument("cannot ignore \"" + text::printable(name) +
@@ -57,9 +58,14 @@ scheduler::job job_for(const program_space& space, const check::settings& how,
     asked.ignored.insert(asked.ignored.end(), also.begin(), also.end());
     space.run(*asked.program, asked.ignored);
   };
+  const auto describe = [&space](const scheduler::variant& chosen) {
+    const contents asked(space, chosen);
+    return asked.program ? space.describe(*asked.program) : "";
+  };
   return {.body = body,
           .first = {.payload = encode_ignored(how.ignore) + program},
           .replay_command = space.replay_command,
+          .describe = describe,
           .unnamed = "worker"};
 }
 
@@ -70,13 +76,8 @@ void count_on(scheduler::result& found, const scheduler::result& before) {
   for (std::size_t i = 0; i < found.tallies.size(); ++i) found.tallies[i] += before.tallies[i];
 }
 
-scheduler::result completed(const program_space& space, scheduler::result found) {
+scheduler::result completed(scheduler::result found) {
   for (const auto& tested : tested_in(found)) found.report.checked.push_back(tested.first);
-  const std::size_t last_line = found.report.text.rfind("  replay: ");
-  if (found.report.token.empty() || last_line == std::string::npos) return found;
-  if (const std::optional<program> p = contents(space, found.variant).program) {
-    found.report.text.insert(last_line, text::paragraph("program: " + space.describe(*p)));
-  }
   return found;
 }
 
@@ -113,15 +114,17 @@ scheduler::result exhaust(const program_space& space, const check::settings& how
 scheduler::result sample_programs(const program_space& space, check::settings how,
                                   std::uint64_t first_number, std::uint64_t schedules,
                                   const scheduler::result& before) {
-  const bool shrinks = std::exchange(how.shrink, false);
+  // Each of several failures has its own program, so only their schedules are shrunk.
+  const bool shrinks = !how.keep_going && std::exchange(how.shrink, false);
   how.schedules = schedules;
   scheduler::job work = job_for(space, how);
   work.first.number = first_number + ((how.seed - 1) << 32 >> 8);  // Each seed has its own.
   work.schedules_per_variant = space.schedules_per_program;
+  work.shows_places = !shrinks;
   scheduler::result found = scheduler::search(work, how);
   count_on(found, before);
   if (!shrinks || found.report.verdict != check::verdict::fail)
-    return completed(space, std::move(found));
+    return completed(std::move(found));
 
   check::settings retry = how;
   retry.schedules = schedules_per_cut;
@@ -133,29 +136,32 @@ scheduler::result sample_programs(const program_space& space, check::settings ho
     const std::string bytes = space.encode(less);
     const std::optional<program> valid = space.decode(bytes);
     if (!valid || tried.size() > most_cuts_tried || !tried.insert(bytes).second) return false;
-    const check::report again = scheduler::search(job_for(space, how, bytes), retry).report;
+    scheduler::job smaller = job_for(space, how, bytes);
+    smaller.shows_places = false;
+    const check::report again = scheduler::search(smaller, retry).report;
     if (again.verdict != check::verdict::fail || again.broken[0] != found.report.broken[0])
       return false;
-    work = job_for(space, how = retry, bytes);
+    work = smaller;
+    how = retry;
     less = *valid;
     return true;
   });
 
   // The search that last failed is made again, and this time its schedule is shrunk.
-  how.shrink = true;
+  how.shrink = work.shows_places = true;
   work.origin =
       "schedule " + text::grouped(found.report.schedules) + " of seed " + std::to_string(how.seed);
   scheduler::result shrunk = scheduler::search(work, how);
   if (shrunk.report.verdict != check::verdict::fail)
-    return completed(space, std::move(found));  // Not deterministic.
+    return completed(std::move(found));  // Not deterministic.
   shrunk.report.schedules = found.report.schedules;
   shrunk.tallies = found.tallies;
-  return completed(space, std::move(shrunk));
+  return completed(std::move(shrunk));
 }
 
 scheduler::result search_programs(const program_space& space, const check::settings& how) {
-  if (!how.replay.empty()) return completed(space, scheduler::search(job_for(space, how), how));
-  if (how.strategy == check::strategy::exhaustive) return completed(space, exhaust(space, how));
+  if (!how.replay.empty()) return completed(scheduler::search(job_for(space, how), how));
+  if (how.strategy == check::strategy::exhaustive) return completed(exhaust(space, how));
   return sample_programs(space, how, 0, how.schedules, {});
 }
 
