@@ -74,6 +74,18 @@ void read_frames(const std::string& module, const std::string& listing) {
   }
 }
 
+/// LLVM's comes first, since binutils 2.40 misses some of the calls that clang has inlined.
+std::optional<std::string> symbolized(const std::string& file, const std::string& offsets) {
+  constexpr int newest_llvm = 24, oldest_llvm = 14;
+  for (int version = newest_llvm + 1; version >= oldest_llvm; --version) {
+    const std::string suffix = version > newest_llvm ? "" : '-' + std::to_string(version);
+    auto listing = output_of(
+        {"llvm-symbolizer" + suffix, "--output-style=GNU", "--no-debuginfod", "-aiC", "-e", file}, offsets);
+    if (listing && !listing->empty()) return listing;
+  }
+  return output_of({"addr2line", "-aifC", "-e", file}, offsets);
+}
+
 bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != text.npos; });
 }
@@ -142,7 +154,7 @@ bool look_up_code(std::span<const module_address> addresses) {
   }
   thread_local bool has_tool = true;
   for (const auto& [module, offsets] : wanted) {
-    const auto listing = output_of({"addr2line", "-aifC", "-e", file_of(module)}, offsets);
+    const auto listing = symbolized(file_of(module), offsets);
     has_tool = listing.has_value();
     if (has_tool) read_frames(module, *listing);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// From addresses to the source, by binutils' addr2line and nm.
+// From addresses to the source, by llvm-symbolizer or addr2line, and nm.
 
 #include <cstdint>
 #include <span>

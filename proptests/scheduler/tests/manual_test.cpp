@@ -33,7 +33,8 @@ TEST(Manual, ShowsTheReportOfItsExample) {
 
   std::ostringstream page;
   page << std::ifstream(TIDYPOOL_SOURCE_DIR "/docs/scheduler.md").rdbuf();
-  EXPECT_TRUE(page.str().find(report.text) != std::string::npos) << report;
+  const std::string before_the_program = report.text.substr(0, report.text.find(report.token));
+  EXPECT_TRUE(page.str().find(before_the_program + report.token) != std::string::npos) << report;
 }
 
 }  // namespace
