@@ -1,0 +1,31 @@
+# What tidypool_instrument links. C programs link it too.
+add_library(tidypool_atomics STATIC atomics.cpp)
+add_library(tidypool_memory STATIC memory.cpp exceptions.cpp)
+
+set(wrapped memcpy memmove mempcpy memset memcmp bcmp memchr strlen strcpy stpcpy strncpy strcat
+  strcmp strncmp)
+list(TRANSFORM wrapped PREPEND -fno-builtin- OUTPUT_VARIABLE memory_compile_flags)
+list(APPEND memory_compile_flags -U_FORTIFY_SOURCE)
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(_LIBCPP_VERSION version TIDYPOOL_HAS_LIBCXX)
+if(TIDYPOOL_HAS_LIBCXX)
+  list(APPEND wrapped __cxa_end_catch _ZNSt13exception_ptrD1Ev)
+else()
+  list(APPEND wrapped __cxa_end_catch _ZNSt15__exception_ptr13exception_ptr10_M_releaseEv)
+endif()
+list(JOIN wrapped ,--wrap= wraps)
+set(memory_link_flags -Wl,-u,tidypool_watches_memory,--wrap=${wraps})
+target_link_options(tidypool_memory INTERFACE ${memory_link_flags})
+target_compile_options(tidypool_memory INTERFACE ${memory_compile_flags})
+
+foreach(name atomics memory)
+  target_compile_options(tidypool_${name} PRIVATE -fno-sanitize=all -fno-lto -fno-builtin)
+  target_include_directories(tidypool_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(tidypool_${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF EXPORT_NAME ${name})
+  add_library(tidypool::${name} ALIAS tidypool_${name})
+  install(TARGETS tidypool_${name} EXPORT tidypool)
+endforeach()
+
+include(instrument.cmake)
+install(FILES instrument.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)
