@@ -6,19 +6,10 @@ set_target_properties(tidypool_scheduler PROPERTIES UNITY_BUILD ON UNITY_BUILD_B
 target_compile_options(tidypool_scheduler PRIVATE -fno-sanitize=thread -fno-lto)
 target_include_directories(tidypool_scheduler PRIVATE include)
 target_link_libraries(tidypool_scheduler PRIVATE tidypool_report)
-
-# What tidypool_instrument links.
-add_library(tidypool_atomics STATIC atomics.cpp)
-target_compile_options(tidypool_atomics PRIVATE -fno-sanitize=all -fno-lto)
-target_include_directories(tidypool_atomics PRIVATE ${PROJECT_SOURCE_DIR})
-include(instrument.cmake)
-
-set_target_properties(tidypool_scheduler tidypool_atomics PROPERTIES POSITION_INDEPENDENT_CODE ON)
-add_library(tidypool::atomics ALIAS tidypool_atomics)
-set_target_properties(tidypool_atomics PROPERTIES EXPORT_NAME atomics)
+set_target_properties(tidypool_scheduler PROPERTIES POSITION_INDEPENDENT_CODE ON)
 install(DIRECTORY include/ TYPE INCLUDE)
-install(FILES instrument.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)
 
+add_subdirectory(instrument)
 if(TIDYPOOL_TESTS)
   add_subdirectory(tests)
 endif()

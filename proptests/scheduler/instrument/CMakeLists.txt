@@ -18,6 +18,12 @@ set(memory_link_flags -Wl,-u,tidypool_watches_memory,--wrap=${wraps})
 target_link_options(tidypool_memory INTERFACE ${memory_link_flags})
 target_compile_options(tidypool_memory INTERFACE ${memory_compile_flags})
 
+set(weak_exchange tidypool/check/weak_exchange.h)
+set(by_clang $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
+target_compile_options(tidypool_atomics INTERFACE
+  $<BUILD_INTERFACE:$<${by_clang}:-include${CMAKE_CURRENT_SOURCE_DIR}/../include/${weak_exchange}>>
+  $<INSTALL_INTERFACE:$<${by_clang}:-include$<INSTALL_PREFIX>/${CMAKE_INSTALL_INCLUDEDIR}/${weak_exchange}>>)
+
 foreach(name atomics memory)
   target_compile_options(tidypool_${name} PRIVATE -fno-sanitize=all -fno-lto -fno-builtin)
   target_include_directories(tidypool_${name} PRIVATE ${PROJECT_SOURCE_DIR})

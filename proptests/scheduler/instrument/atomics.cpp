@@ -1,7 +1,7 @@
 // Stands in for ThreadSanitizer's runtime. With -fsanitize=thread the compiler turns each atomic
 // operation into a call, and here each call goes to the scheduler.
 
-#include <cstring>
+#include <utility>
 
 #include "proptests/scheduler/instrument/calls.hpp"
 
@@ -69,6 +69,8 @@ template <class T, class Change>
   return tidypool_atomic != nullptr ? tidypool_atomic(call) : performed(call);
 }
 
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool next_is_weak = false;
+
 constexpr auto keep = [](auto old, auto) { return old; };
 constexpr auto overwrite = [](auto, auto value) { return value; };
 
@@ -114,7 +116,8 @@ T found(atomic_result result) {
   TIDYPOOL_EXCHANGE_IF(bits, T, strong, exchange_if) \
   TIDYPOOL_EXCHANGE_IF(bits, T, weak, weak_exchange_if) \
   T __tsan_atomic##bits##_compare_exchange_val(T* address, T expected, T value, int how, int otherwise) { \
-    return found<T>(run(address, atomic_call::exchange_if, value, overwrite, how, otherwise, expected)); \
+    const auto does = std::exchange(next_is_weak, false) ? atomic_call::weak_exchange_if : atomic_call::exchange_if; \
+    return found<T>(run(address, does, value, overwrite, how, otherwise, expected)); \
   }
 
 // memory.cpp has the real ones, for a target that asks for them.
@@ -126,6 +129,8 @@ T found(atomic_result result) {
   TIDYPOOL_UNWATCHED void __tsan_unaligned_write##bytes(void*) {}
 
 extern "C" {
+void tidypool_next_exchange_is(int weak) { next_is_weak = weak != 0; }
+
 TIDYPOOL_ATOMICS(8, std::uint8_t)
 TIDYPOOL_ATOMICS(16, std::uint16_t)
 TIDYPOOL_ATOMICS(32, std::uint32_t)

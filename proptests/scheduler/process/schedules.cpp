@@ -91,6 +91,7 @@ void note_short_life(run_log& log, std::uint64_t schedules) {
   do {
     run_one(task, next, seats, log);
     ++count;
+    if (log.racy_code.size > 0) log.end = ending::learnt, end_process();
     if (!begin_next(task, log)) end_process();
   } while (saved && !process_is_spent && seats.clear() && saved->restore());
   if (saved && log.stack_sizes.size == seats_before) note_short_life(log, count);

@@ -80,6 +80,7 @@ void worker::resume() {
   log_->broken.clear();
   log_->message.clear();
   log_->attachment.clear();
+  log_->racy_code.clear();
   start();
 }
 

@@ -81,7 +81,7 @@ std::string as_page(const trace_view& trace, const failure_text& words) {
          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n" +
          element("title", text::clipped(words.headline, 80)) + "\n<style>" +
          std::string(schedule_style) + "</style>\n" + element("h1", words.headline) +
-         element("p", words.origin) + element("p", words.program) + cards(trace) + lanes(trace) +
+         element("p", words.origin) + element("p", words.program) + element("pre", text::joined(trace.remarks, "\n")) + cards(trace) + lanes(trace) +
          element("pre", words.output) + element("p", trace.advice) + element("pre", words.replay) +
          "\n</html>\n";
 }

@@ -107,7 +107,9 @@ std::string as_text(const trace_view& trace, const failure_text& words) {
                          : paragraph(words.headline) + "  " + paragraph(aside);
   const std::string steps = columns(trace), stuck = stacks(trace);
   const std::string output = words.output.empty() ? "" : "  " + paragraph("output:\n" + words.output);
-  for (const std::string& part : {steps, stuck, first_uses(trace, steps + stuck + page), output}) {
+  std::string remarks;
+  for (const std::string& remark : trace.remarks) remarks += text::paragraph(text::printable(remark));
+  for (const std::string& part : {steps, remarks, stuck, first_uses(trace, steps + stuck + page), output}) {
     if (!part.empty()) page += '\n' + part;
   }
   page += '\n';

@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "proptests/scheduler/runtime/thread.hpp"
+
 namespace tidypool::scheduler {
 namespace {
 
@@ -88,6 +90,10 @@ std::string name_on_line(std::string_view noun, const std::string& line) {
     add(name + "(\\.|->)(" + kind.members + ") *\\(", 1);
     const bool has_group = kind.functions[0] == '(';
     add(kind.functions + (" *\\( *&?" + name + " *[,)]"), has_group ? 2 : 1);
+  }
+  if (noun == variable_key) {
+    add(name + " *([-+*/%&|^]?=[^=]|\\+\\+|--)", 1);
+    add("(\\+\\+|--)" + name, 2);
   }
   if (noun.ends_with("mutex")) {
     const std::string guard = "(lock_guard|unique_lock|scoped_lock|shared_lock)(<[^(){}]*>)? +";

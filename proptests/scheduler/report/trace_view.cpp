@@ -86,15 +86,18 @@ void put_call_site_first(trace_view::line& failure) {
 
 trace_view::trace_view(std::string_view trace, const std::string& unnamed) {
   const std::vector<raw_line> lines = lines_of(trace);
-  auto [stacks, has_tool] = stacks_of(lines);
+  bool has_tool = true;
+  std::tie(stacks_, has_tool) = stacks_of(lines);
   for (const auto& [kind, thread, stack, text] : lines) {
     if (kind == line_kind::stack) continue;
-    line next{kind, thread, std::string(text), stacks[stack].frames};
+    line next{kind, thread, std::string(text), stacks_[stack].frames};
     if (kind == line_kind::failure) put_call_site_first(next);
     if (kind == line_kind::name) {
       if (std::string& name = threads_[thread]; !text.empty()) name = text;
+    } else if (kind == line_kind::remark) {
+      remarks.push_back(mention(thread) + ' ' + next.text);
     } else if (kind == line_kind::object) {
-      name_object(next, stacks[stack].direct);
+      name_object(next, stacks_[stack].direct);
     } else {
       const bool ends = kind == line_kind::failure || kind == line_kind::blocked;
       (ends ? ending : steps).push_back(std::move(next));
@@ -104,8 +107,12 @@ trace_view::trace_view(std::string_view trace, const std::string& unnamed) {
   for (line& next : steps) next.text = with_names(next.text);
   for (line& next : ending) next.text = with_names(next.text);
 
+  constexpr std::size_t most_remarks = 8;
+  if (remarks.size() > most_remarks) remarks.erase(remarks.begin(), remarks.end() - most_remarks);
+  for (std::string& remark : remarks) remark = with_names(remark);
+
   const auto has = [&](auto wanted) {
-    return std::ranges::any_of(stacks, [&](const auto& numbered_stack) {
+    return std::ranges::any_of(stacks_, [&](const auto& numbered_stack) {
       return std::ranges::any_of(numbered_stack.second.frames, wanted);
     });
   };
@@ -135,7 +142,7 @@ void trace_view::name_object(const line& declared, bool direct) {
     if (!spelt.empty()) name = spelt;
   }
   if (name.empty()) {
-    if (!declared.stack.empty()) numbered.push_back({declared.kind, 0, key, declared.stack});
+    if (!declared.stack.empty() && key != variable_key) numbered.push_back({declared.kind, 0, key, declared.stack});
     return;
   }
   name = text::clipped(name, 40);
@@ -159,6 +166,12 @@ std::string trace_view::with_names(std::string_view rest) const {
     std::string_view key = take_until(rest, mention_mark);
     if (const auto object = objects_.find(key); object != objects_.end()) {
       result += object->second;
+    } else if (key.starts_with('@')) {
+      key.remove_prefix(1);
+      const auto stack = stacks_.find(take_number(key));
+      if (stack == stacks_.end() || stack->second.frames.empty()) continue;
+      const frame& top = stack->second.frames.front();
+      result += (top.line != 0 ? " at " : " in ") + top.place();
     } else if (!key.empty() && key.find_first_not_of("0123456789") == std::string_view::npos) {
       result += name_of(static_cast<unsigned>(take_number(key)));
     } else {

@@ -36,6 +36,8 @@ class trace_view {
   std::vector<line> steps;
   /// Where the failure happened, and then what each blocked thread waits for.
   std::vector<line> ending;
+  /// Whole sentences.
+  std::vector<std::string> remarks;
   /// Objects that have only a number, and where each was first used.
   std::vector<line> numbered;
   /// How to get better places, if they are wanting.
@@ -45,6 +47,7 @@ class trace_view {
   void name_threads(const std::string& unnamed);
   void name_object(const line& declared, bool direct);
 
+  std::map<std::size_t, users_stack> stacks_;
   std::map<unsigned, std::string> threads_;
   std::map<std::string, std::string, std::less<>> objects_;
 };

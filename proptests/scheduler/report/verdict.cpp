@@ -5,6 +5,7 @@
 
 #include "proptests/report/text.hpp"
 #include "proptests/scheduler/report/layout.hpp"
+#include "proptests/scheduler/runtime/memory/memory.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -25,6 +26,14 @@ constexpr std::string_view atomics_unseen =
     "\nAtomics were not seen, as in shared_ptr or counting_semaphore: that takes "
     "tidypool_instrument.";
 
+std::string left_out_of_the_model(const totals& seen) {
+  if ((seen.modes & sequential) != 0) return "\nEvery load read the newest store, whatever its order.";
+  return "\nAn old value or a failed weak exchange counts as a preemption. Left out: load buffering, "
+         "stores that take effect out of the order in which they ran, all but the last " +
+         std::to_string(weak_memory::most_stores) + " stores to a location, and more than " +
+         std::to_string(memory::most_stale_in_a_row) + " old values in a row.";
+}
+
 coverage least_of(std::span<const coverage> parts, unsigned preemptions) {
   coverage all{.finished = true, .bounds_finished = preemptions, .unbounded = true};
   for (const coverage& part : parts) {
@@ -40,6 +49,14 @@ coverage least_of(std::span<const coverage> parts, unsigned preemptions) {
 }
 
 }  // namespace
+
+void totals::add(const run_log& log) {
+  schedules += log.schedules;
+  marks |= log.marks;
+  std::ranges::transform(tallies, log.tallies, tallies.begin(), std::plus());
+  saw_atomics |= log.saw_atomics;
+  went_fair |= log.went_fair;
+}
 
 result plain_result(check::verdict verdict, std::string_view message) {
   const std::string word = verdict == check::verdict::pass ? "PASS: " : "UNDECIDED: ";
@@ -81,6 +98,7 @@ result conclude_exhaustive(const totals& seen, std::span<const coverage> parts,
     message += "\nA thread that ran " + text::counted(all.turn_cut_at, "step") +
                " on end was taken to be spinning, and made to give way.";
   }
+  if (seen.saw_atomics) message += left_out_of_the_model(seen);
   if (all.reduced) {
     message +=
         "\nThe reduction assumes that threads share memory only under locks or through "

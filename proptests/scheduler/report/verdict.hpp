@@ -14,7 +14,12 @@ namespace tidypool::scheduler {
 
 /// What all the workers of a search have seen.
 struct totals {
+  void add(const run_log&);
+
   std::uint64_t schedules = 0;
+  std::uint64_t marks = 0;
+  decltype(result::tallies) tallies{};
+  unsigned modes = 0;
   bool saw_atomics = false;
   bool went_fair = false;
   /// "10,000 schedules in shard 1/2"

@@ -51,6 +51,7 @@ void wait_until(const void* shared, const std::function<bool()>& ready, std::str
   };
   the_engine().reach({.what = &waits, .ready = holds, .detail = &ready});
   in->read(in->object_at(shared));
+  if (in->known_memory() != nullptr) in->memory().model.see(in.self().number, shared);
 }
 
 void wait_until_quiet() {
@@ -136,7 +137,13 @@ steady_starts::steady_starts()
 steady_starts::~steady_starts() { engine::active->running().starts_surely = before_; }
 
 bookkeeping::bookkeeping(const void* shared) : suspended_(suspend_control()) {
-  if (engine::active != nullptr) engine::active->write(engine::active->object_at(shared));
+  engine* const schedule = engine::active;
+  if (schedule == nullptr) return;
+  schedule->write(schedule->object_at(shared));
+  if (schedule->known_memory() == nullptr) return;
+  // What the records say has happened must not be missed by a load.
+  schedule->memory().model.see(schedule->running().number, shared);
+  schedule->memory().model.release(schedule->running().number, shared);
 }
 
 bookkeeping::~bookkeeping() { resume_control(suspended_); }

@@ -20,8 +20,11 @@ enum class move : std::uint8_t {
   number,        // What `check::choose` returns.
   entropy,       // The seed of some random bytes.
   failed_start,  // Whether a thread cannot be made.
+  stale_read,    // How many readable stores a load misses.
+  failed_exchange,  // Whether a weak one fails for no reason.
+
 };
-inline constexpr move last_move = move::failed_start;
+inline constexpr move last_move = move::failed_exchange;
 
 constexpr bool is_of_a_value(move kind) { return kind >= move::number; }
 
@@ -32,6 +35,7 @@ struct site {
   /// How many scheduling points the thread had come to before.
   std::uint32_t ordinal;
   /// 0 at a scheduling point. The values and the side steps between two are each counted from 1.
+  /// While races are ignored, every plain access is a side step.
   std::uint32_t minor;
 
   auto operator<=>(const site&) const = default;
@@ -97,6 +101,8 @@ class chooser {
   /// An index into the options.
   virtual std::size_t pick(const decision&) = 0;
   virtual std::uint64_t answer(const question&) = 0;
+  /// Whether it wants a decision before that plain access, which is not known to race.
+  virtual bool stops_at(const site&) const { return false; }
 };
 
 constexpr std::uint64_t mix(std::uint64_t first, std::uint64_t second) {

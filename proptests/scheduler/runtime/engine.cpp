@@ -30,6 +30,7 @@ engine::engine(const setup& chosen, chooser& strategy, switcher& seats, run_log&
   options_.reserve(usual_threads);
   log_.steps = log_.fingerprint = log_.settled = 0;
   log_.read_clock = false;
+  log_.watched = 0;
   log_.choices.clear();
 }
 
@@ -67,7 +68,7 @@ thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack
     child.signal_mask = running_->signal_mask;
     state_ += child.history;
   }
-  release(&child.life);
+  if (running_ != nullptr) release(&child.life);
   try {
     child.seat =
         &switcher_.start(child, stack_size != 0 ? stack_size : switcher_.usual_stack_size());
@@ -75,6 +76,7 @@ thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack
     stop(ending::undecided, std::string("the system has no more threads: ") + error.what());
   }
   child.handle = child.seat->handle;
+  if (memory_ && child.seat->stack != nullptr) memory_->forget(child.seat->stack, child.seat->stack_size);
   live_.push_back(&child);
   trace(child, line_kind::name, {});
   return child;
@@ -141,20 +143,22 @@ move engine::reach(const intent& step) {
   const bool side_step =
       self.initialising > 0 && !blocked && !step.what->polls && self.side_steps < most_side_steps;
 
-  if (step.what->hides_accesses) read({.history = state_});
+  if (step.what->hides_accesses) read_everything();
   if (!side_step) {
     watch_for_spinning(self);
     fingerprint_ = mix(fingerprint_, static_cast<unsigned>(step.what->code));
   }
-  const thread& next = choose_next(side_step);
-  if (&next != &self) {
-    apply_signal_mask(next.signal_mask);
-    switcher_.pass(*self.seat, *next.seat);
-  }
+  pass_turn(self, choose_next(side_step));
 
   absorb(static_cast<unsigned>(self.next.what->code));
-  if (step.what->hides_accesses) read({.history = state_});
+  if (step.what->hides_accesses) read_everything();
   return conclude_wait(self, blocked);
+}
+
+void engine::pass_turn(thread& self, const thread& next) {
+  if (&next == &self) return;
+  apply_signal_mask(next.signal_mask);
+  switcher_.pass(*self.seat, *next.seat);
 }
 
 move engine::conclude_wait(thread& self, bool blocked) {
@@ -163,6 +167,7 @@ move engine::conclude_wait(thread& self, bool blocked) {
   if (reporting() && blocked) self.shown = describe(step.what->waits, step.what->noun, step.on);
   if (ready || step.what == &quiet) {
     if (blocked) self.polls = 0;
+    if (step.what == &quiet) settle_memory();
     trace_step(step.what->does, step.what->noun, step.on);
     return move::run;
   }
@@ -173,6 +178,7 @@ move engine::conclude_wait(thread& self, bool blocked) {
   if (self.resumed_by == move::expire) self.clock_reads = self.clock_reads_in_a_row = 0;
   rushed_ = rushed_ || (steps_ > setup_.fair_after && setup_.has(no_early_timeouts));
   time_passed_at_ = steps_;
+  if (self.resumed_by == move::expire && !self.resumed_early) settle_memory();
   advance_to(step.deadline);
   if (step.on != nullptr) read(*step.on);
   if (self.resumed_early) {
@@ -211,15 +217,39 @@ void engine::read(const object& shared) {
   step_is_local_ = false;
 }
 
-void engine::write(object& shared) {
+void engine::write_in_place(object& shared) {
   read(shared);
   shared.history = running_->history;
-  if (&shared == &clock_) return;
+}
+
+void engine::write(object& shared) {
+  write_in_place(shared);
   running_->reads_in_a_row = running_->clock_reads_in_a_row = running_->idle_polls = 0;
 }
 
+void engine::release(const void* edge) {
+  sanitizer::release(edge);
+  if (memory_) memory_->model.release(running_->number, edge);
+}
+
+void engine::acquire(const void* edge) {
+  sanitizer::acquire(edge);
+  if (memory_) memory_->model.acquire(running_->number, edge);
+}
+
+memory& engine::memory() {
+  if (!memory_) memory_ = std::make_unique<scheduler::memory>(*this);
+  return *memory_;
+}
+
+void engine::settle_memory() {
+  if (!memory_ || setup_.has(sequential)) return;
+  memory_->model.settle();
+  state_ += mix(state_, 0);  // The same steps without this are another state.
+}
+
 void engine::advance_to(instant later) {
-  write(clock_);
+  write_in_place(clock_);
   now_ = std::max(now_, later);
 }
 

@@ -15,6 +15,7 @@
 #include "proptests/scheduler/runtime/choice.hpp"
 #include "proptests/scheduler/runtime/clocks.hpp"
 #include "proptests/scheduler/runtime/descriptors.hpp"
+#include "proptests/scheduler/runtime/memory/memory.hpp"
 #include "proptests/scheduler/runtime/run_log.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
 #include "proptests/scheduler/runtime/setup.hpp"
@@ -57,6 +58,9 @@ class engine {
   /// A scheduling point: returns when the step is to be taken. Any answer but `run` means that it
   /// is still not ready, and the wait has ended all the same.
   move reach(const intent&);
+  /// Before a plain access. If the step is `on` an object, or a token says so, another thread may run.
+  void offer_turn(const intent&);
+  void count_as_steps(std::uint64_t count) { steps_ += count; }
   /// One of the threads that are about to take that step on that object, or null.
   thread* pick_waiter(const action&, const object&,
                       const std::function<bool(const thread&)>& eligible = nullptr);
@@ -68,10 +72,19 @@ class engine {
   /// the other reads or writes.
   void read(const object&);
   void write(object&);
+  /// A write that leaves the thread no further on than it was.
+  void write_in_place(object&);
+  void read_everything() { read({.history = state_}); }
 
   /// All that the running thread has done happens before whatever follows an `acquire` of the edge.
-  void release(const void* edge) { sanitizer::release(edge); }
-  void acquire(const void* edge) { sanitizer::acquire(edge); }
+  void release(const void* edge);
+  void acquire(const void* edge);
+
+  scheduler::memory& memory();
+  /// Null until instrumented code has run. What came before that leaves nothing to order.
+  scheduler::memory* known_memory() { return memory_.get(); }
+  /// Every store so far reaches every thread.
+  void settle_memory();
 
   /// The record of an object that is about to be used. It fails the schedule if that is freed.
   object& use(const void* address, primitive);
@@ -107,6 +120,11 @@ class engine {
   /// Adds the running thread's stack, from the instruction that a signal has interrupted.
   void trace_crash();
   void rename(thread&, std::string_view);
+  void write_line(line_kind, unsigned thread, unsigned stack, std::string_view);
+  /// Its number in the trace, or 0. The middle of a long schedule has none, unless `always`.
+  unsigned stack_of(const thread&, bool always = false);
+  std::string describe(std::string_view verb, std::string_view noun, object*,
+                       const thread* user = nullptr);
 
   run_log& log() { return log_; }
   /// The `deed` heads the running thread's stack. If it is empty, no one thread is to blame.
@@ -116,6 +134,7 @@ class engine {
 
  private:
   void enter(thread&);
+  void pass_turn(thread& self, const thread& next);
   void apply_signal_mask(std::uint64_t);
   void absorb(std::uint64_t fact);
   move conclude_wait(thread&, bool blocked);
@@ -123,6 +142,7 @@ class engine {
   // turns.cpp
   void watch_for_spinning(thread&);
   thread& choose_next(bool side_step = false);
+  thread& hand_turn_to(const option&);
   void list_options();
   std::size_t weigh_options();
   std::size_t drop_early_timeouts(std::size_t usual);
@@ -140,12 +160,8 @@ class engine {
   bool goes_round(const thread&) const;
 
   // trace.cpp
-  void write_line(line_kind, unsigned thread, unsigned stack, std::string_view);
   unsigned number_of_stack(const std::vector<const void*>& calls);
-  unsigned stack_of(const thread&, bool always = false);
-  void trace_switch(thread& next, bool preempts);
-  std::string describe(std::string_view verb, std::string_view noun, object*,
-                       const thread* user = nullptr);
+  void trace_switch(const thread& next);
   std::string describe_wait(const thread&);
 
   const setup& setup_;
@@ -158,6 +174,7 @@ class engine {
   thread* running_ = nullptr;
   std::unordered_map<const void*, object> objects_;
   std::vector<object*> held_;
+  std::unique_ptr<scheduler::memory> memory_;
   std::map<std::string, unsigned> objects_named_;
   std::map<std::vector<const void*>, unsigned> stacks_;
   std::uint64_t signal_mask_;  // The one that the kernel has.

@@ -18,9 +18,7 @@ std::string noun_of(primitive kind) {
 
 object& engine::use(const void* address, primitive kind) {
   if (heap::is_freed(address) || sanitizer::forbids(address)) {
-    fail("use_after_free",
-         describe(mention(running_->number) + " uses", noun_of(kind), &object_at(address)) +
-             ", whose memory has been freed");
+    memory().fail_as_freed(address, describe("uses", noun_of(kind), &object_at(address)));
   }
   sanitizer::show_read(address);
   object& record = object_at(address);
@@ -34,6 +32,7 @@ void engine::renew(object& record, primitive kind) {
     check_unused(record.address, 1, "makes a new object in place of");
   }
   record = {.address = record.address, .is = kind};
+  if (memory_) memory_->model.forget_edge(record.address);
 }
 
 void engine::let_go(object& lock) {

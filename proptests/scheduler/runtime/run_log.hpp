@@ -13,6 +13,7 @@ enum class ending : std::uint8_t {
   none,     // The process still runs, or died without a word.
   renewed,  // The search goes on in a new process.
   sampled,  // The strategy has no more schedules, and none failed.
+  learnt,   // The latest schedule passed, and has added to `racy_code`.
   failed,
   too_long,  // Past the step limit.
   undecided,
@@ -32,6 +33,7 @@ enum class line_kind : char {
   result,
   failure,  // Its second field, if any, is a line's number, a space and a file.
   blocked,
+  remark,  // What the thread did earlier, in more words than a step has room for.
 };
 inline constexpr char field_mark = '\x1e';
 
@@ -62,11 +64,14 @@ struct run_log {
   std::uint64_t fingerprint;
   /// Past this step, a schedule that is too long does nothing new.
   std::uint64_t settled;
+  /// The address of a race, or of a use of freed memory.
+  std::uintptr_t watched;
   std::uint16_t running;
   bool by_sanitizer;
   bool read_clock;
 
   fixed_list<std::size_t, 1 << 14> stack_sizes;  // One for each seat that a schedule has needed.
+  fixed_list<const void*, 1 << 12> racy_code;    // Besides that of the setup.
   fixed_list<char, 1 << 12> broken;              // One name a line.
   fixed_list<char, 1 << 16> message;
   fixed_list<char, 1 << 24> attachment;

@@ -3,13 +3,14 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "proptests/scheduler/runtime/clocks.hpp"
 
 namespace tidypool::scheduler {
 
 /// The settings that give a schedule's choices their meaning. A token carries them.
-enum mode : unsigned { no_early_timeouts = 1, background_threads = 2 };
+enum mode : unsigned { no_early_timeouts = 1, background_threads = 2, sequential = 4, ignores_races = 8 };
 
 /// How a schedule is run.
 struct setup {
@@ -33,6 +34,10 @@ struct setup {
   std::uint64_t steps_to_trace = 0;
   /// If set, the trace has stacks. A long one has them only near its ends, and near this step.
   std::optional<std::uint64_t> places_near{};
+  /// The trace has each access to this address.
+  std::uintptr_t watched = 0;
+  /// In order, the plain accesses that are known to race. Another thread may come before each.
+  std::vector<const void*> racy_code{};
   /// At a failure, trap, and then return from `run` with the threads left asleep.
   bool debugging = false;
 };

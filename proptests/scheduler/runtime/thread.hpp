@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -88,6 +89,8 @@ struct intent {
   instant deadline = never;
   /// For `ready`.
   const void* detail = nullptr;
+  /// The program's code that takes the step, if that is not what called the hook.
+  const void* caller = nullptr;
 };
 
 /// As `intent::ready`, for a step that only a notification or the deadline can end.
@@ -143,6 +146,13 @@ class thread {
   unsigned clock_reads = 0;  // Since it last slept until a deadline.
   unsigned clock_reads_in_a_row = 0;
   std::uint64_t last_clock_read = 0;
+  unsigned stale_in_a_row = 0;
+  bool has_read_stale = false;  // Since its last futex call.
+  struct {
+    std::array<const void*, 4> recent;
+    unsigned rereads, quick_polls, run;
+    std::uint32_t since;  // The decision that they are counted from.
+  } plain{};
   bool yielded = false;
   bool was_ready = false;
   unsigned overtaken = 0;  // How often, in this wait, its step was ready and then no longer.
@@ -156,6 +166,15 @@ inline constexpr char mention_mark = '\x1f';
 inline std::string mention(unsigned number) {
   return mention_mark + std::to_string(number) + mention_mark;
 }
+
+/// " at pool.cpp:41", if that stack of the trace has a place.
+inline std::string mention_place(unsigned stack) {
+  return mention_mark + ('@' + std::to_string(stack)) + mention_mark;
+}
+
+/// The plain memory that a report is about.
+inline constexpr std::string_view variable_key = "a variable";
+inline std::string mention_variable() { return mention_mark + std::string(variable_key) + mention_mark; }
 
 /// Runs a thread's routine, then what its exit would: the destructors of its thread_local variables
 /// and of its pthread keys, so that they are scheduled like other code. Then it ends the thread.

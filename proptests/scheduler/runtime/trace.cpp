@@ -79,9 +79,8 @@ void engine::trace_crash() {
   write_line(line_kind::failure, running_->number, stack, "crashes here");
 }
 
-void engine::trace_switch(thread& next, bool preempts) {
+void engine::trace_switch(const thread& next) {
   thread& self = *running_;
-  next.resumed_early = preempts && next.resumed_by == move::expire;
   if (&next == &self || self.has_ended()) return;
   self.stack = stack_of(self, !self.can_run());
   if (!self.can_run()) return trace(self, line_kind::step, describe_wait(self));

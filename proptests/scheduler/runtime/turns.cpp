@@ -40,6 +40,10 @@ class least {
   std::uint64_t key_ = 0;
 };
 
+option option_of(const thread& someone, move how) {
+  return {someone.number, how, how != move::notify, someone.history};
+}
+
 /// Turns of one length could always end with the same lock held.
 std::uint64_t turn_length(std::uint64_t long_turns) {
   return long_turns < 32 ? longest_turn : longest_turn / 2 + mix(long_turns, 0) % longest_turn;
@@ -68,10 +72,40 @@ void engine::watch_for_spinning(thread& self) {
 thread& engine::choose_next(bool side_step) {
   if (after_each_step) after_each_step();
   list_options();
-  const option chosen = decide(weigh_options(), side_step);
+  return hand_turn_to(decide(weigh_options(), side_step));
+}
+
+// Unless another thread is chosen, it leaves no mark. So a token replays though nothing is known
+// to race.
+void engine::offer_turn(const intent& step) {
+  thread& self = *running_;
+  const site at{self.number, self.decisions, self.side_steps + 1};
+  if (steps_ > setup_.fair_after || (step.on == nullptr && !chooser_.stops_at(at))) {
+    ++self.side_steps;
+    return;
+  }
+  self.next = step;
+  options_.assign({option_of(self, move::run)});
+  options_[0].preempts = false;
+  for (const thread* someone : live_) {
+    const bool ready = someone->can_run() || someone->next.deadline <= now_;
+    if (someone != &self && ready) options_.push_back(option_of(*someone, move::run));
+  }
+  runs_on_.reset();
+  step_is_local_ = false;
+  --minor_steps_;  // `memory::touch` counts these.
+  if (const option chosen = decide(0, true); chosen.thread != self.number) {
+    pass_turn(self, hand_turn_to(chosen));
+  }
+  absorb(0);
+  self.next = {.what = &goes_on};
+}
+
+thread& engine::hand_turn_to(const option& chosen) {
   thread& next = *threads_[chosen.thread];
   next.resumed_by = chosen.how;
-  if (reporting()) trace_switch(next, chosen.preempts);
+  next.resumed_early = chosen.preempts && chosen.how == move::expire;
+  if (reporting()) trace_switch(next);
   enter(next);
   return next;
 }
@@ -82,9 +116,7 @@ void engine::list_options() {
     options_.clear();
     const thread* awaits_quiet = nullptr;
     for (thread* someone : live_) {
-      const auto offer = [&](move how) {
-        options_.push_back({someone->number, how, true, someone->history});
-      };
+      const auto offer = [&](move how) { options_.push_back(option_of(*someone, how)); };
       const intent& step = someone->next;
       const bool ready = someone->can_run() || step.deadline <= now_;
       if (std::exchange(someone->was_ready, ready) && !ready) ++someone->overtaken;
@@ -98,7 +130,7 @@ void engine::list_options() {
       if (step.what == &quiet) awaits_quiet = someone;
     }
     if (!runnable && awaits_quiet != nullptr) {
-      options_.assign({{awaits_quiet->number, move::run, true, awaits_quiet->history}});
+      options_.assign({option_of(*awaits_quiet, move::run)});
       return;
     }
   } while (!runnable && comes_unstuck());
@@ -147,7 +179,7 @@ instant engine::earliest_deadline() const {
 
 instant engine::time_to_spare() {
   if (!setup_.has(no_early_timeouts)) return never;
-  read({.history = state_});
+  read_everything();
   const auto goes_on_without = [&](const thread* someone) {
     const bool spins = someone->polls > polls_before_yielding;
     return someone != running_ && someone->can_run() && !spins;
@@ -222,7 +254,7 @@ thread* engine::pick_waiter(const action& waiting, const object& target,
     if (someone->next.what != &waiting || someone->next.on != &target) continue;
     if (eligible && !eligible(*someone)) continue;
     longest.offer(options_.size(), someone->last_step);
-    options_.push_back({someone->number, move::notify, false, someone->history});
+    options_.push_back(option_of(*someone, move::notify));
   }
   if (options_.empty()) return nullptr;
   const option picked = options_.size() == 1 ? options_[0] : decide(longest.index, false);

@@ -20,6 +20,10 @@ class failure_list {
   /// Returns whether the search can go on past it.
   bool add(std::uint64_t index, outcome, const std::string& origin);
 
+  void forget_after(std::uint64_t index) {
+    std::erase_if(firsts_, [&](const auto& keyed) { return keyed.second.index > index; });
+  }
+
   bool empty() const { return firsts_.empty(); }
   std::uint64_t first_index() const;
   /// Shrinks each, and reports them in order.

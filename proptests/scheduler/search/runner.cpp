@@ -25,6 +25,7 @@ runner for_token(runner run, const token& schedule, std::uint64_t steps_to_trace
   run.setup.modes |= schedule.modes;
   run.setup.epochs = schedule.epochs.value_or(run.setup.epochs);
   run.setup.steps_to_trace = steps_to_trace;
+  run.setup.watched = steps_to_trace > 0 ? schedule.watched : 0;
   if (steps_to_trace > 0 && run.work.shows_places) run.setup.places_near = schedule.steps;
   return run;
 }
@@ -41,7 +42,7 @@ outcome runner::outcome_of(const run_log& log, const std::string& payload) const
   std::vector<std::string> broken;
   std::istringstream names{std::string(log.broken.text())};
   for (std::string name; std::getline(names, name);) broken.push_back(name);
-  return {.end = log.end,
+  return {.end = log.end == ending::learnt ? ending::sampled : log.end,
           .broken = std::move(broken),
           .message = std::string(log.message.text()),
           .attachment = std::string(log.attachment.text()),
@@ -56,7 +57,8 @@ outcome runner::outcome_of(const run_log& log, const std::string& payload) const
                        .choices = {log.choices.view().begin(), log.choices.view().end()},
                        .modes = setup.modes,
                        .steps = log.steps,
-                       .fingerprint = static_cast<std::uint16_t>(log.fingerprint)}};
+                       .fingerprint = static_cast<std::uint16_t>(log.fingerprint),
+ .watched = log.watched}};
 }
 
 outcome runner::replay(const token& schedule, std::uint64_t steps_to_trace) const {

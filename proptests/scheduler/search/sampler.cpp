@@ -100,8 +100,11 @@ class sampler final : public chooser {
   }
 
   std::optional<std::uint64_t> begin() override {
-    const std::uint64_t index = next_++;
-    if (next_ % block_size == 0) next_ += (part_.count - 1) * block_size;
+    std::uint64_t index = 0;
+    do {
+      index = next_++;
+      if (next_ % block_size == 0) next_ += (part_.count - 1) * block_size;
+    } while (index < shared_.start_at);
     if (index >= __atomic_load_n(&shared_.stop_at, __ATOMIC_RELAXED)) return std::nullopt;
 
     luck_ = dice(mix(mix(seed_, 0), index));

@@ -21,7 +21,9 @@ namespace {
 
 setup setup_of(const check::settings& settings) {
   const unsigned modes = (settings.early_timeouts ? 0U : no_early_timeouts) |
-                         (settings.background_threads ? background_threads : 0U);
+                         (settings.background_threads ? background_threads : 0U) |
+                         (settings.memory == check::memory_model::sequential ? sequential : 0U) |
+                         (std::ranges::count(settings.ignore, "data_race") != 0 ? ignores_races : 0U);
   return setup{.modes = modes,
                .patience = settings.patience,
                .epochs = present_epochs(),
@@ -49,41 +51,62 @@ class fresh_search {
   fresh_search(const runner& run, const check::settings& settings, const token* guide)
       : run_(run),
         settings_(settings),
+        guide_(guide),
         exhausts_(settings.strategy == check::strategy::exhaustive),
         shard_{
             (std::uint64_t{settings.shard.index} + settings.shard.count - 1) % settings.shard.count,
-            settings.shard.count} {
-    shared_->stop_at = settings.schedules;
-    const std::uint64_t jobs = job_count(settings.jobs);
-    for (std::uint64_t number = 0; number < jobs; ++number) {
-      const lane part{shard_.index + number * shard_.count, jobs * shard_.count};
-      const bounds limits{settings.preemptions, settings.reduction, run.setup.step_limit / 4};
-      errand task = run.errand_for(
-          run.work.first,
-          exhausts_ ? listers_.emplace_back(make_exhaustive(limits, part, *shared_))
-                    : make_sampler(settings.strategy, settings.seed, part, *shared_, guide));
-      if (!exhausts_) task.work.schedules_per_variant = run.work.schedules_per_variant;
-      workers_.push_back(std::make_unique<worker>(std::move(task)));
-    }
-  }
+            settings.shard.count} {}
 
   result finish() {
-    supervise();
+    do {
+      start_workers();
+      supervise();
+    } while (takes_up_races());
     result found = failures_.empty() ? conclude() : failures_.explain();
-    for (const auto& next : workers_) {
-      found.marks |= next->log().marks;
-      std::ranges::transform(found.tallies, next->log().tallies, found.tallies.begin(),
-                             std::plus());
-      if (settings_.keep_going && !failures_.empty()) found.report.schedules += next->log().schedules;
-    }
-    if (!settings_.keep_going && !failures_.empty()) {
-      const std::uint64_t end = failures_.first_index() + 1;
-      found.report.schedules = exhausts_ ? end : share_of(shard_, end);
-    }
+    found.marks |= seen_.marks;
+    found.tallies = seen_.tallies;
+    const bool stopped = !settings_.keep_going && !failures_.empty();
+    const std::uint64_t end = stopped ? failures_.first_index() + 1 : shared_->stop_at;
+    found.report.schedules = !exhausts_ ? share_of(shard_, end) : stopped ? end : seen_.schedules;
     return found;
   }
 
  private:
+  void start_workers() {
+    shared_->stop_at = settings_.schedules;
+    workers_.clear();
+    listers_.clear();
+    const std::uint64_t jobs = job_count(settings_.jobs);
+    for (std::uint64_t number = 0; number < jobs; ++number) {
+      const lane part{shard_.index + number * shard_.count, jobs * shard_.count};
+      const bounds limits{settings_.preemptions, settings_.reduction, run_.setup.step_limit / 4};
+      errand task = run_.errand_for(
+          run_.work.first,
+          exhausts_ ? listers_.emplace_back(make_exhaustive(limits, part, *shared_))
+                    : make_sampler(settings_.strategy, settings_.seed, part, *shared_, guide_));
+      if (!exhausts_) task.work.schedules_per_variant = run_.work.schedules_per_variant;
+      workers_.push_back(std::make_unique<worker>(std::move(task)));
+    }
+  }
+
+  /// When a schedule has shown new races, a sample goes on from there with their accesses as
+  /// scheduling points. An exhaustive search starts again.
+  bool takes_up_races() {
+    const run_log* earliest = nullptr;
+    for (const auto& next : workers_) {
+      const run_log& log = next->log();
+      seen_.add(log);
+      if (log.end == ending::learnt && log.index == shared_->stop_at) earliest = &log;
+    }
+    if (earliest == nullptr) return false;
+    failures_.forget_after(earliest->index);
+    std::vector<const void*>& racy = run_.setup.racy_code;
+    racy.insert(racy.end(), earliest->racy_code.view().begin(), earliest->racy_code.view().end());
+    std::ranges::sort(racy);
+    shared_->start_at = earliest->index + 1;
+    return true;
+  }
+
   void supervise() {
     text::progress progress("schedules");
     std::vector<bool> finished(workers_.size());
@@ -106,7 +129,7 @@ class fresh_search {
     std::string origin = "schedule " + text::grouped(log.index + 1);
     if (!exhausts_) origin += " of seed " + std::to_string(settings_.seed);
     if (!run_.work.origin.empty()) origin = run_.work.origin;
-    if (!failures_.add(log.index, run_.outcome_of(log, run_.work.first.payload), origin)) {
+    if (log.end == ending::learnt || !failures_.add(log.index, run_.outcome_of(log, run_.work.first.payload), origin)) {
       __atomic_store_n(&shared_->stop_at, std::min(shared_->stop_at, log.index), __ATOMIC_RELAXED);
       return false;
     }
@@ -119,12 +142,9 @@ class fresh_search {
     if (settings_.schedules == 0) {
       return plain_result(check::verdict::undecided, "the budget allows no schedule");
     }
-    totals seen;
-    for (const auto& next : workers_) {
-      seen.schedules += next->log().schedules;
-      seen.saw_atomics |= next->log().saw_atomics;
-      seen.went_fair |= next->log().went_fair;
-    }
+    totals seen = seen_;
+    seen.modes = run_.setup.modes;
+    if (!exhausts_) seen.schedules = share_of(shard_, settings_.schedules);
     seen.ran = text::counted(seen.schedules, "schedule");
     if (const auto [index, count] = settings_.shard; count > 1) {
       seen.ran += " in shard " + std::to_string(index) + '/' + std::to_string(count);
@@ -132,15 +152,15 @@ class fresh_search {
     std::vector<coverage> covered;
     for (const auto& lister : listers_) covered.push_back(lister->covered);
     const std::string name(strategy_names.at(static_cast<std::size_t>(settings_.strategy)));
-    result done = exhausts_
+    return exhausts_
                       ? conclude_exhaustive(seen, covered, settings_.preemptions)
                       : conclude_sample(seen, name + ", seed " + std::to_string(settings_.seed));
-    done.report.schedules = seen.schedules;
-    return done;
   }
 
-  const runner& run_;
+  runner run_;
   const check::settings& settings_;
+  const token* guide_;
+  totals seen_;
   bool exhausts_;
   lane shard_;
   failure_list failures_{run_, settings_.keep_going, settings_.shrink};
@@ -169,8 +189,9 @@ outcome replay_whole(const runner& run, const token& schedule) {
   today.epochs.reset();
   outcome last = run.replay(today);
   const bool keeps_clocks = last.end == ending::sampled || !last.faithful;
-  const token& chosen = keeps_clocks ? schedule : today;
+  token chosen = keeps_clocks ? schedule : today;
   if (keeps_clocks && schedule.epochs) last = run.replay(schedule);
+  chosen.watched = last.schedule.watched;
   if (last.end == ending::undecided) return last;
   std::optional<outcome> hang;
   if (last.end == ending::too_long) hang = as_livelock(run, chosen, false);

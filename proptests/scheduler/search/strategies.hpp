@@ -21,6 +21,8 @@ struct lane {
 struct rendezvous {
   /// No schedule with this index or a later one is wanted.
   std::uint64_t stop_at;
+  /// Nor one of a sample that comes before this.
+  std::uint64_t start_at;
   /// Schedules that an exhaustive search has begun.
   std::uint64_t spent;
 };
@@ -68,6 +70,7 @@ class replay_chooser final : public chooser {
   std::optional<std::uint64_t> begin() override;
   std::size_t pick(const decision&) override;
   std::uint64_t answer(const question&) override;
+  bool stops_at(const site& at) const override { return find(at, false) != nullptr; }
 
   /// It took the steps that the token was made from.
   bool faithful;

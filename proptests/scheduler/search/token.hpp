@@ -24,6 +24,8 @@ struct token {
   std::uint16_t fingerprint = 0;
   /// Version 1 has a fingerprint of another kind, and may have been made under other rules.
   unsigned version = 2;
+  /// The address that its failure is about. It holds in this process alone, so it is not written.
+  std::uintptr_t watched = 0;
 };
 
 /// "2:" and then digits and lower-case letters, so that it needs no quoting.

@@ -7,13 +7,10 @@ if(TIDYPOOL_SANITIZER)
   target_sources(scheduler_test PRIVATE sanitizer_test.cpp)
   target_compile_definitions(scheduler_test PRIVATE TIDYPOOL_SANITIZER_${TIDYPOOL_SANITIZER})
 else()
-  tidypool_test(instrumented_test LIBRARIES tidypool::check GTest::gmock SOURCES
-    instrumented_test.cpp)
-  tidypool_instrument(instrumented_test)
-
+  find_path(ASIO_INCLUDE_DIR asio/io_context.hpp)
+  add_subdirectory(memory)
   add_subdirectory(places)
 
-  find_path(ASIO_INCLUDE_DIR asio/io_context.hpp)
   find_library(UV_LIBRARY uv)
   if(ASIO_INCLUDE_DIR AND UV_LIBRARY)
     tidypool_test(event_loops_test SOURCES event_loops_test.cpp

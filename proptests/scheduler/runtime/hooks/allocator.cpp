@@ -33,7 +33,10 @@ __attribute__((no_sanitize("address", "undefined"))) auto real_free() {
 
 void* from_schedules_heap(std::size_t size, std::size_t alignment, bool zeroed = false) {
   if (!heap::serves_this_thread) return nullptr;
-  void* const block = heap::allocate(size, alignment, controlled != nullptr, zeroed);
+  // The heap's own writes are none of the program's.
+  thread* const program = std::exchange(controlled, nullptr);
+  void* const block = heap::allocate(size, alignment, program != nullptr, zeroed);
+  controlled = program;
   if (block == nullptr) process_is_spent = true;
   return block;
 }
@@ -42,6 +45,7 @@ void release_in_schedule(void* block) {
   const entry in;
   const std::size_t size = malloc_usable_size(block);
   if (in) in->check_unused(block, size, "frees");
+  if (in && (in->known_memory() != nullptr || in->settings().watched != 0)) in->memory().free(block, size);
   if (heap::release(block, size) || engine::active == nullptr) return;
   in->fail("crash", "memory is freed twice, or was never allocated");
 }

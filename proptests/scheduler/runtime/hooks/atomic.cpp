@@ -1,24 +1,28 @@
-#include "proptests/scheduler/runtime/hooks/atomic.hpp"
+// The calls of instrumented code.
 
+#include "proptests/scheduler/instrument/calls.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 
-void tidypool_before_atomic() noexcept {
-  const tidypool::scheduler::entry in;
-  if (in) in->reach({.what = &tidypool::scheduler::goes_on});
+using tidypool::scheduler::entry;
+
+tidypool::scheduler::atomic_result tidypool_atomic(
+    const tidypool::scheduler::atomic_call& call) noexcept {
+  const entry in;
+  return in ? in->memory().operate(call) : performed(call);
 }
 
-// An operation that leaves the value as it was is a read, whatever it is called. That is how a spin
-// on test_and_set or compare_exchange is known for one.
-void tidypool_after_atomic(const void* address, bool changed) noexcept {
-  const tidypool::scheduler::entry in;
-  if (!in) return;
-  in->log().saw_atomics = true;
-  tidypool::scheduler::object& record = in->object_at(address);
-  in->trace_step(changed ? "writes" : "reads", "atomic", &record);
-  if (changed) {
-    in->write(record);
-  } else {
-    in->read(record);
-    ++in.self().reads_in_a_row;
-  }
+void tidypool_fence(tidypool::scheduler::order how) noexcept {
+  if (const entry in; in) in->memory().fence(how);
+}
+
+void tidypool_access(const void* address, std::size_t size, bool writes, const void* caller) noexcept {
+  if (const entry in; in && size > 0) in->memory().touch(address, size, writes, caller);
+}
+
+void tidypool_acquire(const void* edge) noexcept {
+  if (const entry in; in) in->acquire(edge);
+}
+
+void tidypool_release(const void* edge) noexcept {
+  if (const entry in; in) in->release(edge);
 }

@@ -28,21 +28,31 @@ long failure(int error) {
   return -1;
 }
 
-long futex_wait(const entry& in, const int* word, int expected, instant deadline, unsigned mask) {
+void pass_barrier(const entry& in) {
+  if (in->known_memory() != nullptr) in->memory().barrier();
+}
+
+long futex_wait(const entry& in, const int* word, int expected, instant deadline, unsigned mask,
+                bool in_libcxx = false) {
   object& record = in->object_at(word);
   in->reach({.what = &begins_awaiting_word, .on = &record});
   in->write(record);
-  if (__atomic_load_n(word, __ATOMIC_RELAXED) != expected) return failure(EAGAIN);
+  // libc++ reads the word with an acquire that is not seen, so it would not have read an old value.
+  const bool is_misled = in.self().has_read_stale && in_libcxx;
+  pass_barrier(in);
+  if (is_misled || __atomic_load_n(word, __ATOMIC_RELAXED) != expected) return failure(EAGAIN);
   const move how = in->reach({.what = &awaits_word,
                               .on = &record,
                               .ready = not_by_itself,
                               .deadline = deadline,
                               .detail = &mask});
+  pass_barrier(in);
   return how == move::run ? 0 : failure(ETIMEDOUT);
 }
 
 long futex_wake(const entry& in, const int* word, int most, unsigned mask) {
   object& record = in->object_at(word);
+  pass_barrier(in);
   const auto matches = [&](const thread& someone) {
     return someone.next.what == &awaits_word && someone.next.on == &record &&
            (*static_cast<const unsigned*>(someone.next.detail) & mask) != 0;
@@ -85,7 +95,7 @@ long futex(const entry& in, const int* word, int operation, int value, const tim
   switch (operation & FUTEX_CMD_MASK) {
     case FUTEX_WAIT:
       if (!is_length(time)) return failure(EINVAL);
-      if (is_safety_net(time, caller)) time = nullptr;
+      if (is_safety_net(time, caller)) return futex_wait(in, word, value, never, FUTEX_BITSET_MATCH_ANY, true);
       return futex_wait(in, word, value, deadline_after(time), FUTEX_BITSET_MATCH_ANY);
     case FUTEX_WAIT_BITSET:
       if (!is_length(time) || mask == 0) return failure(EINVAL);
@@ -127,8 +137,10 @@ TIDYPOOL_HOOK __attribute__((no_sanitize("address"))) long syscall(long number, 
         return sched_yield();
       case SYS_getrandom:
         return draw_bytes(entry(), first, second), second;
-      case SYS_getpid:
       case SYS_membarrier:
+        entry()->settle_memory();
+        break;
+      case SYS_getpid:
         break;
       default:
         process_is_spent = true;

@@ -18,6 +18,11 @@ void spend() {
   if (controlled != nullptr) process_is_spent = true;
 }
 
+void forget_mapping(const void* start, std::size_t size) {
+  spend();
+  if (const entry in; in->known_memory() != nullptr) in->memory().forget(start, size);
+}
+
 /// From now on, something other than the schedule's threads may end a wait.
 void open_to_the_world() {
   const entry in;
@@ -65,7 +70,6 @@ TIDYPOOL_BEFORE(signal, spend)
 TIDYPOOL_BEFORE(sigaltstack, spend)
 TIDYPOOL_BEFORE(mmap, spend)
 TIDYPOOL_BEFORE(mmap64, spend)
-TIDYPOOL_BEFORE(munmap, spend)
 TIDYPOOL_BEFORE(mremap, spend)
 TIDYPOOL_BEFORE(mprotect, spend)
 TIDYPOOL_BEFORE(madvise, spend)
@@ -85,9 +89,15 @@ TIDYPOOL_BEFORE(posix_spawnp, open_to_the_world)
 TIDYPOOL_BEFORE(popen, open_to_the_world)
 TIDYPOOL_BEFORE(system, open_to_the_world)
 
+TIDYPOOL_WEAK_HOOK int unmap_memory(void*, std::size_t) __asm__("munmap");
 TIDYPOOL_WEAK_HOOK int set_priority(int, id_t, int) __asm__("setpriority");
 TIDYPOOL_WEAK_HOOK int get_priority(int, id_t) __asm__("getpriority");
 TIDYPOOL_WEAK_HOOK int control_process(int, char*, long, long, long) __asm__("prctl");
+
+__attribute__((no_sanitize("address", "undefined"))) int unmap_memory(void* start, std::size_t size) {
+  if (controlled != nullptr) forget_mapping(start, size);
+  return TIDYPOOL_REAL_AS(decltype(&unmap_memory), "munmap")(start, size);
+}
 
 int set_priority(int kind, id_t who, int niceness) {
   spend();

@@ -31,7 +31,8 @@ bool enter_controlled_guard(const entry& in, const int* guard) {
 }
 
 void leave_guard(int* guard, int state) {
-  if (const entry in; in) {
+  const entry in;
+  if (in) {
     object& record = in->object_at(guard);
     record.owner = nullptr;
     in->write(record);
@@ -41,6 +42,7 @@ void leave_guard(int* guard, int state) {
     sanitizer::release(guard);
   }
   const int before = __atomic_exchange_n(guard, state, __ATOMIC_RELEASE);
+  if (in && in->known_memory() != nullptr) in->memory().release_store(guard);
   if (before == guard_awaited) real_syscall(SYS_futex, word(guard), FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "proptests/scheduler/runtime/memory/shadow.hpp"
+#include "proptests/scheduler/runtime/memory/weak_memory.hpp"
+#include "proptests/scheduler/runtime/thread.hpp"
+
+namespace tidypool::scheduler {
+
+class engine;
+
+/// What instrumented code does in one schedule. All of it is for the running thread.
+class memory {
+ public:
+  /// How many loads in a row may read an old value, or weak exchanges fail for no reason.
+  static constexpr unsigned most_stale_in_a_row = 8;
+
+  explicit memory(engine& owner) : engine_(owner) {}
+
+  // atomic_operations.cpp
+  atomic_result operate(const atomic_call&);
+  void fence(order);
+  /// As the kernel's barrier in a futex call: it shows stores, and orders no plain access.
+  void barrier();
+  /// A static's guard, which the scheduler itself has just written.
+  void release_store(void* byte);
+
+  // plain_accesses.cpp
+  void touch(const void* address, std::size_t size, bool writes, const void* caller);
+  void free(const void* block, std::size_t size);
+  /// Memory that will serve another object, though nothing orders the two.
+  void forget(const void* start, std::size_t size);
+  [[noreturn]] void fail_as_freed(const void* address, const std::string& deed);
+
+  weak_memory model;
+
+ private:
+  struct traced_access {
+    access made;
+    unsigned stack;
+  };
+
+  weak_memory::store* stale_store(const atomic_call&, weak_memory::location&);
+  bool fails_for_no_reason(const atomic_call&, wide value);
+  atomic_result load(const atomic_call&, weak_memory::location&, weak_memory::store&);
+  atomic_result modify(const atomic_call&, weak_memory::location&);
+  void trace(const atomic_call&, std::string_view verb, const std::string& rest,
+             line_kind = line_kind::step);
+
+  void watch_for_spinning(const void* address, bool writes);
+  void record(const void* address, std::size_t size, bool writes, bool atomic, const void* caller);
+  access own_access(bool writes, bool atomic, const void* caller);
+  void on_race(std::uintptr_t address, const access& earlier, const access& later);
+  bool is_watched(const void* start, std::size_t size) const;
+
+  engine& engine_;
+  shadow shadow_;
+  bool sees_plain_accesses_ = false;
+  object fences_;
+  // Of the address that the report is about.
+  std::vector<traced_access> watched_accesses_;
+  traced_access watched_free_{};
+};
+
+}  // namespace tidypool::scheduler
