@@ -34,4 +34,20 @@ foreach(name atomics memory)
 endforeach()
 
 include(instrument.cmake)
+
+# A future is handed over by atomics inside the pool, so an instrumented program gets this copy.
+get_target_property(pool_type tidypool TYPE)
+if(pool_type STREQUAL STATIC_LIBRARY AND NOT TIDYPOOL_SANITIZER)
+  get_target_property(pool_sources tidypool SOURCES)
+  list(TRANSFORM pool_sources PREPEND ${PROJECT_SOURCE_DIR}/core/ REGEX "^src/")
+  add_library(tidypool_instrumented_pool STATIC ${pool_sources})
+  target_include_directories(tidypool_instrumented_pool PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  target_link_libraries(tidypool_instrumented_pool PRIVATE tidypool_atomics)
+  tidypool_instrument_options(tidypool_instrumented_pool ON)
+  set_target_properties(tidypool_instrumented_pool PROPERTIES POSITION_INDEPENDENT_CODE ON
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_NAME instrumented_pool)
+  add_library(tidypool::instrumented_pool ALIAS tidypool_instrumented_pool)
+  install(TARGETS tidypool_instrumented_pool EXPORT tidypool)
+endif()
+
 install(FILES instrument.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)

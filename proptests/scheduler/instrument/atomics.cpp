@@ -1,6 +1,7 @@
 // Stands in for ThreadSanitizer's runtime. With -fsanitize=thread the compiler turns each atomic
 // operation into a call, and here each call goes to the scheduler.
 
+#include <cstring>
 #include <utility>
 
 #include "proptests/scheduler/instrument/calls.hpp"
@@ -9,6 +10,9 @@
 #pragma weak tidypool_fence
 #pragma weak tidypool_acquire
 #pragma weak tidypool_release
+
+// Each module has its own, and so is watched as it has asked.
+#pragma GCC visibility push(hidden)
 
 namespace tidypool::scheduler {
 namespace {
@@ -121,7 +125,7 @@ T found(atomic_result result) {
   }
 
 // memory.cpp has the real ones, for a target that asks for them.
-#define TIDYPOOL_UNWATCHED __attribute__((weak, visibility("hidden")))
+#define TIDYPOOL_UNWATCHED __attribute__((weak))
 #define TIDYPOOL_PLAIN_ACCESSES(bytes) \
   TIDYPOOL_UNWATCHED void __tsan_read##bytes(void*) {} \
   TIDYPOOL_UNWATCHED void __tsan_write##bytes(void*) {} \
@@ -158,7 +162,7 @@ void __tsan_mutex_post_unlock(void*, unsigned) {}
 void __tsan_mutex_pre_signal(void*, unsigned) {}
 void __tsan_mutex_post_signal(void*, unsigned) {}
 
-// GCC cannot be told to leave out these calls.
+// Not every compiler can be told to leave out these calls.
 TIDYPOOL_PLAIN_ACCESSES(1)
 TIDYPOOL_PLAIN_ACCESSES(2)
 TIDYPOOL_PLAIN_ACCESSES(4)
@@ -167,6 +171,16 @@ TIDYPOOL_PLAIN_ACCESSES(16)
 TIDYPOOL_UNWATCHED void __tsan_read_range(void*, std::size_t) {}
 TIDYPOOL_UNWATCHED void __tsan_write_range(void*, std::size_t) {}
 TIDYPOOL_UNWATCHED void __tsan_vptr_update(void**, void*) {}
+TIDYPOOL_UNWATCHED void __tsan_vptr_read(void**) {}
+TIDYPOOL_UNWATCHED void* __tsan_memcpy(void* to, const void* from, std::size_t size) {
+  return std::memcpy(to, from, size);
+}
+TIDYPOOL_UNWATCHED void* __tsan_memmove(void* to, const void* from, std::size_t size) {
+  return std::memmove(to, from, size);
+}
+TIDYPOOL_UNWATCHED void* __tsan_memset(void* to, int byte, std::size_t size) {
+  return std::memset(to, byte, size);
+}
 void __tsan_func_entry(void*) {}
 void __tsan_func_exit() {}
 void __tsan_init() {}
@@ -174,3 +188,5 @@ void __tsan_init() {}
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
 
 }  // namespace tidypool::scheduler
+
+#pragma GCC visibility pop

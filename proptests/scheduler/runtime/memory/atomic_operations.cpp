@@ -179,7 +179,8 @@ void memory::barrier() {
 }
 
 void memory::release_store(void* byte) {
-  const atomic_call call{.address = byte, .size = 1, .does = atomic_call::store};
+  atomic_call call{};
+  call.address = byte, call.size = 1, call.does = atomic_call::store;
   model.forget(byte, 1);
   weak_memory::location& place = model.locate(call, value_at(call));
   model.write(engine_.running().number, place, value_at(call), order::release, false);

@@ -6,6 +6,7 @@
 
 #include "proptests/scheduler/runtime/memory/shadow.hpp"
 #include "proptests/scheduler/runtime/memory/weak_memory.hpp"
+#include "proptests/scheduler/runtime/run_log.hpp"
 #include "proptests/scheduler/runtime/thread.hpp"
 
 namespace tidypool::scheduler {

@@ -75,7 +75,7 @@ std::size_t weak_memory::oldest_readable(unsigned thread, const location& place,
 
 bool weak_memory::read(unsigned thread, store& one, order how) {
   view& reader = view_of(thread);
-  vector_clock& learner = acquires(how) ? reader.now : reader.for_acquire_fence;
+  vector_clock& learner = is_acquire(how) ? reader.now : reader.for_acquire_fence;
   learner.join(one.released);
   if (one.unseen) learner.join(*one.unseen);
   if (std::ranges::count(one.seen, thread, &std::pair<std::uint16_t, moment>::first) == 0) {
@@ -90,22 +90,22 @@ weak_memory::store& weak_memory::write(unsigned thread, location& place, wide va
                                        bool updates) {
   view& writer = view_of(thread);
   store made{.value = value,
-             .released = releases(how) ? writer.now : writer.at_release_fence,
+             .released = is_release(how) ? writer.now : writer.at_release_fence,
              .seen = {{thread, writer.now.ordered(thread)}},
              .thread = static_cast<std::uint16_t>(thread),
              .how = how};
   if (updates) made.released.join(place.stores.back().released);
   if (how == order::seq_cst) made.published = fenced_.fence;
-  if (releases(how)) writer.now.tick(thread);
+  if (is_release(how)) writer.now.tick(thread);
   if (place.stores.size() == most_stores) place.stores.erase(place.stores.begin());
   return place.stores.emplace_back(std::move(made));
 }
 
 void weak_memory::fence(unsigned thread, order how) {
   view& own = view_of(thread);
-  if (acquires(how)) own.now.join(own.for_acquire_fence);
+  if (is_acquire(how)) own.now.join(own.for_acquire_fence);
   if (how == order::seq_cst) exchange_views(thread);
-  if (!releases(how)) return;
+  if (!is_release(how)) return;
   own.at_release_fence = own.now;
   own.now.tick(thread);
 }

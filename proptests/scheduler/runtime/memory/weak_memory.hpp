@@ -87,7 +87,7 @@ class weak_memory {
   vector_clock settled_;  // All that is visible to everyone.
 };
 
-constexpr bool acquires(order how) { return how != order::relaxed && how != order::release; }
-constexpr bool releases(order how) { return how >= order::release; }
+constexpr bool is_acquire(order how) { return how != order::relaxed && how != order::release; }
+constexpr bool is_release(order how) { return how >= order::release; }
 
 }  // namespace tidypool::scheduler

@@ -5,7 +5,6 @@ tidypool_test(instrumented_test LIBRARIES tidypool::check rc11 GTest::gmock SOUR
   instrumented_test.cpp litmus_test.cpp)
 tidypool_instrument(instrumented_test)
 
-# The pool that it links is not instrumented, as a user's would not be.
 tidypool_test(memory_test LIBRARIES tidypool::check tidypool::tidypool GTest::gmock SOURCES
   library_test.cpp races_test.cpp structures_test.cpp)
 tidypool_instrument(memory_test MEMORY)

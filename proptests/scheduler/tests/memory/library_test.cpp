@@ -143,7 +143,7 @@ TEST(NoFalseAlarm, ThroughStringsStreamsAndASharedMutex) {
   });
 }
 
-TEST(NoFalseAlarm, ThroughThePoolThoughItIsNotInstrumented) {
+TEST(NoFalseAlarm, ThroughThePool) {
   expect_no_alarm([] {
     thread_pool pool({.core_size = 2});
     std::string text;
