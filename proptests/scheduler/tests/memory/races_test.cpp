@@ -138,7 +138,10 @@ TEST(IgnoredRace, LeadsToItsLostUpdateWhichReplaysWithNoSetting) {
 TEST(IgnoredRace, LetsASpinOnAVolatileEnd) {
   const auto body = [] {
     volatile bool started = false;
-    const std::jthread worker([&] { std::this_thread::sleep_for(1s), started = true; });
+    const std::jthread worker([&] {
+ std::this_thread::sleep_for(1s);
+ started = true;
+ });
     while (!started) {
     }
   };
