@@ -47,7 +47,7 @@ exit_code carry_out(const invocation& call) {
   const auto began = std::chrono::steady_clock::now();
   outcome result = call.chosen->action->run(call.shared);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-  if (about.seeded) result.fields["seed"] = call.shared.seed;
+  if (about.seeded) result.fields.emplace("seed", call.shared.seed);
   if (result.suites.empty()) result.suites.push_back({result.subject, result.report, took.count()});
   if (!call.junit.empty())
     result.files.emplace_back(call.junit, as_junit(result.suites, about.name));

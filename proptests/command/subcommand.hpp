@@ -75,6 +75,7 @@ struct description {
   bool seeded = false;        // Takes --seed. Its text must say which seed it used.
   bool takes_driver = false;  // Takes "-- DRIVER...".
   bool judges = true;         // Has a verdict to print, and so takes --json, --junit and --ignore.
+  bool runs_any_program = false;  // What follows "--" is no driver, and makes no promises.
 };
 
 struct entry {

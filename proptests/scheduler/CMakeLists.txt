@@ -10,6 +10,7 @@ set_target_properties(tidypool_scheduler PROPERTIES POSITION_INDEPENDENT_CODE ON
 install(DIRECTORY include/ TYPE INCLUDE)
 
 add_subdirectory(instrument)
+add_subdirectory(preload)
 if(TIDYPOOL_TESTS)
   add_subdirectory(tests)
 endif()

@@ -40,6 +40,8 @@ struct job {
   std::string unnamed{};
   /// Gives each schedule a process of its own, which is slow and right by construction.
   bool always_forks = false;
+  /// The body is a process's whole life, which ends in `exit`.
+  bool is_whole_program = false;
   /// Finding files and lines takes a while, which is wasted on a report that nobody will read.
   bool shows_places = true;
 };

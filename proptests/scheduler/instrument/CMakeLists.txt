@@ -51,3 +51,30 @@ if(pool_type STREQUAL STATIC_LIBRARY AND NOT TIDYPOOL_SANITIZER)
 endif()
 
 install(FILES instrument.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)
+
+function(install_pkg_config pc_name pc_description cflags libs)
+  file(RELATIVE_PATH pc_to_include
+    ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  list(JOIN cflags " " pc_cflags)
+  list(JOIN libs " " pc_libs)
+  configure_file(package.pc.in ${pc_name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${pc_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+# One set of flags for both compilers. -Wp hands an option to the compiler past its driver, which
+# would link the real runtime.
+set(cflags -Wp,-fsanitize=thread,-U__SANITIZE_THREAD__ -Wno-unknown-warning-option -Wno-tsan
+  -fno-lto -fno-optimize-sibling-calls -include\${includedir}/${weak_exchange})
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  list(APPEND cflags -mcx16)
+endif()
+set(libs -ltidypool_atomics -pthread)
+if(TARGET tidypool_instrumented_pool)
+  list(PREPEND libs -ltidypool_instrumented_pool)
+endif()
+install_pkg_config(tidypool-check "Explores the interleavings of C++ code"
+  "-I\${includedir};-std=c++20;-pthread;-fno-optimize-sibling-calls" "-ltidypool_check;-pthread")
+install_pkg_config(tidypool-instrument "Shows atomic operations to tidypool's scheduler"
+  "${cflags}" "${libs}")
+install_pkg_config(tidypool-instrument-memory "Shows every access to tidypool's scheduler"
+  "${cflags};${memory_compile_flags}" "${libs};-ltidypool_memory;${memory_link_flags}")

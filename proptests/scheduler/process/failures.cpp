@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <typeinfo>
@@ -52,7 +53,11 @@ std::string describe_exception() {
 void on_exit_call(int status, void*) {
   if (engine::active == nullptr) return;
   const entry in;
-  in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
+  const bool is_whole = in->settings().whole_program;
+  if (!is_whole) in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
+  std::fflush(nullptr);
+  if ((status & 0xff) == 0) in->finish();
+  in->fail("exit_status", "the program exits with status " + std::to_string(status & 0xff), "calls exit here");
 }
 
 /// It lets the signal end the process all the same.

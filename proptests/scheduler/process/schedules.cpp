@@ -34,9 +34,16 @@ void* run_body(void* argument) {
   return nullptr;
 }
 
+/// A program that has started no thread so far has none to start, unless it draws lots.
+bool stays_alone(const errand& task, const run_log& log) {
+  const std::uint64_t tries = log.choices.size == 0 && log.schedules == 1 ? 1 : 16;
+  return task.setup.whole_program && !log.saw_second_thread && log.schedules >= tries;
+}
+
 /// Returns false at the end of the search.
 bool begin_next(const errand& task, run_log& log) {
-  const std::optional<std::uint64_t> index = task.strategy->begin();
+  const std::optional<std::uint64_t> index =
+      stays_alone(task, log) ? std::nullopt : task.strategy->begin();
   log.begun = index.has_value();
   if (!index) {
     if (log.end == ending::none) log.end = ending::sampled;
@@ -69,7 +76,7 @@ void note_short_life(run_log& log, std::uint64_t schedules) {
   if (!log.begun && !begin_next(task, log)) return;
   std::unique_ptr<switcher> made = task.setup.fibers ? make_fibers(log) : nullptr;
   switcher& seats = *(made ? made : made = make_baton(log)).release();
-  assignment next{task.work, task.work.first, !gtest_has_failed()};
+  assignment next{task.work, task.work.first, !task.setup.whole_program && !gtest_has_failed()};
 
   // The first schedule shows which seats are needed.
   const bool may_save = heap::open() && !task.work.always_forks && log.schedules > 0;

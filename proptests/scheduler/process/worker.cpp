@@ -111,8 +111,16 @@ void worker::look_in(bool hung_up) {
   put_down();
   if (log_->end == ending::renewed) return start();
   if (log_->end != ending::none) return;
+  const bool exits = task_.setup.whole_program && WIFEXITED(status);  // By _exit, or after exec.
+  if (exits && WEXITSTATUS(status) == 0) {
+    ++log_->schedules_ended;
+    log_->begun = false;
+    if (log_->racy_code.size == 0) return start();
+    log_->end = ending::learnt;
+    return;
+  }
   log_->end = ending::failed;
-  log_->broken.append(std::string_view("crash"));
+  log_->broken.append(std::string_view(exits ? "exit_status" : "crash"));
   log_->message.append(mention(log_->running) + ' ' + cause_of_death(status));
 }
 

@@ -6,6 +6,7 @@
 #include "proptests/report/text.hpp"
 #include "proptests/scheduler/report/layout.hpp"
 #include "proptests/scheduler/runtime/memory/memory.hpp"
+#include "proptests/scheduler/runtime/sanitizer.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -22,9 +23,22 @@ std::string replay_line(const job& work, const std::string& token) {
   return work.replay_command + ' ' + token + work.replay_arguments;
 }
 
-constexpr std::string_view atomics_unseen =
-    "\nAtomics were not seen, as in shared_ptr or counting_semaphore: that takes "
-    "tidypool_instrument.";
+std::string what_was_not_seen(const totals& seen) {
+  std::string lines;
+  if (seen.saw_sanitizers_atomics && !seen.saw_atomics) {
+    lines += "\nUnder ThreadSanitizer every load read the newest store.";
+  } else if (!seen.saw_atomics) {
+    lines += sanitizer::watches_threads()
+                 ? "\nAtomics were not seen: that takes a shared ThreadSanitizer runtime, and code built for it."
+                 : "\nAtomics were not seen, as in shared_ptr or counting_semaphore: that takes tidypool_instrument.";
+  }
+  if (!seen.whole_program) return lines;
+  lines += "\nUncontended locks of Rust and GLib are inline atomics, and were not seen.";
+  if ((seen.modes & no_early_timeouts) != 0) {
+    lines += "\nNo wait timed out while a thread could run: that takes --early-timeouts.";
+  }
+  return lines;
+}
 
 std::string left_out_of_the_model(const totals& seen) {
   if ((seen.modes & sequential) != 0) return "\nEvery load read the newest store, whatever its order.";
@@ -54,7 +68,9 @@ void totals::add(const run_log& log) {
   schedules += log.schedules;
   marks |= log.marks;
   std::ranges::transform(tallies, log.tallies, tallies.begin(), std::plus());
+  saw_second_thread |= log.saw_second_thread;
   saw_atomics |= log.saw_atomics;
+  saw_sanitizers_atomics |= log.saw_sanitizers_atomics;
   went_fair |= log.went_fair;
 }
 
@@ -67,7 +83,7 @@ result plain_result(check::verdict verdict, std::string_view message) {
 result conclude_sample(const totals& seen, std::string_view how) {
   std::string message =
       "nothing failed in " + seen.ran + " (" + std::string(how) + "): a sample, not a proof";
-  if (!seen.saw_atomics) message += atomics_unseen;
+  message += what_was_not_seen(seen);
   return plain_result(check::verdict::pass, message);
 }
 
@@ -104,7 +120,7 @@ result conclude_exhaustive(const totals& seen, std::span<const coverage> parts,
         "\nThe reduction assumes that threads share memory only under locks or through "
         "instrumented atomics.";
   }
-  if (!seen.saw_atomics) message += atomics_unseen;
+  message += what_was_not_seen(seen);
   result done = plain_result(check::verdict::pass, message);
   done.exhausted = true;
   return done;

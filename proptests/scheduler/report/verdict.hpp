@@ -20,7 +20,10 @@ struct totals {
   std::uint64_t marks = 0;
   decltype(result::tallies) tallies{};
   unsigned modes = 0;
+  bool whole_program = false;
+  bool saw_second_thread = false;
   bool saw_atomics = false;
+  bool saw_sanitizers_atomics = false;
   bool went_fair = false;
   /// "10,000 schedules in shard 1/2"
   std::string ran{};

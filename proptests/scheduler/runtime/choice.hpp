@@ -62,13 +62,25 @@ struct position {
   std::uint64_t state;
 };
 
+/// A step that a thread is about to take.
+struct event {
+  /// Equal where like threads do the same to the same object, from the same code.
+  std::uint64_t kind;
+  const void* object;
+  /// It changes whenever that object is written.
+  const std::uint64_t* version;
+};
+
 struct option {
   std::uint16_t thread;
   move how;
   /// Takes the turn from a thread that could go on, or is unfair, early or spurious.
   bool preempts;
+  /// If the step is sure to be another try in vain: the thread that has the lock.
+  std::optional<std::uint16_t> holder;
   /// Stands for all that the thread has done and seen.
   std::uint64_t history;
+  const event* next;
 };
 
 /// Which thread goes next?

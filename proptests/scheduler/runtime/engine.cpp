@@ -2,8 +2,11 @@
 
 #include "proptests/scheduler/runtime/engine.hpp"
 
+#include <sys/auxv.h>
+
 #include <algorithm>
 #include <cfenv>
+#include <cstring>
 #include <system_error>
 
 #include "proptests/scheduler/runtime/heap.hpp"
@@ -15,6 +18,15 @@ namespace {
 constexpr unsigned most_side_steps = 10'000;  // Past it, the thread may be spinning.
 constexpr std::size_t most_threads = 10'000;
 constexpr std::size_t usual_threads = 8;
+
+/// Every std::thread has the same routine, and an argument whose table of virtuals tells its type.
+std::uint64_t family_of(void* (*routine)(void*), const void* argument) {
+  std::uintptr_t table = 0;
+  if (heap::owns(argument) && std::uintptr_t(argument) % sizeof table == 0) std::memcpy(&table, argument, sizeof table);
+  const std::uintptr_t executable = getauxval(AT_PHDR);
+  constexpr std::uintptr_t largest_executable = 1 << 30;
+  return mix(std::uintptr_t(routine), table - executable < largest_executable ? table : 0);
+}
 
 }  // namespace
 
@@ -44,7 +56,7 @@ void engine::run(void* (*body)(void*), void* argument) {
 
 thread* engine::find(pthread_t handle) {
   for (auto newest = threads_.rbegin(); newest != threads_.rend(); ++newest) {
-    if ((*newest)->handle == handle) return newest->get();
+    if ((*newest)->handle == handle || (*newest)->alias == handle) return newest->get();
   }
   return nullptr;
 }
@@ -59,6 +71,9 @@ thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack
   child.argument = argument;
   child.life.owner = &child;
   child.next = {.what = &goes_on};
+  child.pending.version = &child.history;
+  child.family = family_of(routine, argument);
+  log_.saw_second_thread |= child.number > 0;
   child.last_step = steps_;
   child.rounding = std::fegetround();
   child.signal_mask = signal_mask_;
@@ -120,6 +135,10 @@ void engine::finish() {
   for (;;) switcher_.pass(*running_->seat, switcher_.host());
 }
 
+void engine::acquire_all_ends() {
+  for (const auto& someone : threads_) acquire(&someone->life);
+}
+
 // The kernel would not give its id to the next thread, as the same seat would.
 void engine::retire(thread& ended) {
   if (ended.id == 0 && ended.number != 0) switcher_.vacate(*ended.seat);
@@ -138,7 +157,7 @@ void engine::apply_signal_mask(std::uint64_t mask) {
 // a token that does not name them replays with them or without.
 move engine::reach(const intent& step) {
   thread& self = *running_;
-  self.next = step;
+  intend(self, step);
   const bool blocked = !self.can_run();
   const bool side_step =
       self.initialising > 0 && !blocked && !step.what->polls && self.side_steps < most_side_steps;
@@ -153,6 +172,18 @@ move engine::reach(const intent& step) {
   absorb(static_cast<unsigned>(self.next.what->code));
   if (step.what->hides_accesses) read_everything();
   return conclude_wait(self, blocked);
+}
+
+// Unoptimised code calls every hook from the same place, so the depth of the call counts too.
+void engine::intend(thread& self, const intent& step) {
+  self.next = step;
+  self.pending = {0, nullptr, &self.history};
+  if (step.on == nullptr) return;
+  const void* const caller =
+      step.caller != nullptr ? step.caller : static_cast<const void* const*>(self.hook_frame)[1];
+  const std::uint64_t depth = std::uintptr_t(self.outer_frame) - std::uintptr_t(self.hook_frame);
+  const std::uint64_t site = (std::uintptr_t(caller) + (depth << 40)) * 31 + std::uintptr_t(step.on->address);
+  self.pending = {mix(site + self.family, std::exchange(self.last_site, site)), step.on->address, &step.on->history};
 }
 
 void engine::pass_turn(thread& self, const thread& next) {

@@ -51,6 +51,7 @@ class engine {
   void end(thread& self);
   /// Ends the schedule as a pass, and leaves every thread where it is.
   [[noreturn]] void finish();
+  void acquire_all_ends();
   /// The thread has ended and is joined or detached, so its id may be used again.
   void retire(thread&);
   void note_signal_mask();
@@ -134,6 +135,7 @@ class engine {
 
  private:
   void enter(thread&);
+  void intend(thread& self, const intent&);
   void pass_turn(thread& self, const thread& next);
   void apply_signal_mask(std::uint64_t);
   void absorb(std::uint64_t fact);
@@ -197,6 +199,10 @@ class engine {
   std::vector<option> options_;
   std::optional<std::size_t> runs_on_;
 };
+
+/// A program that has this decides what pthread_create does outside a schedule.
+[[gnu::weak, gnu::visibility("hidden")]] extern int (*const start_outside_a_schedule)(
+    pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
 
 /// Set while a thread of a schedule runs the program's code. Otherwise hooks call the real thing.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local thread* controlled = nullptr;

@@ -56,6 +56,8 @@ __attribute__((no_sanitize("address", "undefined"))) void* real_function::find()
   return found;
 }
 
+std::span<real_function> real_functions() { return {__start_tidypool_real, __stop_tidypool_real}; }
+
 long real_syscall(long number, long first, long second, long third, long fourth, long fifth,
                   long sixth) {
   return TIDYPOOL_REAL(syscall)(number, first, second, third, fourth, fifth, sixth);

@@ -3,6 +3,7 @@
 // The way past the hooks, to libc and the kernel.
 
 #include <cstdint>
+#include <span>
 
 namespace tidypool::scheduler {
 
@@ -18,6 +19,8 @@ struct alignas(16) real_function {
   }
   void* find();
 };
+
+std::span<real_function> real_functions();
 
 /// Set by a call that changes what only a new process can put back.
 inline constinit bool process_is_spent = false;

@@ -46,6 +46,8 @@ struct run_log {
   std::uint64_t tallies[64];
   ending end;
   bool saw_atomics;
+  bool saw_sanitizers_atomics;
+  bool saw_second_thread;
   /// Real nanoseconds that were spent waiting for the outside world, in vain.
   std::int64_t waited_outside;
 

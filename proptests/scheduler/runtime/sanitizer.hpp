@@ -27,6 +27,8 @@ namespace tidypool::scheduler::sanitizer {
 
 inline bool present() { return __sanitizer_print_stack_trace != nullptr; }
 
+inline bool watches_threads() { return __tsan_acquire != nullptr; }
+
 inline void acquire(const void* edge) {
   if (__tsan_acquire != nullptr) __tsan_acquire(const_cast<void*>(edge));
 }
@@ -50,7 +52,7 @@ inline bool forbids(const void* address) {
 
 /// Lets ThreadSanitizer see that the program uses an object, which may race with its freeing.
 inline void show_read(const void* address) {
-  if (__tsan_acquire == nullptr) return;
+  if (!watches_threads()) return;
   look();
   __tsan_read1(const_cast<void*>(address));
   look_away();

@@ -30,6 +30,7 @@ struct setup {
   std::chrono::milliseconds patience{};
   scheduler::epochs epochs{};
   bool fibers = true;
+  bool whole_program = false;
   /// Write the trace, up to this step.
   std::uint64_t steps_to_trace = 0;
   /// If set, the trace has stacks. A long one has them only near its ends, and near this step.

@@ -73,6 +73,8 @@ struct action {
   /// The code around the step probably uses atomics that the scheduler cannot see.
   bool hides_accesses = false;
   bool wakes_spuriously = false;
+  /// It tries a lock again that it has just failed to get.
+  bool retries = false;
   /// The name of a call that something outside the process may end.
   const char* outside = nullptr;
 };
@@ -104,6 +106,8 @@ class thread {
   std::uint16_t number = 0;
   scheduler::seat* seat = nullptr;
   pthread_t handle{};
+  /// Another handle by which the program knows it.
+  pthread_t alias{};
   /// Its id in the kernel, once the program has asked.
   pid_t id = 0;
   std::string name;
@@ -120,6 +124,11 @@ class thread {
   std::vector<std::pair<void (*)(void*), void*>> destructors;  // Of its thread_local variables.
 
   intent next;
+  event pending{};
+  /// Equal for threads that were started to do the same.
+  std::uint64_t family = 0;
+  std::uint64_t last_site = 0;
+  const object* last_failed_try = nullptr;
   /// What it was last seen to do, for the report of a livelock.
   std::string shown;
   /// The program's frames lie between these two.

@@ -41,7 +41,11 @@ class least {
 };
 
 option option_of(const thread& someone, move how) {
-  return {someone.number, how, how != move::notify, someone.history};
+  option made{someone.number, how, how != move::notify, {}, someone.history, &someone.pending};
+  if (someone.next.what->retries && someone.next.on->owner != nullptr) {
+    made.holder = someone.next.on->owner->number;
+  }
+  return made;
 }
 
 /// Turns of one length could always end with the same lock held.
@@ -84,7 +88,7 @@ void engine::offer_turn(const intent& step) {
     ++self.side_steps;
     return;
   }
-  self.next = step;
+  intend(self, step);
   options_.assign({option_of(self, move::run)});
   options_[0].preempts = false;
   for (const thread* someone : live_) {

@@ -50,6 +50,7 @@ outcome runner::outcome_of(const run_log& log, const std::string& payload) const
           .output = {},
           .by_sanitizer = log.by_sanitizer,
           .read_clock = log.read_clock,
+          .saw_second_thread = log.saw_second_thread,
           .faithful = true,
           .settled = log.settled,
           .marks = log.marks,

@@ -20,6 +20,7 @@ struct outcome {
   std::string output;
   bool by_sanitizer;
   bool read_clock;
+  bool saw_second_thread;
   /// A replay took the steps that its token was made from.
   bool faithful;
   std::uint64_t settled;

@@ -1,90 +1,11 @@
 #include <algorithm>
-#include <vector>
 
+#include "proptests/scheduler/search/conflicts.hpp"
+#include "proptests/scheduler/search/priorities.hpp"
 #include "proptests/scheduler/search/strategies.hpp"
 
 namespace tidypool::scheduler {
 namespace {
-
-/// The same numbers on every platform, which the standard's distributions do not promise.
-class dice {
- public:
-  explicit dice(std::uint64_t seed = 0) : seed_(seed) {}
-
-  std::uint64_t below(std::uint64_t limit) {
-    const std::uint64_t bits = mix(++rolls_, seed_);
-    return limit >> 32 != 0 ? bits % limit : (bits >> 32) * limit >> 32;
-  }
-  bool one_in(std::uint64_t odds) { return odds != 0 && below(odds) == 0; }
-
-  std::uint64_t among(std::initializer_list<std::uint64_t> values) {
-    return values.begin()[below(values.size())];
-  }
-
-  /// The index of an option of that kind, each as likely as any other.
-  std::optional<std::size_t> option_that(move how, std::span<const option> options) {
-    const auto count = static_cast<std::uint64_t>(std::ranges::count(options, how, &option::how));
-    if (count == 0) return std::nullopt;
-    std::uint64_t skip = below(count);
-    for (std::size_t index = 0;; ++index) {
-      if (options[index].how == how && skip-- == 0) return index;
-    }
-  }
-
- private:
-  std::uint64_t seed_;
-  std::uint64_t rolls_ = 0;
-};
-
-/// Probabilistic concurrency testing (Burckhardt and others, 2010): the thread with the highest
-/// priority runs, and at a few steps drawn in advance the running one drops below all others.
-class priorities {
- public:
-  explicit priorities(std::pmr::memory_resource& heap) : of_thread_(&heap), drops_(&heap) {}
-
-  /// In the first `stubborn` decisions, a thread that polls or sleeps keeps its place, as if all
-  /// below it were stalled. That reaches code which gives up after some tries.
-  void deal(dice& luck, std::uint64_t expected_length, unsigned stubborn) {
-    stubborn_ = stubborn;
-    of_thread_.clear();
-    lowest_ = 0;
-    drops_.resize(1 + luck.below(4));
-    for (std::uint64_t& step : drops_) step = luck.below(expected_length);
-  }
-
-  std::size_t pick(dice& luck, const decision& now, std::uint64_t position) {
-    const bool goes_on = now.options[now.usual].thread == now.at.thread;
-    // Dropping at every poll would never let a bounded spin run out.
-    const bool gives_way = !goes_on || luck.one_in(16);
-    const bool drops = (now.polling && gives_way) || std::ranges::count(drops_, position) > 0;
-    const bool stubborn = position < stubborn_;
-    const bool holds_on = stubborn && (now.polling || !goes_on);
-    if (drops && !holds_on) priority(luck, now.at.thread) = --lowest_;
-
-    std::size_t best = now.usual;
-    for (std::size_t index = 0; index < now.options.size(); ++index) {
-      const move how = now.options[index].how;
-      const bool competes = how == move::run || (stubborn && how == move::expire);
-      if (!competes) continue;
-      const std::int64_t rival = priority(luck, now.options[index].thread);
-      if (rival > priority(luck, now.options[best].thread)) best = index;
-    }
-    return best;
-  }
-
- private:
-  std::int64_t& priority(dice& luck, std::size_t thread) {
-    while (of_thread_.size() <= thread) {
-      of_thread_.push_back(static_cast<std::int64_t>(luck.below(1 << 30)));
-    }
-    return of_thread_[thread];
-  }
-
-  std::pmr::vector<std::int64_t> of_thread_;
-  std::int64_t lowest_ = 0;
-  unsigned stubborn_ = 0;
-  std::pmr::vector<std::uint64_t> drops_;
-};
 
 class sampler final : public chooser {
  public:
@@ -112,22 +33,45 @@ class sampler final : public chooser {
     switch_odds_ = luck_.among({1, 2, 4, 12});
     expiry_odds_ = luck_.among({0, 4, 16, 64});
     spurious_odds_ = luck_.among({0, 0, 8, 64});
-    by_priority_ = strategy_ == check::strategy::pct ||
-                   (strategy_ == check::strategy::mixed && index % 2 == 1);
+    way_ = strategy_ == check::strategy::mixed ? mixture[index % block_size] : strategy_;
+    takes_census_ = strategy_ == check::strategy::mixed ? index % block_size == 4
+                                                        : way_ == check::strategy::conflicts && index % 4 == 0;
+    if (takes_census_) conflicts_.forget();
+    if (way_ == check::strategy::conflicts) conflicts_.deal(luck_);
     // The schedule before gives the length to expect, but only in a block, which is never split.
     const std::uint64_t expected = index % block_size == 0 ? 8 << luck_.below(6) : position_ + 2;
-    if (by_priority_) priorities_.deal(luck_, expected, index % 16 == 15 ? 400 : 0);
+    if (way_ == check::strategy::pct) priorities_.deal(luck_, expected, index % 16 == 11 ? 400 : 0);
     position_ = 0;
     values_ = dice(mix(mix(seed_, 1), index));
     value_odds_ = values_.among({2, 4, 16, 64});
     // Real threads run for thousands of steps on end.
     steps_to_run_on_ = index % 256 == 12 ? 65'536 : index % 32 == 12 ? 4'096 : 0;
     guided_steps_ = guide_ && index % 2 == 0 ? values_.below(guides_length_ + 2) : 0;
+    // A back-off costs real time, and seldom has a fault at its end.
+    helps_holders_ = index % 16 != 11 && index % 16 != 2;
     return index;
   }
 
   std::size_t pick(const decision& now) override {
-    if (now.options.size() == 1) return 0;
+    std::size_t index = now.options.size() == 1 ? 0 : choose(now);
+    if (const auto holder = now.options[index].holder; holder && helps_holders_) {
+      const auto its = std::ranges::find(now.options, *holder, &option::thread);
+      if (its != now.options.end() && its->how == move::run) index = its - now.options.begin();
+    }
+    if (takes_census_) conflicts_.note(now.options[index]);
+    return index;
+  }
+
+  std::uint64_t answer(const question& now) override {
+    if (!now.preempts) return values_.below(now.count);
+    return values_.one_in(value_odds_) ? 1 + values_.below(now.count - 1) : 0;
+  }
+
+ private:
+  using enum check::strategy;
+  static constexpr check::strategy mixture[block_size] = {random, pct, random, pct, random, conflicts, conflicts, conflicts};
+
+  std::size_t choose(const decision& now) {
     const std::uint64_t position = position_++;
     if (now.step < guided_steps_) return guide_->pick(now);
     const move usual = now.options[now.usual].how;
@@ -145,18 +89,13 @@ class sampler final : public chooser {
       if (const auto waiter = luck_.option_that(move::spurious, now.options)) return *waiter;
     }
     if (usual == move::expire) return now.usual;
-    if (by_priority_) return priorities_.pick(luck_, now, position);
+    if (way_ == check::strategy::pct) return priorities_.pick(luck_, now, position);
+    if (way_ == check::strategy::conflicts) return conflicts_.pick(luck_, now);
     const bool can_go_on = now.options[now.usual].thread == now.at.thread;
     if (can_go_on && !luck_.one_in(switch_odds_)) return now.usual;
     return luck_.option_that(move::run, now.options).value();
   }
 
-  std::uint64_t answer(const question& now) override {
-    if (!now.preempts) return values_.below(now.count);
-    return values_.one_in(value_odds_) ? 1 + values_.below(now.count - 1) : 0;
-  }
-
- private:
   check::strategy strategy_;
   std::uint64_t seed_;
   lane part_;
@@ -167,8 +106,10 @@ class sampler final : public chooser {
   std::uint64_t switch_odds_ = 0;
   std::uint64_t expiry_odds_ = 0;
   std::uint64_t spurious_odds_ = 0;
-  bool by_priority_ = false;
+  check::strategy way_{};
+  bool takes_census_ = false, helps_holders_ = false;
   priorities priorities_;
+  scheduler::conflicts conflicts_;
   std::uint64_t position_ = 0;  // Decisions so far that had more than one option.
   dice values_;
   std::uint64_t value_odds_ = 0;

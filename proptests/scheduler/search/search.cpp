@@ -19,6 +19,10 @@
 namespace tidypool::scheduler {
 namespace {
 
+constexpr std::string_view no_second_thread =
+    "no second thread started, so there was nothing to interleave. The scheduler does not follow a "
+    "program into the processes that it starts, nor see threads that it makes by its own system calls";
+
 setup setup_of(const check::settings& settings) {
   const unsigned modes = (settings.early_timeouts ? 0U : no_early_timeouts) |
                          (settings.background_threads ? background_threads : 0U) |
@@ -67,7 +71,8 @@ class fresh_search {
     found.tallies = seen_.tallies;
     const bool stopped = !settings_.keep_going && !failures_.empty();
     const std::uint64_t end = stopped ? failures_.first_index() + 1 : shared_->stop_at;
-    found.report.schedules = !exhausts_ ? share_of(shard_, end) : stopped ? end : seen_.schedules;
+    const bool is_counted = !exhausts_ && (seen_.saw_second_thread || !run_.work.is_whole_program);
+    found.report.schedules = is_counted ? share_of(shard_, end) : stopped ? end : seen_.schedules;
     return found;
   }
 
@@ -142,7 +147,11 @@ class fresh_search {
     if (settings_.schedules == 0) {
       return plain_result(check::verdict::undecided, "the budget allows no schedule");
     }
+    if (run_.work.is_whole_program && !seen_.saw_second_thread && seen_.schedules > 0) {
+      return plain_result(check::verdict::undecided, no_second_thread);
+    }
     totals seen = seen_;
+    seen.whole_program = run_.work.is_whole_program;
     seen.modes = run_.setup.modes;
     if (!exhausts_) seen.schedules = share_of(shard_, settings_.schedules);
     seen.ran = text::counted(seen.schedules, "schedule");
@@ -217,6 +226,9 @@ result replay_token(const runner& run, const check::settings& settings) {
         "the replay diverged: the code is not what the token was made from, or it "
         "depends on more than its schedule";
   }
+  if (last.end == ending::sampled && run.work.is_whole_program && !last.saw_second_thread) {
+    return plain_result(check::verdict::undecided, no_second_thread);
+  }
   if (last.end != ending::failed) last.schedule = *schedule;
   result found = last.end == ending::sampled
                      ? plain_result(check::verdict::pass, "the replayed schedule does not fail")
@@ -242,7 +254,8 @@ result search(const job& work, const check::settings& settings) {
                                 " does not exist");
   }
   std::cout.flush();
-  const runner run{work, setup_of(settings)};
+  runner run{work, setup_of(settings)};
+  run.setup.whole_program = work.is_whole_program;
   if (!settings.replay.empty()) return replay_token(run, settings);
   return fresh_search(run, settings, nullptr).finish();
 }

@@ -10,6 +10,8 @@ namespace tidypool::scheduler {
 namespace {
 
 constexpr action locks{.code = op::lock, .does = "locks", .noun = "mutex", .waits = "waits for"};
+constexpr action tries_lock{.noun = "mutex", .waits = "tries"};
+constexpr action tries_again{.noun = "mutex", .waits = "tries", .retries = true};
 constexpr action unlocks{.code = op::unlock, .does = "unlocks", .noun = "mutex"};
 
 // As glibc keeps them.
@@ -47,7 +49,8 @@ void give_back(const entry& in, object& lock) {
 }
 
 int try_to_take(const entry& in, object& lock, bool (*ready)(const object&, const thread&)) {
-  in->reach({.what = &goes_on, .on = &lock});
+  const bool is_retry = std::exchange(in.self().last_failed_try, nullptr) == &lock;
+  in->reach({.what = is_retry ? &tries_again : &tries_lock, .on = &lock});
   if (ready(lock, in.self())) {
     in->trace_step(locks.does, locks.noun, &lock);
     return take_mutex(in, lock);
@@ -55,6 +58,7 @@ int try_to_take(const entry& in, object& lock, bool (*ready)(const object&, cons
   in->trace_step("fails to lock", locks.noun, &lock);
   in->read(lock);
   ++in.self().reads_in_a_row;
+  in.self().last_failed_try = &lock;
   return EBUSY;
 }
 

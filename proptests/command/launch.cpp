@@ -1,0 +1,154 @@
+#include "proptests/command/launch.hpp"
+
+#include <fcntl.h>
+#include <link.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "proptests/command/subcommand.hpp"
+#include "proptests/report/text.hpp"
+#include "proptests/scheduler/preload/request.hpp"
+#include "proptests/scheduler/process/memory_file.hpp"
+
+namespace tidypool::command {
+namespace {
+
+namespace fs = std::filesystem;
+using scheduler::request;
+
+std::string executable_named(const std::string& name) {
+  const char* const path = name.find('/') == std::string::npos ? std::getenv("PATH") : nullptr;
+  std::istringstream folders(path == nullptr ? ":" : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const fs::path file = fs::path(folder) / name;
+    std::error_code none;
+    if (fs::is_regular_file(file, none) && access(file.c_str(), X_OK) == 0) return file;
+  }
+  throw input_error(name + ": there is no such program, or it may not be run");
+}
+
+/// Nothing for a script, which is left to its interpreter.
+std::string why_out_of_reach(const std::string& executable) {
+  std::ifstream file(executable, std::ios::binary);
+  const auto read_at = [&](std::uint64_t offset, auto& into) {
+    return file.seekg(static_cast<std::streamoff>(offset)).read(reinterpret_cast<char*>(&into), sizeof into).good();
+  };
+  ElfW(Ehdr) header{};
+  if (!read_at(0, header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return "";
+  if (header.e_phentsize != sizeof(ElfW(Phdr))) return "is built for another kind of machine";
+  bool has_loader = false;
+  ElfW(Phdr) segment{};
+  for (unsigned index = 0; index < header.e_phnum && read_at(header.e_phoff + index * sizeof segment, segment); ++index) {
+    has_loader = has_loader || segment.p_type == PT_INTERP;
+    struct {
+      ElfW(Nhdr) sizes;
+      char name[4];
+    } note{};
+    const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
+    for (std::uint64_t at = 0; segment.p_type == PT_NOTE && at < segment.p_filesz && read_at(segment.p_offset + at, note);
+         at += sizeof note.sizes + padded(note.sizes.n_namesz) + padded(note.sizes.n_descsz)) {
+      if (std::memcmp(note.name, "Go\0", 4) == 0) return "is a Go program, which makes its own system calls";
+    }
+  }
+  return has_loader ? "" : "is linked statically";
+}
+
+std::string library_path() {
+  const fs::path library = (fs::read_symlink("/proc/self/exe").parent_path() / TIDYPOOL_RUN_LIBRARY).lexically_normal();
+  if (!fs::exists(library)) throw std::runtime_error(library.string() + " is missing from this installation");
+  return library;
+}
+
+void extend_variable(const char* name, const std::string& first) {
+  const char* const rest = std::getenv(name);
+  setenv(name, (rest == nullptr || *rest == 0 ? first : first + ':' + rest).c_str(), 1);
+}
+
+[[noreturn]] void become(const std::string& executable, std::vector<std::string>& words, std::string library,
+                         int request_file, int output) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);  // So that addresses repeat, where that is allowed.
+  // LD_PRELOAD has no way to quote these.
+  if (library.find_first_of(" :") != std::string::npos) {
+    library = "/proc/self/fd/" + std::to_string(open(library.c_str(), O_RDONLY));
+  }
+  extend_variable("LD_PRELOAD", library);
+  extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+  setenv(scheduler::request_variable, std::to_string(dup(request_file)).c_str(), 1);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  execv(executable.c_str(), arguments.data());
+  std::perror("exec");
+  _exit(127);
+}
+
+void fill(request& asked, const check::settings& how) {
+  asked.seed = how.seed;
+  asked.schedules = how.schedules;
+  asked.step_limit = how.step_limit;
+  asked.patience = how.patience.count();
+  asked.strategy = how.strategy;
+  asked.memory = how.memory;
+  asked.preemptions = how.preemptions;
+  asked.jobs = how.jobs;
+  asked.shard_index = how.shard.index;
+  asked.shard_count = how.shard.count;
+  asked.early_timeouts = how.early_timeouts;
+  asked.keep_going = how.keep_going;
+  asked.ignores_races = std::ranges::count(how.ignore, "data_race") != 0;
+  asked.replay.append(how.replay);
+}
+
+scheduler::result result_in(const request& reply) {
+  scheduler::result found{.report = {.verdict = reply.verdict,
+                                     .token = std::string(reply.token.text()),
+                                     .schedules = reply.schedules_run,
+                                     .text = std::string(reply.report.text())},
+                          .exhausted = reply.exhausted,
+                          .page = std::string(reply.page.text()),
+                          .faithful = reply.faithful};
+  std::istringstream names{std::string(reply.broken.text())};
+  for (std::string name; std::getline(names, name);) found.report.broken.push_back(name);
+  return found;
+}
+
+}  // namespace
+
+scheduler::result search_program(std::vector<std::string> words, const check::settings& how,
+                                 const std::string& replay_command) {
+  const auto undecided = [&](const std::string& why) {
+    return scheduler::plain_result(check::verdict::undecided, words[0] + ' ' + why);
+  };
+  const std::string executable = executable_named(words[0]), library = library_path();
+  if (const std::string why = why_out_of_reach(executable); !why.empty()) {
+    return undecided(why + ", so the scheduler cannot take its threads over");
+  }
+
+  const scheduler::memory_file file, output;
+  void* const memory = ftruncate(file.descriptor, sizeof(request)) != 0 ? MAP_FAILED
+      : mmap(nullptr, sizeof(request), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor, 0);
+  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
+  const scheduler::shared_memory<request> asked(static_cast<request*>(memory), {sizeof(request)});
+  fill(*asked, how);
+  asked->replay_command.append(replay_command);
+  asked->replay_arguments.append(" -- " + text::for_shell(words));
+
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
+  if (child == 0) become(executable, words, library, file.descriptor, output.descriptor);
+  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  if (asked->answered) return result_in(*asked);
+  return undecided("ended without the scheduler: it did not load, is setuid, or does not start through glibc");
+}
+
+}  // namespace tidypool::command

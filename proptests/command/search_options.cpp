@@ -1,0 +1,69 @@
+#include "proptests/command/search_options.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "proptests/report/text.hpp"
+
+namespace tidypool::command {
+namespace {
+
+unsigned clamped(std::uint64_t number) {
+  return static_cast<unsigned>(std::min<std::uint64_t>(number, std::numeric_limits<int>::max()));
+}
+
+}  // namespace
+
+std::vector<argument> search_options::after(std::vector<argument> own) {
+  own.insert(own.end(),
+      {{.name = "--schedules",
+        .target = &schedules_,
+        .help = "The budget (default: 10,000, and more for an exhaustive search)",
+        .least = 1},
+       {.name = "--strategy",
+        .target = &strategy_,
+        .help = "mixed, random, pct, conflicts or exhaustive",
+        .placeholder = "S",
+        .choices = {scheduler::strategy_names.begin(), scheduler::strategy_names.end()}},
+       {"--preemptions", &preemptions_, "The bound of an exhaustive search"},
+       {"--replay", &replay_, "Run the one schedule that a report's token names", "TOKEN"},
+       {"--jobs", &jobs_, "Processes that search at once; 0 is one a core"},
+       {"--shard", &shard_, "Run only part I of a search that is split N ways", "I/N"},
+       {"--keep-going", &keep_going_, "Spend the whole budget, and report each distinct failure"},
+       {"--html", &html, "Draw a failure as a web page", "OUT"}});
+  return own;
+}
+
+check::settings search_options::settings(const shared_options& shared,
+                                         std::uint64_t exhaustive_budget) const {
+  if (!replay_.empty() && !scheduler::is_token(replay_)) {
+    throw input_error("--replay: \"" + text::printable(text::clipped(replay_, 40)) +
+                      "\" is not a token; copy all of it from a report's last line");
+  }
+  const auto& names = scheduler::strategy_names;
+  check::settings how{.seed = shared.seed,
+                      .strategy = check::strategy(std::ranges::find(names, strategy_) - names.begin()),
+                      .replay = replay_,
+                      .ignore = shared.ignore,
+                      .preemptions = clamped(preemptions_),
+                      .jobs = clamped(jobs_),
+                      .keep_going = keep_going_};
+  if (!scheduler::read_shard(shard_, how.shard)) {
+    throw input_error("--shard: expected I/N with I from 1 to N, such as 2/8, found " +
+                      text::printable(shard_));
+  }
+  if (how.strategy == check::strategy::exhaustive) how.schedules = exhaustive_budget;
+  if (schedules_ != 0) how.schedules = schedules_;
+  return how;
+}
+
+outcome outcome_of(const scheduler::result& found, const std::string& subject) {
+  return {found.report,
+          {{"subject", subject},
+           {"schedules", found.report.schedules},
+           {"exhausted", found.exhausted},
+           {"token", found.report.token}},
+          subject};
+}
+
+}  // namespace tidypool::command

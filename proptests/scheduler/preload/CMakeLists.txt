@@ -1,0 +1,17 @@
+add_library(tidypool_run MODULE start.cpp static_sanitizer.cpp
+  $<TARGET_OBJECTS:tidypool_scheduler> $<TARGET_OBJECTS:tidypool_report>)
+target_include_directories(tidypool_run PRIVATE ../include ../../report/include ${PROJECT_SOURCE_DIR})
+# Optimised in every build, for the tail call in dlsym.
+target_compile_options(tidypool_run PRIVATE -O2 -fvisibility=hidden -fno-lto)
+target_link_options(tidypool_run PRIVATE
+  LINKER:-z,now LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# The command finds it by one relative path, in the build tree as in a prefix.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(tidypool_run PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin/${bin_to_lib}/tidypool>
+  PATH_FROM_COMMAND ${bin_to_lib}/tidypool/libtidypool_run.so)
+install(TARGETS tidypool_run DESTINATION ${CMAKE_INSTALL_LIBDIR}/tidypool)
+
+include(add_test.cmake)
+install(FILES add_test.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)

@@ -1,0 +1,150 @@
+// The library that `tidypool run` preloads. The search takes the place of the program's start, and
+// each schedule is one whole life of it.
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "proptests/report/text.hpp"
+#include "proptests/scheduler/preload/request.hpp"
+#include "proptests/scheduler/preload/static_sanitizer.hpp"
+#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
+#include "proptests/scheduler/search.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+using main_function = int (*)(int, char**, char**);
+
+constinit main_function programs_main = nullptr;
+
+request* the_request() {
+  static constinit request* mapped = nullptr;
+  const char* const descriptor = std::getenv(request_variable);
+  if (mapped != nullptr || descriptor == nullptr) return mapped;
+  const int file = std::atoi(descriptor);
+  void* const memory = mmap(nullptr, sizeof(request), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  close(file);
+  return mapped = memory == MAP_FAILED ? nullptr : static_cast<request*>(memory);
+}
+
+[[noreturn]] void answer(const result& found) {
+  request& reply = *the_request();
+  reply.verdict = found.report.verdict;
+  reply.exhausted = found.exhausted;
+  reply.faithful = found.faithful;
+  reply.schedules_run = found.report.schedules;
+  reply.broken.append(text::joined(found.report.broken, "\n"));
+  reply.token.append(found.report.token);
+  reply.report.append(found.report.text);
+  reply.page.append(found.page);
+  reply.answered = true;
+  end_process();
+}
+
+[[noreturn]] void refuse(std::string_view why) { answer(plain_result(check::verdict::undecided, why)); }
+
+/// A thread that a library's constructor asks for, before there is a schedule to start it in.
+struct early_thread {
+  pthread_t handle;
+  void* (*routine)(void*);
+  void* argument;
+};
+constinit fixed_list<early_thread, 1024> early_threads{};
+
+/// It lends the constructor a real handle, and ends the run if the constructor waits for it.
+void* stand_in(void*) {
+  const timespec patience = as_timespec(the_request()->patience * 1'000'000);
+  real_syscall(SYS_nanosleep, word(&patience));
+  while (__atomic_load_n(&programs_main, __ATOMIC_RELAXED) != nullptr) pause();
+  refuse("a shared library's constructor waits for a thread that it has started, and the scheduler takes over only after those");
+}
+
+int start_later(pthread_t* handle, const pthread_attr_t* attributes, void* (*routine)(void*), void* argument) {
+  const auto start = TIDYPOOL_REAL(pthread_create);
+  if (the_request() == nullptr) return start(handle, attributes, routine, argument);
+  const int error = early_threads.room() == 0 ? EAGAIN : start(handle, attributes, stand_in, nullptr);
+  if (error == 0) early_threads.add({*handle, routine, argument});
+  return error;
+}
+
+/// Only pthread_exit unwinds `main`, and the process then lives as long as its other threads.
+int controlled_main(int count, char** arguments, char** environment) {
+  struct outlives_main {
+    ~outlives_main() {
+      if (returned) return;
+      wait_until(nullptr, [] { return engine::active->live().size() == 1; }, "the other threads");
+      if (const entry in; in) in->acquire_all_ends();
+      std::exit(0);
+    }
+    bool returned = false;
+  } process;
+  const int status = programs_main(count, arguments, environment);
+  process.returned = true;
+  return status;
+}
+
+/// The processes that the program starts run as usual.
+void leave_the_environment() {
+  unsetenv(request_variable);
+  const char* const preloaded = std::getenv("LD_PRELOAD");
+  const char* const others = preloaded == nullptr ? nullptr : std::strchr(preloaded, ':');
+  others == nullptr ? unsetenv("LD_PRELOAD") : setenv("LD_PRELOAD", std::string(others + 1).c_str(), 1);
+}
+
+check::settings settings_of(const request& asked) {
+  return {.seed = asked.seed,
+          .schedules = asked.schedules,
+          .strategy = asked.strategy,
+          .replay = std::string(asked.replay.text()),
+          .ignore = std::vector<std::string>(asked.ignores_races ? 1 : 0, "data_race"),
+          .preemptions = asked.preemptions,
+          .jobs = asked.jobs,
+          .shard = {asked.shard_index, asked.shard_count},
+          .step_limit = asked.step_limit,
+          .patience = std::chrono::milliseconds(asked.patience),
+          .early_timeouts = asked.early_timeouts,
+          .keep_going = asked.keep_going,
+          .memory = asked.memory};
+}
+
+}  // namespace
+
+int (*const start_outside_a_schedule)(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*) = [](auto... arguments) {
+  return programs_main == nullptr ? start_later(arguments...) : TIDYPOOL_REAL(pthread_create)(arguments...);
+};
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** arguments, void* init,
+                                    void* fini, void* loaders_fini, void* stack_end) {
+  const auto start = TIDYPOOL_REAL_AS(decltype(&__libc_start_main), "__libc_start_main");
+  __atomic_store_n(&programs_main, main, __ATOMIC_RELAXED);
+  if (the_request() == nullptr) return start(main, count, arguments, init, fini, loaders_fini, stack_end);
+
+  const request& asked = *the_request();
+  leave_the_environment();
+  if (!come_before_static_sanitizer()) {
+    refuse("the scheduler cannot come before this program's static sanitizer; link it with -shared-libsan, or build it with clang 17 or later");
+  }
+  const auto life = [&](const variant&) {
+    for (const auto& [handle, routine, argument] : early_threads.view()) {
+      entry()->spawn(routine, argument, 0).alias = handle;
+    }
+    start(controlled_main, count, arguments, init, fini, loaders_fini, stack_end);
+  };
+  try {
+    answer(search({.body = life,
+                   .replay_command = std::string(asked.replay_command.text()),
+                   .replay_arguments = std::string(asked.replay_arguments.text()),
+                   .is_whole_program = true},
+                  settings_of(asked)));
+  } catch (const std::exception& error) {
+    refuse(std::string("the search itself failed: ") + error.what());
+  }
+}
+
+}  // namespace tidypool::scheduler
