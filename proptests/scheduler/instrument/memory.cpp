@@ -26,7 +26,7 @@ namespace {
   void __tsan_unaligned_write##bytes(void* at) { access(at, bytes, true); }
 
 #define TIDYPOOL_WRAP(result, name, ...) \
-  result __real_##name(__VA_ARGS__);     \
+  [[gnu::visibility("default")]] result __real_##name(__VA_ARGS__);     \
   result __wrap_##name(__VA_ARGS__)
 
 #define TIDYPOOL_COPY(name) \
