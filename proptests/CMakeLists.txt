@@ -35,7 +35,7 @@ if(NOT TIDYPOOL_CHECK)
   return()
 endif()
 
-install(TARGETS tidypool_check tidypool_atomics EXPORT tidypool)
+install(TARGETS tidypool_check EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
 foreach(folder jsonl histories subjects tests run command drivers)
   add_subdirectory(${folder})

@@ -69,9 +69,12 @@ std::vector<argument> arguments_of(const entry& command, invocation& call) {
   if (command.about.judges) {
     all.push_back({.name = "--ignore",
                    .target = &call.shared.ignore,
-                   .help = command.about.runs_any_program ? "data_race: go on past races in instrumented code" : "Waive a promise; may be repeated",
+                   .help = command.about.runs_any_program
+                               ? "data_race: go on past races in instrumented code"
+                               : "Waive a promise; may be repeated",
                    .placeholder = "NAME",
-                   .choices = command.about.runs_any_program ? std::vector<std::string>{"data_race"} : promise_names()});
+                   .choices = command.about.runs_any_program ? std::vector<std::string>{"data_race"}
+                                                             : promise_names()});
     all.push_back({"--json", &call.json, "Print one JSON object in place of the text"});
     all.push_back({"--junit", &call.junit, "Also write the verdicts as JUnit XML", "FILE"});
   }
@@ -81,7 +84,9 @@ std::vector<argument> arguments_of(const entry& command, invocation& call) {
 std::string footer_of(const description& about) {
   std::string footer = "Example:\n  " + CLI::detail::find_and_replace(about.example, "\n", "\n  ");
   if (!about.takes_driver) return footer;
-  return "All that follows -- is " + std::string(about.runs_any_program ? "the program" : "the driver") + "'s command, run as given, with no shell.\n\n" + footer;
+  return "All that follows -- is " +
+         std::string(about.runs_any_program ? "the program" : "the driver") +
+         "'s command, run as given, with no shell.\n\n" + footer;
 }
 
 }  // namespace
@@ -123,7 +128,8 @@ std::optional<invocation> parse_command_line(std::vector<std::string> words) {
   if (has_dashes && !call.chosen->about.takes_driver) {
     throw input_error(call.chosen->about.name + " takes no driver after --");
   }
-  if (has_dashes && call.shared.driver.empty() && !call.chosen->about.runs_any_program) throw input_error("no driver follows --");
+  if (has_dashes && call.shared.driver.empty() && !call.chosen->about.runs_any_program)
+    throw input_error("no driver follows --");
   refuse_overwrites(arguments_of(*call.chosen, call), call.shared.driver);
   return call;
 }

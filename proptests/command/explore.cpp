@@ -33,9 +33,10 @@ outcome list_subjects() {
 class explore_command : public subcommand {
  public:
   std::vector<argument> arguments() override {
-    return search_.after({{"--subject", &subject_, "The executor to explore", "NAME"},
-                          {"--list", &list_, "Name the subjects"},
-                          {"--save", &save_, "Write a failure as a history, for `tidypool check`", "FILE"}});
+    return search_.after(
+        {{"--subject", &subject_, "The executor to explore", "NAME"},
+         {"--list", &list_, "Name the subjects"},
+         {"--save", &save_, "Write a failure as a history, for `tidypool check`", "FILE"}});
   }
 
   outcome run(const shared_options& shared) override {

@@ -38,31 +38,39 @@ std::string executable_named(const std::string& name) {
 std::string why_out_of_reach(const std::string& executable) {
   std::ifstream file(executable, std::ios::binary);
   const auto read_at = [&](std::uint64_t offset, auto& into) {
-    return file.seekg(static_cast<std::streamoff>(offset)).read(reinterpret_cast<char*>(&into), sizeof into).good();
+    return file.seekg(static_cast<std::streamoff>(offset))
+        .read(reinterpret_cast<char*>(&into), sizeof into)
+        .good();
   };
   ElfW(Ehdr) header{};
   if (!read_at(0, header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return "";
   if (header.e_phentsize != sizeof(ElfW(Phdr))) return "is built for another kind of machine";
   bool has_loader = false;
   ElfW(Phdr) segment{};
-  for (unsigned index = 0; index < header.e_phnum && read_at(header.e_phoff + index * sizeof segment, segment); ++index) {
+  for (unsigned index = 0;
+       index < header.e_phnum && read_at(header.e_phoff + index * sizeof segment, segment);
+       ++index) {
     has_loader = has_loader || segment.p_type == PT_INTERP;
     struct {
       ElfW(Nhdr) sizes;
       char name[4];
     } note{};
     const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
-    for (std::uint64_t at = 0; segment.p_type == PT_NOTE && at < segment.p_filesz && read_at(segment.p_offset + at, note);
+    for (std::uint64_t at = 0;
+         segment.p_type == PT_NOTE && at < segment.p_filesz && read_at(segment.p_offset + at, note);
          at += sizeof note.sizes + padded(note.sizes.n_namesz) + padded(note.sizes.n_descsz)) {
-      if (std::memcmp(note.name, "Go\0", 4) == 0) return "is a Go program, which makes its own system calls";
+      if (std::memcmp(note.name, "Go\0", 4) == 0)
+        return "is a Go program, which makes its own system calls";
     }
   }
   return has_loader ? "" : "is linked statically";
 }
 
 std::string library_path() {
-  const fs::path library = (fs::read_symlink("/proc/self/exe").parent_path() / TIDYPOOL_RUN_LIBRARY).lexically_normal();
-  if (!fs::exists(library)) throw std::runtime_error(library.string() + " is missing from this installation");
+  const fs::path library =
+      (fs::read_symlink("/proc/self/exe").parent_path() / TIDYPOOL_RUN_LIBRARY).lexically_normal();
+  if (!fs::exists(library))
+    throw std::runtime_error(library.string() + " is missing from this installation");
   return library;
 }
 
@@ -71,10 +79,11 @@ void extend_variable(const char* name, const std::string& first) {
   setenv(name, (rest == nullptr || *rest == 0 ? first : first + ':' + rest).c_str(), 1);
 }
 
-[[noreturn]] void become(const std::string& executable, std::vector<std::string>& words, std::string library,
-                         int request_file, int output) {
+[[noreturn]] void become(const std::string& executable, std::vector<std::string>& words,
+                         std::string library, int request_file, int output) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);  // So that addresses repeat, where that is allowed.
+  personality(personality(0xffffffff) |
+              ADDR_NO_RANDOMIZE);  // So that addresses repeat, where that is allowed.
   // LD_PRELOAD has no way to quote these.
   if (library.find_first_of(" :") != std::string::npos) {
     library = "/proc/self/fd/" + std::to_string(open(library.c_str(), O_RDONLY));
@@ -134,8 +143,10 @@ scheduler::result search_program(std::vector<std::string> words, const check::se
   }
 
   const scheduler::memory_file file, output;
-  void* const memory = ftruncate(file.descriptor, sizeof(request)) != 0 ? MAP_FAILED
-      : mmap(nullptr, sizeof(request), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor, 0);
+  void* const memory =
+      ftruncate(file.descriptor, sizeof(request)) != 0
+          ? MAP_FAILED
+          : mmap(nullptr, sizeof(request), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
   const scheduler::shared_memory<request> asked(static_cast<request*>(memory), {sizeof(request)});
   fill(*asked, how);
@@ -148,7 +159,8 @@ scheduler::result search_program(std::vector<std::string> words, const check::se
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
   if (asked->answered) return result_in(*asked);
-  return undecided("ended without the scheduler: it did not load, is setuid, or does not start through glibc");
+  return undecided(
+      "ended without the scheduler: it did not load, is setuid, or does not start through glibc");
 }
 
 }  // namespace tidypool::command

@@ -11,8 +11,14 @@ class run_command : public subcommand {
     return search_.after(
         {{"--early-timeouts", &early_timeouts_, "Let a wait time out while other threads can run"},
          {"--sequential", &sequential_, "In instrumented code, every load reads the newest store"},
-         {.name = "--step-limit", .target = &step_limit_, .help = "The most steps in one schedule", .least = 1},
-         {.name = "--patience", .target = &patience_, .help = "Seconds that a thread may block or compute unseen", .least = 1}});
+         {.name = "--step-limit",
+          .target = &step_limit_,
+          .help = "The most steps in one schedule",
+          .least = 1},
+         {.name = "--patience",
+          .target = &patience_,
+          .help = "Seconds that a thread may block or compute unseen",
+          .least = 1}});
   }
 
   outcome run(const shared_options& shared) override {
@@ -31,7 +37,8 @@ class run_command : public subcommand {
     });
     outcome told = outcome_of(found, text::for_shell(shared.driver));
     told.fields["seed"] = seed;
-    if (!search_.html.empty() && !found.page.empty()) told.files.emplace_back(search_.html, found.page);
+    if (!search_.html.empty() && !found.page.empty())
+      told.files.emplace_back(search_.html, found.page);
     return told;
   }
 
@@ -55,8 +62,9 @@ class run_command : public subcommand {
 const registration<run_command> run_registration(
     {.name = "run",
      .summary = "Search the interleavings of any dynamically linked program",
-     .example = "tidypool run -- ./my_tests --gtest_filter='Pool.*'\n"
-                "tidypool run --schedules 100000 --jobs 0 --shard 2/8 --junit run.xml -- ./my_tests",
+     .example =
+         "tidypool run -- ./my_tests --gtest_filter='Pool.*'\n"
+         "tidypool run --schedules 100000 --jobs 0 --shard 2/8 --junit run.xml -- ./my_tests",
      .seeded = true,
      .takes_driver = true,
      .runs_any_program = true});

@@ -15,7 +15,8 @@ unsigned clamped(std::uint64_t number) {
 }  // namespace
 
 std::vector<argument> search_options::after(std::vector<argument> own) {
-  own.insert(own.end(),
+  own.insert(
+      own.end(),
       {{.name = "--schedules",
         .target = &schedules_,
         .help = "The budget (default: 10,000, and more for an exhaustive search)",
@@ -41,13 +42,14 @@ check::settings search_options::settings(const shared_options& shared,
                       "\" is not a token; copy all of it from a report's last line");
   }
   const auto& names = scheduler::strategy_names;
-  check::settings how{.seed = shared.seed,
-                      .strategy = check::strategy(std::ranges::find(names, strategy_) - names.begin()),
-                      .replay = replay_,
-                      .ignore = shared.ignore,
-                      .preemptions = clamped(preemptions_),
-                      .jobs = clamped(jobs_),
-                      .keep_going = keep_going_};
+  check::settings how{
+      .seed = shared.seed,
+      .strategy = check::strategy(std::ranges::find(names, strategy_) - names.begin()),
+      .replay = replay_,
+      .ignore = shared.ignore,
+      .preemptions = clamped(preemptions_),
+      .jobs = clamped(jobs_),
+      .keep_going = keep_going_};
   if (!scheduler::read_shard(shard_, how.shard)) {
     throw input_error("--shard: expected I/N with I from 1 to N, such as 2/8, found " +
                       text::printable(shard_));

@@ -123,8 +123,7 @@ scheduler::result sample_programs(const program_space& space, check::settings ho
   work.shows_places = !shrinks;
   scheduler::result found = scheduler::search(work, how);
   count_on(found, before);
-  if (!shrinks || found.report.verdict != check::verdict::fail)
-    return completed(std::move(found));
+  if (!shrinks || found.report.verdict != check::verdict::fail) return completed(std::move(found));
 
   check::settings retry = how;
   retry.schedules = schedules_per_cut;

@@ -68,8 +68,15 @@ template <class T, class Change>
 [[gnu::always_inline]] inline atomic_result run(T* address, atomic_call::kind does, T operand,
                                                 Change, int on_success, int on_failure = 0,
                                                 T expected = 0) {
-  const atomic_call call{address, sizeof(T), does, order_of(on_success), order_of(on_failure),
-                         __builtin_return_address(0), expected, operand, perform<T, Change>};
+  const atomic_call call{address,
+                         sizeof(T),
+                         does,
+                         order_of(on_success),
+                         order_of(on_failure),
+                         __builtin_return_address(0),
+                         expected,
+                         operand,
+                         perform<T, Change>};
   return tidypool_atomic != nullptr ? tidypool_atomic(call) : performed(call);
 }
 
@@ -92,43 +99,47 @@ T found(atomic_result result) {
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#define TIDYPOOL_UPDATE(bits, T, name, expression)                       \
-  T __tsan_atomic##bits##_##name(T* address, T operand, int how) {       \
+#define TIDYPOOL_UPDATE(bits, T, name, expression)                                  \
+  T __tsan_atomic##bits##_##name(T* address, T operand, int how) {                  \
     const auto change = []([[maybe_unused]] T old, T value) { return expression; }; \
-    return found<T>(run(address, atomic_call::update, operand, change, how)); \
+    return found<T>(run(address, atomic_call::update, operand, change, how));       \
   }
 
-#define TIDYPOOL_EXCHANGE_IF(bits, T, name, does) \
-  int __tsan_atomic##bits##_compare_exchange_##name(T* address, T* expected, T value, int how, int otherwise) { \
-    return tell(run(address, atomic_call::does, value, overwrite, how, otherwise, *expected), expected); \
+#define TIDYPOOL_EXCHANGE_IF(bits, T, name, does)                                              \
+  int __tsan_atomic##bits##_compare_exchange_##name(T* address, T* expected, T value, int how, \
+                                                    int otherwise) {                           \
+    return tell(run(address, atomic_call::does, value, overwrite, how, otherwise, *expected),  \
+                expected);                                                                     \
   }
 
-#define TIDYPOOL_ATOMICS(bits, T) \
-  T __tsan_atomic##bits##_load(T* address, int how) { \
-    return found<T>(run(address, atomic_call::load, T{}, keep, how, how)); \
-  } \
-  void __tsan_atomic##bits##_store(T* address, T value, int how) { \
-    run(address, atomic_call::store, value, overwrite, how); \
-  } \
-  TIDYPOOL_UPDATE(bits, T, exchange, value) \
-  TIDYPOOL_UPDATE(bits, T, fetch_add, old + value) \
-  TIDYPOOL_UPDATE(bits, T, fetch_sub, old - value) \
-  TIDYPOOL_UPDATE(bits, T, fetch_and, (old & value)) \
-  TIDYPOOL_UPDATE(bits, T, fetch_or, old | value) \
-  TIDYPOOL_UPDATE(bits, T, fetch_xor, old ^ value) \
-  TIDYPOOL_UPDATE(bits, T, fetch_nand, ~(old & value)) \
-  TIDYPOOL_EXCHANGE_IF(bits, T, strong, exchange_if) \
-  TIDYPOOL_EXCHANGE_IF(bits, T, weak, weak_exchange_if) \
-  T __tsan_atomic##bits##_compare_exchange_val(T* address, T expected, T value, int how, int otherwise) { \
-    const auto does = std::exchange(next_is_weak, false) ? atomic_call::weak_exchange_if : atomic_call::exchange_if; \
-    return found<T>(run(address, does, value, overwrite, how, otherwise, expected)); \
+#define TIDYPOOL_ATOMICS(bits, T)                                                        \
+  T __tsan_atomic##bits##_load(T* address, int how) {                                    \
+    return found<T>(run(address, atomic_call::load, T{}, keep, how, how));               \
+  }                                                                                      \
+  void __tsan_atomic##bits##_store(T* address, T value, int how) {                       \
+    run(address, atomic_call::store, value, overwrite, how);                             \
+  }                                                                                      \
+  TIDYPOOL_UPDATE(bits, T, exchange, value)                                              \
+  TIDYPOOL_UPDATE(bits, T, fetch_add, old + value)                                       \
+  TIDYPOOL_UPDATE(bits, T, fetch_sub, old - value)                                       \
+  TIDYPOOL_UPDATE(bits, T, fetch_and, (old & value))                                     \
+  TIDYPOOL_UPDATE(bits, T, fetch_or, old | value)                                        \
+  TIDYPOOL_UPDATE(bits, T, fetch_xor, old ^ value)                                       \
+  TIDYPOOL_UPDATE(bits, T, fetch_nand, ~(old & value))                                   \
+  TIDYPOOL_EXCHANGE_IF(bits, T, strong, exchange_if)                                     \
+  TIDYPOOL_EXCHANGE_IF(bits, T, weak, weak_exchange_if)                                  \
+  T __tsan_atomic##bits##_compare_exchange_val(T* address, T expected, T value, int how, \
+                                               int otherwise) {                          \
+    const auto does = std::exchange(next_is_weak, false) ? atomic_call::weak_exchange_if \
+                                                         : atomic_call::exchange_if;     \
+    return found<T>(run(address, does, value, overwrite, how, otherwise, expected));     \
   }
 
 // memory.cpp has the real ones, for a target that asks for them.
 #define TIDYPOOL_UNWATCHED __attribute__((weak))
-#define TIDYPOOL_PLAIN_ACCESSES(bytes) \
-  TIDYPOOL_UNWATCHED void __tsan_read##bytes(void*) {} \
-  TIDYPOOL_UNWATCHED void __tsan_write##bytes(void*) {} \
+#define TIDYPOOL_PLAIN_ACCESSES(bytes)                           \
+  TIDYPOOL_UNWATCHED void __tsan_read##bytes(void*) {}           \
+  TIDYPOOL_UNWATCHED void __tsan_write##bytes(void*) {}          \
   TIDYPOOL_UNWATCHED void __tsan_unaligned_read##bytes(void*) {} \
   TIDYPOOL_UNWATCHED void __tsan_unaligned_write##bytes(void*) {}
 

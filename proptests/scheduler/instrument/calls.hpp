@@ -46,10 +46,12 @@ inline atomic_result performed(const atomic_call& call) {
 
 #pragma GCC visibility push(default)
 extern "C" {
-tidypool::scheduler::atomic_result tidypool_atomic(const tidypool::scheduler::atomic_call&) noexcept;
+tidypool::scheduler::atomic_result tidypool_atomic(
+    const tidypool::scheduler::atomic_call&) noexcept;
 void tidypool_fence(tidypool::scheduler::order) noexcept;
 /// Before a plain read or write.
-void tidypool_access(const void* address, std::size_t size, bool writes, const void* caller) noexcept;
+void tidypool_access(const void* address, std::size_t size, bool writes,
+                     const void* caller) noexcept;
 /// An edge of happens-before that no instrumented operation makes.
 void tidypool_acquire(const void* edge) noexcept;
 void tidypool_release(const void* edge) noexcept;

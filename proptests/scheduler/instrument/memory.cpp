@@ -13,41 +13,42 @@
 namespace {
 
 [[gnu::always_inline]] inline void access(const void* address, std::size_t size, bool writes) {
-  if (tidypool_access != nullptr) tidypool_access(address, size, writes, __builtin_return_address(0));
+  if (tidypool_access != nullptr)
+    tidypool_access(address, size, writes, __builtin_return_address(0));
 }
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#define TIDYPOOL_WATCHED(bytes) \
-  void __tsan_read##bytes(void* at) { access(at, bytes, false); } \
-  void __tsan_write##bytes(void* at) { access(at, bytes, true); } \
+#define TIDYPOOL_WATCHED(bytes)                                             \
+  void __tsan_read##bytes(void* at) { access(at, bytes, false); }           \
+  void __tsan_write##bytes(void* at) { access(at, bytes, true); }           \
   void __tsan_unaligned_read##bytes(void* at) { access(at, bytes, false); } \
   void __tsan_unaligned_write##bytes(void* at) { access(at, bytes, true); }
 
-#define TIDYPOOL_WRAP(result, name, ...) \
-  [[gnu::visibility("default")]] result __real_##name(__VA_ARGS__);     \
+#define TIDYPOOL_WRAP(result, name, ...)                            \
+  [[gnu::visibility("default")]] result __real_##name(__VA_ARGS__); \
   result __wrap_##name(__VA_ARGS__)
 
-#define TIDYPOOL_COPY(name) \
+#define TIDYPOOL_COPY(name)                                                  \
   TIDYPOOL_WRAP(void*, name, void* to, const void* from, std::size_t size) { \
-    access(from, size, false); \
-    access(to, size, true); \
-    return __real_##name(to, from, size); \
+    access(from, size, false);                                               \
+    access(to, size, true);                                                  \
+    return __real_##name(to, from, size);                                    \
   }
 
-#define TIDYPOOL_COMPARE(name) \
+#define TIDYPOOL_COMPARE(name)                                                      \
   TIDYPOOL_WRAP(int, name, const void* left, const void* right, std::size_t size) { \
-    access(left, size, false); \
-    access(right, size, false); \
-    return __real_##name(left, right, size); \
+    access(left, size, false);                                                      \
+    access(right, size, false);                                                     \
+    return __real_##name(left, right, size);                                        \
   }
 
-#define TIDYPOOL_COPY_STRING(name) \
+#define TIDYPOOL_COPY_STRING(name)                         \
   TIDYPOOL_WRAP(char*, name, char* to, const char* from) { \
-    access(from, __real_strlen(from) + 1, false); \
-    access(to, __real_strlen(from) + 1, true); \
-    return __real_##name(to, from); \
+    access(from, __real_strlen(from) + 1, false);          \
+    access(to, __real_strlen(from) + 1, true);             \
+    return __real_##name(to, from);                        \
   }
 
 extern "C" {

@@ -46,7 +46,9 @@ request* the_request() {
   end_process();
 }
 
-[[noreturn]] void refuse(std::string_view why) { answer(plain_result(check::verdict::undecided, why)); }
+[[noreturn]] void refuse(std::string_view why) {
+  answer(plain_result(check::verdict::undecided, why));
+}
 
 /// A thread that a library's constructor asks for, before there is a schedule to start it in.
 struct early_thread {
@@ -61,13 +63,17 @@ void* stand_in(void*) {
   const timespec patience = as_timespec(the_request()->patience * 1'000'000);
   real_syscall(SYS_nanosleep, word(&patience));
   while (__atomic_load_n(&programs_main, __ATOMIC_RELAXED) != nullptr) pause();
-  refuse("a shared library's constructor waits for a thread that it has started, and the scheduler takes over only after those");
+  refuse(
+      "a shared library's constructor waits for a thread that it has started, and the scheduler "
+      "takes over only after those");
 }
 
-int start_later(pthread_t* handle, const pthread_attr_t* attributes, void* (*routine)(void*), void* argument) {
+int start_later(pthread_t* handle, const pthread_attr_t* attributes, void* (*routine)(void*),
+                void* argument) {
   const auto start = TIDYPOOL_REAL(pthread_create);
   if (the_request() == nullptr) return start(handle, attributes, routine, argument);
-  const int error = early_threads.room() == 0 ? EAGAIN : start(handle, attributes, stand_in, nullptr);
+  const int error =
+      early_threads.room() == 0 ? EAGAIN : start(handle, attributes, stand_in, nullptr);
   if (error == 0) early_threads.add({*handle, routine, argument});
   return error;
 }
@@ -93,7 +99,8 @@ void leave_the_environment() {
   unsetenv(request_variable);
   const char* const preloaded = std::getenv("LD_PRELOAD");
   const char* const others = preloaded == nullptr ? nullptr : std::strchr(preloaded, ':');
-  others == nullptr ? unsetenv("LD_PRELOAD") : setenv("LD_PRELOAD", std::string(others + 1).c_str(), 1);
+  others == nullptr ? unsetenv("LD_PRELOAD")
+                    : setenv("LD_PRELOAD", std::string(others + 1).c_str(), 1);
 }
 
 check::settings settings_of(const request& asked) {
@@ -114,8 +121,10 @@ check::settings settings_of(const request& asked) {
 
 }  // namespace
 
-int (*const start_outside_a_schedule)(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*) = [](auto... arguments) {
-  return programs_main == nullptr ? start_later(arguments...) : TIDYPOOL_REAL(pthread_create)(arguments...);
+int (*const start_outside_a_schedule)(pthread_t*, const pthread_attr_t*, void* (*)(void*),
+                                      void*) = [](auto... arguments) {
+  return programs_main == nullptr ? start_later(arguments...)
+                                  : TIDYPOOL_REAL(pthread_create)(arguments...);
 };
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -123,12 +132,15 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
                                     void* fini, void* loaders_fini, void* stack_end) {
   const auto start = TIDYPOOL_REAL_AS(decltype(&__libc_start_main), "__libc_start_main");
   __atomic_store_n(&programs_main, main, __ATOMIC_RELAXED);
-  if (the_request() == nullptr) return start(main, count, arguments, init, fini, loaders_fini, stack_end);
+  if (the_request() == nullptr)
+    return start(main, count, arguments, init, fini, loaders_fini, stack_end);
 
   const request& asked = *the_request();
   leave_the_environment();
   if (!come_before_static_sanitizer()) {
-    refuse("the scheduler cannot come before this program's static sanitizer; link it with -shared-libsan, or build it with clang 17 or later");
+    refuse(
+        "the scheduler cannot come before this program's static sanitizer; link it with "
+        "-shared-libsan, or build it with clang 17 or later");
   }
   const auto life = [&](const variant&) {
     for (const auto& [handle, routine, argument] : early_threads.view()) {

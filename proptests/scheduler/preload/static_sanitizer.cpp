@@ -33,24 +33,29 @@ look_up_function real_dlsym() {
 
 bool is_in_executable(const void* address) {
   const char* const module = reinterpret_cast<const char*>(address);
-  const auto* const headers = reinterpret_cast<const ElfW(Phdr)*>(getauxval(AT_PHDR));  // NOLINT(performance-no-int-to-ptr)
+  const auto* const headers =
+      reinterpret_cast<const ElfW(Phdr)*>(getauxval(AT_PHDR));  // NOLINT(performance-no-int-to-ptr)
   const std::uintptr_t offset = std::uintptr_t(module) - _r_debug.r_map->l_addr;
   for (unsigned index = 0; index < getauxval(AT_PHNUM); ++index) {
-    if (headers[index].p_type == PT_LOAD && offset - headers[index].p_vaddr < headers[index].p_memsz) return true;
+    if (headers[index].p_type == PT_LOAD &&
+        offset - headers[index].p_vaddr < headers[index].p_memsz)
+      return true;
   }
   return false;
 }
 
 bool has_static_sanitizer() {
-  return sanitizer::present() && is_in_executable(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
+  return sanitizer::present() &&
+         is_in_executable(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
 }
 
 /// A page within a short jump's reach of the executable.
 char* page_near(const void* code) {
   for (std::uintptr_t step = 1; step < 64; ++step) {
     const std::uintptr_t wanted = (std::uintptr_t(code) & ~std::uintptr_t{0xfff}) + (step << 24);
-    const long mapped = real_syscall(SYS_mmap, static_cast<long>(wanted), 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+    const long mapped =
+        real_syscall(SYS_mmap, static_cast<long>(wanted), 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
     if (mapped != -1) return reinterpret_cast<char*>(mapped);  // NOLINT(performance-no-int-to-ptr)
   }
   return nullptr;
@@ -84,18 +89,21 @@ bool come_before_static_sanitizer() {
   void* const own = dlopen(module_of(&__ehdr_start), RTLD_NOLOAD | RTLD_LAZY);
   char* relay = page_near(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
   if (own == nullptr || relay == nullptr) return false;
-  if (find(RTLD_DEFAULT, "pthread_create") == find(RTLD_DEFAULT, "__interceptor_pthread_create")) return false;
+  if (find(RTLD_DEFAULT, "pthread_create") == find(RTLD_DEFAULT, "__interceptor_pthread_create"))
+    return false;
 
   std::vector<std::string> names{"__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort"};
   for (const real_function& each : real_functions()) names.emplace_back(each.name);
   const auto turn_to_hook = [&](const std::string& name) {
     const char* const hook = find(own, name);
     char* const first = find(RTLD_DEFAULT, name);
-    return hook < &__ehdr_start || hook >= &_end || !is_in_executable(first) || turn(first, hook, relay);
+    return hook < &__ehdr_start || hook >= &_end || !is_in_executable(first) ||
+           turn(first, hook, relay);
   };
   for (const std::string& name : names) {
     const char* const interceptor = find(RTLD_DEFAULT, "__interceptor_" + name);
-    const bool allocates = name == "free" || name.find("alloc") != name.npos || name.ends_with("align");
+    const bool allocates =
+        name == "free" || name.find("alloc") != name.npos || name.ends_with("align");
     if (interceptor == nullptr || allocates || interceptor == find(RTLD_DEFAULT, name)) continue;
     if (!turn_to_hook(name)) return false;
   }
@@ -107,7 +115,8 @@ bool come_before_static_sanitizer() {
 // A static sanitizer asks for what comes after it, and must get libc's, not the hooks that call it.
 TIDYPOOL_HOOK void* dlsym(void* where, const char* name) noexcept {
   const look_up_function real = real_dlsym();
-  if (where == RTLD_NEXT && has_static_sanitizer() && is_in_executable(__builtin_return_address(0))) {
+  if (where == RTLD_NEXT && has_static_sanitizer() &&
+      is_in_executable(__builtin_return_address(0))) {
     void* volatile const after_this_library = real(RTLD_NEXT, name);
     return after_this_library;
   }

@@ -57,7 +57,8 @@ void on_exit_call(int status, void*) {
   if (!is_whole) in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
   std::fflush(nullptr);
   if ((status & 0xff) == 0) in->finish();
-  in->fail("exit_status", "the program exits with status " + std::to_string(status & 0xff), "calls exit here");
+  in->fail("exit_status", "the program exits with status " + std::to_string(status & 0xff),
+           "calls exit here");
 }
 
 /// It lets the signal end the process all the same.
@@ -69,7 +70,7 @@ void on_fatal_signal(int signal) {
 
 // A test framework's handlers would carry on as if in the parent.
 void take_fatal_signals(bool traces) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = traces ? on_fatal_signal : SIG_DFL;
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_ONSTACK);
   if (traces) {

@@ -30,7 +30,8 @@ void* run_body(void* argument) {
   const auto& [work, program, watch_gtest] = *static_cast<const assignment*>(argument);
   work.body(program);
   const entry in;
-  if (watch_gtest && gtest_has_failed()) in->fail("assertion", "a GoogleTest assertion has failed", {});
+  if (watch_gtest && gtest_has_failed())
+    in->fail("assertion", "a GoogleTest assertion has failed", {});
   return nullptr;
 }
 

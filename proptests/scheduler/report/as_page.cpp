@@ -38,10 +38,12 @@ std::string with_source(const frame& one) {
 std::string cards(const trace_view& trace) {
   constexpr std::size_t most_cards = 60, most_frames = 6;
   std::string html = "<div class=\"ending\">\n";
-  for (const auto& next : std::span(trace.ending).first(std::min(trace.ending.size(), most_cards))) {
+  for (const auto& next :
+       std::span(trace.ending).first(std::min(trace.ending.size(), most_cards))) {
     html += "<section>" + element("h2", trace.name_of(next.thread) + ' ' + next.text);
     for (const frame& one : std::span(next.stack).first(std::min(next.stack.size(), most_frames))) {
-      html += "<div>" + element("span", one.file.empty() ? "" : one.function) + with_source(one) + "</div>";
+      html += "<div>" + element("span", one.file.empty() ? "" : one.function) + with_source(one) +
+              "</div>";
     }
     html += "</section>\n";
   }
@@ -81,7 +83,8 @@ std::string as_page(const trace_view& trace, const failure_text& words) {
          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n" +
          element("title", text::clipped(words.headline, 80)) + "\n<style>" +
          std::string(schedule_style) + "</style>\n" + element("h1", words.headline) +
-         element("p", words.origin) + element("p", words.program) + element("pre", text::joined(trace.remarks, "\n")) + cards(trace) + lanes(trace) +
+         element("p", words.origin) + element("p", words.program) +
+         element("pre", text::joined(trace.remarks, "\n")) + cards(trace) + lanes(trace) +
          element("pre", words.output) + element("p", trace.advice) + element("pre", words.replay) +
          "\n</html>\n";
 }

@@ -60,7 +60,8 @@ std::string stacks(const trace_view& trace) {
     const std::size_t others = names.size() - std::min(names.size(), most_names);
     names.resize(names.size() - others);
     const std::string more = others == 0 ? "" : " and " + text::counted(others, "other");
-    page += text::paragraph(text::joined(names) + more + (names.size() > 1 ? ": each " : " ") + what);
+    page +=
+        text::paragraph(text::joined(names) + more + (names.size() > 1 ? ": each " : " ") + what);
     page += stack;
   }
   return left_out == 0 ? page : page + "  and " + text::counted(left_out, "more thread") + '\n';
@@ -76,7 +77,8 @@ std::string first_uses(const trace_view& trace, const std::string& rest) {
       at = rest.find(one.text, at + 1);
     }
     if (at == std::string::npos || rows.size() == most_objects) continue;
-    const bool is_shown = std::string_view(rest).substr(0, rest.find('\n', at)).ends_with(one.place());
+    const bool is_shown =
+        std::string_view(rest).substr(0, rest.find('\n', at)).ends_with(one.place());
     if (!is_shown) rows.push_back({one.text + " was first used in " + one.place()});
   }
   return rows.empty() ? "" : text::table(std::move(rows));
@@ -106,10 +108,13 @@ std::string as_text(const trace_view& trace, const failure_text& words) {
                          ? one_line + '\n'
                          : paragraph(words.headline) + "  " + paragraph(aside);
   const std::string steps = columns(trace), stuck = stacks(trace);
-  const std::string output = words.output.empty() ? "" : "  " + paragraph("output:\n" + words.output);
+  const std::string output =
+      words.output.empty() ? "" : "  " + paragraph("output:\n" + words.output);
   std::string remarks;
-  for (const std::string& remark : trace.remarks) remarks += text::paragraph(text::printable(remark));
-  for (const std::string& part : {steps, remarks, stuck, first_uses(trace, steps + stuck + page), output}) {
+  for (const std::string& remark : trace.remarks)
+    remarks += text::paragraph(text::printable(remark));
+  for (const std::string& part :
+       {steps, remarks, stuck, first_uses(trace, steps + stuck + page), output}) {
     if (!part.empty()) page += '\n' + part;
   }
   page += '\n';

@@ -17,7 +17,8 @@ lines with_calls_folded(const lines& all) {
       const auto before = std::find_if(result.rbegin(), result.rend(), [&](const auto& earlier) {
         return earlier.kind != line_kind::step || earlier.thread != next.thread;
       });
-      if (before != result.rend() && before->kind == line_kind::call && before->thread == next.thread) {
+      if (before != result.rend() && before->kind == line_kind::call &&
+          before->thread == next.thread) {
         before->kind = line_kind::note;
         if (!next.text.empty()) before->text += " -> " + next.text;
         result.erase(before.base(), result.end());
@@ -49,9 +50,12 @@ std::vector<reason> reasons_for(const lines& all) {
   constexpr std::size_t near = 3, last_rows = 12;
   std::vector<reason> reasons(all.size());
   const auto give = [&](reason why, std::size_t first, std::size_t end) {
-    for (; first < std::min(end, all.size()); ++first) reasons[first] = std::max(reasons[first], why);
+    for (; first < std::min(end, all.size()); ++first)
+      reasons[first] = std::max(reasons[first], why);
   };
-  const auto back = [](std::size_t index, std::size_t count) { return index - std::min(index, count); };
+  const auto back = [](std::size_t index, std::size_t count) {
+    return index - std::min(index, count);
+  };
   std::map<unsigned, bool> was_preempted;
   for (std::size_t index = 0; index < all.size(); ++index) {
     const auto& [kind, thread, text, stack] = all[index];
@@ -104,7 +108,8 @@ lines folded(const lines& steps, std::size_t most_rows) {
   if (shown.size() <= 3 * most_rows) return shown;
   const std::size_t dropped = shown.size() - 3 * most_rows;
   shown.erase(shown.begin() + 1, shown.begin() + static_cast<std::ptrdiff_t>(dropped));
-  shown[0] = {line_kind::note, shown[1].thread, '(' + text::counted(dropped, "earlier row") + " left out)"};
+  shown[0] = {line_kind::note, shown[1].thread,
+              '(' + text::counted(dropped, "earlier row") + " left out)"};
   return shown;
 }
 

@@ -80,7 +80,8 @@ std::optional<std::string> symbolized(const std::string& file, const std::string
   for (int version = newest_llvm + 1; version >= oldest_llvm; --version) {
     const std::string suffix = version > newest_llvm ? "" : '-' + std::to_string(version);
     auto listing = output_of(
-        {"llvm-symbolizer" + suffix, "--output-style=GNU", "--no-debuginfod", "-aiC", "-e", file}, offsets);
+        {"llvm-symbolizer" + suffix, "--output-style=GNU", "--no-debuginfod", "-aiC", "-e", file},
+        offsets);
     if (listing && !listing->empty()) return listing;
   }
   return output_of({"addr2line", "-aifC", "-e", file}, offsets);
@@ -119,15 +120,18 @@ worth worth_of(const frame& one) {
   const bool is_standard = has_any(one.file, {"/c++/1", "/c++/2", "/c++/v1/", "/bits/", "/rustc/",
                                               "/rustc-", "library/std/src", "library/core/src"});
   if (is_checkers || is_standard) return worth::none;
-  const bool is_pools = has_any(one.file, {"/include/tidypool/"}) ||
-                        (has_any(one.file, {"core/src/"}) && one.function.starts_with("tidypool::"));
-  return is_pools || one.file.starts_with("/usr/include/") ? worth::librarys_line : worth::users_line;
+  const bool is_pools =
+      has_any(one.file, {"/include/tidypool/"}) ||
+      (has_any(one.file, {"core/src/"}) && one.function.starts_with("tidypool::"));
+  return is_pools || one.file.starts_with("/usr/include/") ? worth::librarys_line
+                                                           : worth::users_line;
 }
 
 }  // namespace
 
 std::string frame::place() const {
-  if (!file.empty()) return std::string(base_name(file)) + (line == 0 ? "" : ':' + std::to_string(line));
+  if (!file.empty())
+    return std::string(base_name(file)) + (line == 0 ? "" : ':' + std::to_string(line));
   if (!function.empty()) return function;
   std::error_code none;
   const std::string path = std::filesystem::canonical(file_of(at.module), none);
@@ -188,7 +192,8 @@ std::string variable_at(const module_address& at) {
     char* rest = nullptr;
     const std::uintptr_t inside = at.offset - std::strtoull(line.c_str(), &rest, 16);
     const std::size_t digits = rest - line.c_str();  // Then as many for the size, and a letter.
-    if (line.size() < 2 * digits + 4 || line[2 * digits + 1] != ' ' || line[digits + 2] == ' ') continue;
+    if (line.size() < 2 * digits + 4 || line[2 * digits + 1] != ' ' || line[digits + 2] == ' ')
+      continue;
     if (inside >= std::strtoull(rest, nullptr, 16)) continue;
     const std::string name = plain_variable_name(line.substr(2 * digits + 4));
     return inside == 0 ? name : name + '+' + std::to_string(inside);

@@ -116,7 +116,8 @@ trace_view::trace_view(std::string_view trace, const std::string& unnamed) {
       return std::ranges::any_of(numbered_stack.second.frames, wanted);
     });
   };
-  if (has([](const frame&) { return true; }) && !has([](const frame& one) { return one.line != 0; })) {
+  if (has([](const frame&) { return true; }) &&
+      !has([](const frame& one) { return one.line != 0; })) {
     advice = has_tool ? "For files and lines, build with -g."
                       : "For files and lines, build with -g and install binutils' addr2line.";
   }
@@ -126,7 +127,8 @@ void trace_view::name_threads(const std::string& unnamed) {
   std::map<std::string, unsigned> bearers;
   unsigned count = 0;
   for (auto& [thread, name] : threads_) {
-    if (name.empty() && thread != 0 && !unnamed.empty()) name = unnamed + ' ' + std::to_string(++count);
+    if (name.empty() && thread != 0 && !unnamed.empty())
+      name = unnamed + ' ' + std::to_string(++count);
     if (name.empty()) name = default_thread_name(thread);
     if (const unsigned nth = ++bearers[name]; nth > 1) name += " (" + std::to_string(nth) + ")";
   }
@@ -138,11 +140,13 @@ void trace_view::name_object(const line& declared, bool direct) {
   const std::string key(take_until(rest, field_mark));
   std::string name = rest.empty() ? "" : variable_at(address_in(rest));
   if (direct && (name.empty() || name.find('+') != std::string::npos)) {
-    const std::string spelt = name_on_line(key.substr(0, key.find(" #")), declared.stack[0].source());
+    const std::string spelt =
+        name_on_line(key.substr(0, key.find(" #")), declared.stack[0].source());
     if (!spelt.empty()) name = spelt;
   }
   if (name.empty()) {
-    if (!declared.stack.empty() && key != variable_key) numbered.push_back({declared.kind, 0, key, declared.stack});
+    if (!declared.stack.empty() && key != variable_key)
+      numbered.push_back({declared.kind, 0, key, declared.stack});
     return;
   }
   name = text::clipped(name, 40);
@@ -188,8 +192,9 @@ std::string trace_view::where() const {
     if (next.stack.empty() || (has_culprit && next.kind != line_kind::failure)) continue;
     const frame& top = next.stack.front();
     const bool goes_round = next.text.starts_with("again and again");
-    const std::string exact = goes_round ? top.function : top.line != 0 ? top.file + ':' + std::to_string(top.line)
-                                            : top.at.module + '+' + std::to_string(top.at.offset);
+    const std::string exact = goes_round      ? top.function
+                              : top.line != 0 ? top.file + ':' + std::to_string(top.line)
+                                              : top.at.module + '+' + std::to_string(top.at.offset);
     // Which of the stuck threads is being joined tells nothing.
     (next.text.starts_with("waits to join") ? joins : places).insert(exact);
   }

@@ -28,9 +28,10 @@ std::string what_was_not_seen(const totals& seen) {
   if (seen.saw_sanitizers_atomics && !seen.saw_atomics) {
     lines += "\nUnder ThreadSanitizer every load read the newest store.";
   } else if (!seen.saw_atomics) {
-    lines += sanitizer::watches_threads()
-                 ? "\nAtomics were not seen: that takes a shared ThreadSanitizer runtime, and code built for it."
-                 : "\nAtomics were not seen, as in shared_ptr or counting_semaphore: that takes tidypool_instrument.";
+    lines += sanitizer::watches_threads() ? "\nAtomics were not seen: that takes a shared "
+                                            "ThreadSanitizer runtime, and code built for it."
+                                          : "\nAtomics were not seen, as in shared_ptr or "
+                                            "counting_semaphore: that takes tidypool_instrument.";
   }
   if (!seen.whole_program) return lines;
   lines += "\nUncontended locks of Rust and GLib are inline atomics, and were not seen.";
@@ -41,8 +42,10 @@ std::string what_was_not_seen(const totals& seen) {
 }
 
 std::string left_out_of_the_model(const totals& seen) {
-  if ((seen.modes & sequential) != 0) return "\nEvery load read the newest store, whatever its order.";
-  return "\nAn old value or a failed weak exchange counts as a preemption. Left out: load buffering, "
+  if ((seen.modes & sequential) != 0)
+    return "\nEvery load read the newest store, whatever its order.";
+  return "\nAn old value or a failed weak exchange counts as a preemption. Left out: load "
+         "buffering, "
          "stores that take effect out of the order in which they ran, all but the last " +
          std::to_string(weak_memory::most_stores) + " stores to a location, and more than " +
          std::to_string(memory::most_stale_in_a_row) + " old values in a row.";
@@ -138,7 +141,8 @@ result recount(const outcome& last, const job& work, std::string_view origin) {
               .marks = last.marks};
 
   const failure_text words{
-      .headline = (failed ? "FAIL " + text::joined(last.broken) : "UNDECIDED") + ": " + done.message,
+      .headline =
+          (failed ? "FAIL " + text::joined(last.broken) : "UNDECIDED") + ": " + done.message,
       .origin = std::string(origin),
       .program = work.describe ? work.describe(done.variant) : "",
       .output = last.output,
@@ -151,7 +155,8 @@ result recount(const outcome& last, const job& work, std::string_view origin) {
 void add_remark(check::report& report, std::string_view line) {
   const std::size_t last_line = report.text.rfind("\n  replay: ");
   const bool has_one = !report.token.empty() && last_line != std::string::npos;
-  report.text.insert(has_one ? last_line + 1 : report.text.size(), text::paragraph(text::printable(line)));
+  report.text.insert(has_one ? last_line + 1 : report.text.size(),
+                     text::paragraph(text::printable(line)));
 }
 
 }  // namespace tidypool::scheduler

@@ -17,10 +17,10 @@ enum class move : std::uint8_t {
   spurious,  // Its condition wait ends for no reason.
   notify,    // It is the waiter that a notification reaches.
   // Of a value, where 0 is the usual one.
-  number,        // What `check::choose` returns.
-  entropy,       // The seed of some random bytes.
-  failed_start,  // Whether a thread cannot be made.
-  stale_read,    // How many readable stores a load misses.
+  number,           // What `check::choose` returns.
+  entropy,          // The seed of some random bytes.
+  failed_start,     // Whether a thread cannot be made.
+  stale_read,       // How many readable stores a load misses.
   failed_exchange,  // Whether a weak one fails for no reason.
 
 };

@@ -22,7 +22,8 @@ constexpr std::size_t usual_threads = 8;
 /// Every std::thread has the same routine, and an argument whose table of virtuals tells its type.
 std::uint64_t family_of(void* (*routine)(void*), const void* argument) {
   std::uintptr_t table = 0;
-  if (heap::owns(argument) && std::uintptr_t(argument) % sizeof table == 0) std::memcpy(&table, argument, sizeof table);
+  if (heap::owns(argument) && std::uintptr_t(argument) % sizeof table == 0)
+    std::memcpy(&table, argument, sizeof table);
   const std::uintptr_t executable = getauxval(AT_PHDR);
   constexpr std::uintptr_t largest_executable = 1 << 30;
   return mix(std::uintptr_t(routine), table - executable < largest_executable ? table : 0);
@@ -91,7 +92,8 @@ thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack
     stop(ending::undecided, std::string("the system has no more threads: ") + error.what());
   }
   child.handle = child.seat->handle;
-  if (memory_ && child.seat->stack != nullptr) memory_->forget(child.seat->stack, child.seat->stack_size);
+  if (memory_ && child.seat->stack != nullptr)
+    memory_->forget(child.seat->stack, child.seat->stack_size);
   live_.push_back(&child);
   trace(child, line_kind::name, {});
   return child;
@@ -182,8 +184,10 @@ void engine::intend(thread& self, const intent& step) {
   const void* const caller =
       step.caller != nullptr ? step.caller : static_cast<const void* const*>(self.hook_frame)[1];
   const std::uint64_t depth = std::uintptr_t(self.outer_frame) - std::uintptr_t(self.hook_frame);
-  const std::uint64_t site = (std::uintptr_t(caller) + (depth << 40)) * 31 + std::uintptr_t(step.on->address);
-  self.pending = {mix(site + self.family, std::exchange(self.last_site, site)), step.on->address, &step.on->history};
+  const std::uint64_t site =
+      (std::uintptr_t(caller) + (depth << 40)) * 31 + std::uintptr_t(step.on->address);
+  self.pending = {mix(site + self.family, std::exchange(self.last_site, site)), step.on->address,
+                  &step.on->history};
 }
 
 void engine::pass_turn(thread& self, const thread& next) {

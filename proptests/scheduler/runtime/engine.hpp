@@ -59,7 +59,8 @@ class engine {
   /// A scheduling point: returns when the step is to be taken. Any answer but `run` means that it
   /// is still not ready, and the wait has ended all the same.
   move reach(const intent&);
-  /// Before a plain access. If the step is `on` an object, or a token says so, another thread may run.
+  /// Before a plain access. If the step is `on` an object, or a token says so, another thread may
+  /// run.
   void offer_turn(const intent&);
   void count_as_steps(std::uint64_t count) { steps_ += count; }
   /// One of the threads that are about to take that step on that object, or null.

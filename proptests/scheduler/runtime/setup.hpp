@@ -10,7 +10,12 @@
 namespace tidypool::scheduler {
 
 /// The settings that give a schedule's choices their meaning. A token carries them.
-enum mode : unsigned { no_early_timeouts = 1, background_threads = 2, sequential = 4, ignores_races = 8 };
+enum mode : unsigned {
+  no_early_timeouts = 1,
+  background_threads = 2,
+  sequential = 4,
+  ignores_races = 8
+};
 
 /// How a schedule is run.
 struct setup {

@@ -183,7 +183,9 @@ inline std::string mention_place(unsigned stack) {
 
 /// The plain memory that a report is about.
 inline constexpr std::string_view variable_key = "a variable";
-inline std::string mention_variable() { return mention_mark + std::string(variable_key) + mention_mark; }
+inline std::string mention_variable() {
+  return mention_mark + std::string(variable_key) + mention_mark;
+}
 
 /// Runs a thread's routine, then what its exit would: the destructors of its thread_local variables
 /// and of its pthread keys, so that they are scheduled like other code. Then it ends the thread.

@@ -19,7 +19,8 @@ class conflicts {
     const event& done = *taken.next;
     if (done.object == nullptr) return;
     std::size_t slot = done.kind >> 55;
-    while (slots_[slot] != 0 && kinds_[slots_[slot] - 1].kind != done.kind) slot = (slot + 1) % slots_.size();
+    while (slots_[slot] != 0 && kinds_[slots_[slot] - 1].kind != done.kind)
+      slot = (slot + 1) % slots_.size();
     if (slots_[slot] == 0) {
       if (count_ == kinds_.size()) return;
       kinds_[count_] = {done.kind, done.object, 0};
@@ -61,7 +62,8 @@ class conflicts {
     }
     if (highest >= not_held) return best;
     if (gives_way && held_ != 0) return own_option(now).value_or(best);
-    const auto timer = waits_out_timers_ ? luck.option_that(move::expire, now.options) : std::nullopt;
+    const auto timer =
+        waits_out_timers_ ? luck.option_that(move::expire, now.options) : std::nullopt;
     if (timer) use_patience();
     return timer.value_or(best);
   }
@@ -75,7 +77,9 @@ class conflicts {
     std::uint64_t threads;
   };
 
-  bool is_held(const option& one) const { return one.next->kind == held_ && one.next->object != nullptr; }
+  bool is_held(const option& one) const {
+    return one.next->kind == held_ && one.next->object != nullptr;
+  }
 
   /// Those who spin or sleep may be waiting for the very event that is held.
   void use_patience() {

@@ -92,8 +92,9 @@ result under_environment(check::settings settings,
   } else {
     found = check(settings);
     if (has_token) {
-      add_remark(found.report,
-                 "TIDYPOOL_REPLAY is another check's token or fails no more, so this check ran as usual.");
+      add_remark(
+          found.report,
+          "TIDYPOOL_REPLAY is another check's token or fails no more, so this check ran as usual.");
     }
   }
   if (!applied.empty()) {
@@ -102,7 +103,8 @@ result under_environment(check::settings settings,
   if (!settings.html.empty() && !found.page.empty()) {
     const bool written = (std::ofstream(settings.html) << found.page << std::flush).good();
     add_remark(found.report, written ? "page: " + settings.html
-                                     : "The page was not written to " + settings.html + ": " + std::strerror(errno));
+                                     : "The page was not written to " + settings.html + ": " +
+                                           std::strerror(errno));
   }
   return found;
 }

@@ -64,7 +64,8 @@ std::uint64_t failure_list::first_index() const {
 }
 
 std::string failure_list::kind_and_place(const outcome& traced) const {
-  const std::string place = traced.by_sanitizer ? traced.message : trace_view(traced.trace, {}).where();
+  const std::string place =
+      traced.by_sanitizer ? traced.message : trace_view(traced.trace, {}).where();
   return text::joined(traced.broken) + ':' + place;
 }
 
@@ -81,8 +82,9 @@ std::optional<outcome> failure_list::worked_up(const outcome& found) const {
     // It must not turn into another failure of the list.
     const auto place_of = [&](const token& one) { return kind_and_place(run_.replay(one, 1)); };
     const std::string place = tells_apart_ ? place_of(again.schedule) : "";
-    again = shrink(run_, std::move(again),
-                   [&](const token& simpler) { return !tells_apart_ || place_of(simpler) == place; });
+    again = shrink(run_, std::move(again), [&](const token& simpler) {
+      return !tells_apart_ || place_of(simpler) == place;
+    });
   }
   if (found.end == ending::too_long) return run_.replay(again.schedule, again.settled + 24);
   again = run_.replay(with_clocks_if_needed(run_, again), every_step);
@@ -109,7 +111,8 @@ result failure_list::explain() const {
   }
   result all = together(std::move(parts));
   if (count > most_failures) {
-    add_remark(all.report, "Left out: " + text::counted(in_order.size() - most_failures, "more failure"));
+    add_remark(all.report,
+               "Left out: " + text::counted(in_order.size() - most_failures, "more failure"));
   }
   return all;
 }

@@ -10,7 +10,8 @@ namespace {
 
 std::string end_of(const memory_file& output) {
   constexpr std::size_t most_bytes = 64 << 10;
-  return (output.size() > most_bytes ? "(earlier output left out)" : "") + output.last_bytes(most_bytes);
+  return (output.size() > most_bytes ? "(earlier output left out)" : "") +
+         output.last_bytes(most_bytes);
 }
 
 outcome finish(const runner& run, errand task) {
@@ -59,7 +60,7 @@ outcome runner::outcome_of(const run_log& log, const std::string& payload) const
                        .modes = setup.modes,
                        .steps = log.steps,
                        .fingerprint = static_cast<std::uint16_t>(log.fingerprint),
- .watched = log.watched}};
+                       .watched = log.watched}};
 }
 
 outcome runner::replay(const token& schedule, std::uint64_t steps_to_trace) const {

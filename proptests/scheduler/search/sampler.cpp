@@ -34,8 +34,9 @@ class sampler final : public chooser {
     expiry_odds_ = luck_.among({0, 4, 16, 64});
     spurious_odds_ = luck_.among({0, 0, 8, 64});
     way_ = strategy_ == check::strategy::mixed ? mixture[index % block_size] : strategy_;
-    takes_census_ = strategy_ == check::strategy::mixed ? index % block_size == 4
-                                                        : way_ == check::strategy::conflicts && index % 4 == 0;
+    takes_census_ = strategy_ == check::strategy::mixed
+                        ? index % block_size == 4
+                        : way_ == check::strategy::conflicts && index % 4 == 0;
     if (takes_census_) conflicts_.forget();
     if (way_ == check::strategy::conflicts) conflicts_.deal(luck_);
     // The schedule before gives the length to expect, but only in a block, which is never split.
@@ -69,7 +70,8 @@ class sampler final : public chooser {
 
  private:
   using enum check::strategy;
-  static constexpr check::strategy mixture[block_size] = {random, pct, random, pct, random, conflicts, conflicts, conflicts};
+  static constexpr check::strategy mixture[block_size] = {random, pct,       random,    pct,
+                                                          random, conflicts, conflicts, conflicts};
 
   std::size_t choose(const decision& now) {
     const std::uint64_t position = position_++;

@@ -12,8 +12,8 @@
 #include "proptests/report/progress.hpp"
 #include "proptests/report/text.hpp"
 #include "proptests/scheduler/process/process_state.hpp"
-#include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/report/verdict.hpp"
+#include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/search/failures.hpp"
 
 namespace tidypool::scheduler {
@@ -21,13 +21,15 @@ namespace {
 
 constexpr std::string_view no_second_thread =
     "no second thread started, so there was nothing to interleave. The scheduler does not follow a "
-    "program into the processes that it starts, nor see threads that it makes by its own system calls";
+    "program into the processes that it starts, nor see threads that it makes by its own system "
+    "calls";
 
 setup setup_of(const check::settings& settings) {
-  const unsigned modes = (settings.early_timeouts ? 0U : no_early_timeouts) |
-                         (settings.background_threads ? background_threads : 0U) |
-                         (settings.memory == check::memory_model::sequential ? sequential : 0U) |
-                         (std::ranges::count(settings.ignore, "data_race") != 0 ? ignores_races : 0U);
+  const unsigned modes =
+      (settings.early_timeouts ? 0U : no_early_timeouts) |
+      (settings.background_threads ? background_threads : 0U) |
+      (settings.memory == check::memory_model::sequential ? sequential : 0U) |
+      (std::ranges::count(settings.ignore, "data_race") != 0 ? ignores_races : 0U);
   return setup{.modes = modes,
                .patience = settings.patience,
                .epochs = present_epochs(),
@@ -134,7 +136,8 @@ class fresh_search {
     std::string origin = "schedule " + text::grouped(log.index + 1);
     if (!exhausts_) origin += " of seed " + std::to_string(settings_.seed);
     if (!run_.work.origin.empty()) origin = run_.work.origin;
-    if (log.end == ending::learnt || !failures_.add(log.index, run_.outcome_of(log, run_.work.first.payload), origin)) {
+    if (log.end == ending::learnt ||
+        !failures_.add(log.index, run_.outcome_of(log, run_.work.first.payload), origin)) {
       __atomic_store_n(&shared_->stop_at, std::min(shared_->stop_at, log.index), __ATOMIC_RELAXED);
       return false;
     }
@@ -161,9 +164,8 @@ class fresh_search {
     std::vector<coverage> covered;
     for (const auto& lister : listers_) covered.push_back(lister->covered);
     const std::string name(strategy_names.at(static_cast<std::size_t>(settings_.strategy)));
-    return exhausts_
-                      ? conclude_exhaustive(seen, covered, settings_.preemptions)
-                      : conclude_sample(seen, name + ", seed " + std::to_string(settings_.seed));
+    return exhausts_ ? conclude_exhaustive(seen, covered, settings_.preemptions)
+                     : conclude_sample(seen, name + ", seed " + std::to_string(settings_.seed));
   }
 
   runner run_;

@@ -17,8 +17,12 @@ std::uint64_t tries_for(const outcome& failure, std::uint64_t step_limit) {
 
 class shrinker {
  public:
-  shrinker(const runner& run, outcome failure, const std::function<bool(const token&)>& is_acceptable)
-      : run_(run), is_acceptable_(is_acceptable), tries_(tries_for(failure, run.setup.step_limit)), best_(std::move(failure)) {}
+  shrinker(const runner& run, outcome failure,
+           const std::function<bool(const token&)>& is_acceptable)
+      : run_(run),
+        is_acceptable_(is_acceptable),
+        tries_(tries_for(failure, run.setup.step_limit)),
+        best_(std::move(failure)) {}
 
   /// The harm is often done early in a long schedule, and its later choices are noise.
   void cut_tail() {
@@ -103,7 +107,8 @@ class shrinker {
 
 }  // namespace
 
-outcome shrink(const runner& run, outcome failure, const std::function<bool(const token&)>& is_acceptable) {
+outcome shrink(const runner& run, outcome failure,
+               const std::function<bool(const token&)>& is_acceptable) {
   shrinker search(run, std::move(failure), is_acceptable);
   search.cut_tail();
   search.thin_out();

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 #include <condition_variable>
+#include <csignal>
 #include <mutex>
 #include <sstream>
 #include <thread>
@@ -42,7 +42,8 @@ TEST(Report, FoldsUndisturbedCallsAndKeepsWhatTheBodyAttached) {
     other.join();
     if (balance < 0) fail({"solvent", "honest"}, "overdrawn", "the books");
   };
-  const result found = search({.body = body, .replay_command = "bank --replay", .shows_places = false}, {});
+  const result found =
+      search({.body = body, .replay_command = "bank --replay", .shows_places = false}, {});
   EXPECT_THAT(found.report.broken, ElementsAre("solvent", "honest"));
   EXPECT_EQ(found.attachment, "the books");
   EXPECT_EQ(found.report.text, golden("calls"));
@@ -190,7 +191,8 @@ TEST(KeepGoing, ReportsEachKindAndPlaceOnceWithItsToken) {
     EXPECT_TRUE(!replayed.empty() || token == all.token);
     replayed.push_back(check::explore(body, {.replay = token}).broken.at(0));
   }
-  EXPECT_THAT(replayed, testing::UnorderedElementsAre("assertion", "assertion", "crash", "deadlock"));
+  EXPECT_THAT(replayed,
+              testing::UnorderedElementsAre("assertion", "assertion", "crash", "deadlock"));
   EXPECT_EQ(check::explore(body, {.schedules = 160, .jobs = 2, .keep_going = true}).text, all.text);
 }
 

@@ -45,7 +45,8 @@ void release_in_schedule(void* block) {
   const entry in;
   const std::size_t size = malloc_usable_size(block);
   if (in) in->check_unused(block, size, "frees");
-  if (in && (in->known_memory() != nullptr || in->settings().watched != 0)) in->memory().free(block, size);
+  if (in && (in->known_memory() != nullptr || in->settings().watched != 0))
+    in->memory().free(block, size);
   if (heap::release(block, size) || engine::active == nullptr) return;
   in->fail("crash", "memory is freed twice, or was never allocated");
 }

@@ -95,7 +95,8 @@ long futex(const entry& in, const int* word, int operation, int value, const tim
   switch (operation & FUTEX_CMD_MASK) {
     case FUTEX_WAIT:
       if (!is_length(time)) return failure(EINVAL);
-      if (is_safety_net(time, caller)) return futex_wait(in, word, value, never, FUTEX_BITSET_MATCH_ANY, true);
+      if (is_safety_net(time, caller))
+        return futex_wait(in, word, value, never, FUTEX_BITSET_MATCH_ANY, true);
       return futex_wait(in, word, value, deadline_after(time), FUTEX_BITSET_MATCH_ANY);
     case FUTEX_WAIT_BITSET:
       if (!is_length(time) || mask == 0) return failure(EINVAL);

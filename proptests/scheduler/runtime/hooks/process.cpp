@@ -94,7 +94,8 @@ TIDYPOOL_WEAK_HOOK int set_priority(int, id_t, int) __asm__("setpriority");
 TIDYPOOL_WEAK_HOOK int get_priority(int, id_t) __asm__("getpriority");
 TIDYPOOL_WEAK_HOOK int control_process(int, char*, long, long, long) __asm__("prctl");
 
-__attribute__((no_sanitize("address", "undefined"))) int unmap_memory(void* start, std::size_t size) {
+__attribute__((no_sanitize("address", "undefined"))) int unmap_memory(void* start,
+                                                                      std::size_t size) {
   if (controlled != nullptr) forget_mapping(start, size);
   return TIDYPOOL_REAL_AS(decltype(&unmap_memory), "munmap")(start, size);
 }

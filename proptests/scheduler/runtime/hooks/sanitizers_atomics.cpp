@@ -28,9 +28,12 @@ class atomic_step {
     const entry in;
     const bool changed = *address_ != before_;
     in->trace_step(changed ? "writes" : "reads", uses_atomic.noun, record_);
-    if (changed) return in->write(*record_);
-    in->write_in_place(*record_);  // It may still have acquired or released.
-    ++in.self().reads_in_a_row;
+    if (changed) {
+      in->write(*record_);
+    } else {
+      in->write_in_place(*record_);  // It may still have acquired or released.
+      ++in.self().reads_in_a_row;
+    }
   }
 
  private:
@@ -42,27 +45,30 @@ class atomic_step {
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#define TIDYPOOL_PASS(bits, T, result, name, parameters, arguments) \
-  TIDYPOOL_WEAK_HOOK result __tsan_atomic##bits##_##name parameters { \
-    const atomic_step<T> step(at); \
-    return TIDYPOOL_REAL_AS(decltype(&__tsan_atomic##bits##_##name), "__tsan_atomic" #bits "_" #name) arguments; \
+#define TIDYPOOL_PASS(bits, T, result, name, parameters, arguments)     \
+  TIDYPOOL_WEAK_HOOK result __tsan_atomic##bits##_##name parameters {   \
+    const atomic_step<T> step(at);                                      \
+    return TIDYPOOL_REAL_AS(decltype(&__tsan_atomic##bits##_##name),    \
+                            "__tsan_atomic" #bits "_" #name) arguments; \
   }
 #define TIDYPOOL_PASS_UPDATE(bits, T, name) \
   TIDYPOOL_PASS(bits, T, T, name, (T * at, T value, int how), (at, value, how))
-#define TIDYPOOL_PASS_EXCHANGE(bits, T, result, name, Old) \
-  TIDYPOOL_PASS(bits, T, result, compare_exchange_##name, (T * at, Old old, T value, int how, int otherwise), (at, old, value, how, otherwise))
+#define TIDYPOOL_PASS_EXCHANGE(bits, T, result, name, Old)          \
+  TIDYPOOL_PASS(bits, T, result, compare_exchange_##name,           \
+                (T * at, Old old, T value, int how, int otherwise), \
+                (at, old, value, how, otherwise))
 
-#define TIDYPOOL_PASS_ALL(bits, T) \
-  TIDYPOOL_PASS(bits, T, T, load, (T * at, int how), (at, how)) \
+#define TIDYPOOL_PASS_ALL(bits, T)                                                  \
+  TIDYPOOL_PASS(bits, T, T, load, (T * at, int how), (at, how))                     \
   TIDYPOOL_PASS(bits, T, void, store, (T * at, T value, int how), (at, value, how)) \
-  TIDYPOOL_PASS_UPDATE(bits, T, exchange) \
-  TIDYPOOL_PASS_UPDATE(bits, T, fetch_add) \
-  TIDYPOOL_PASS_UPDATE(bits, T, fetch_sub) \
-  TIDYPOOL_PASS_UPDATE(bits, T, fetch_and) \
-  TIDYPOOL_PASS_UPDATE(bits, T, fetch_or) \
-  TIDYPOOL_PASS_UPDATE(bits, T, fetch_xor) \
-  TIDYPOOL_PASS_EXCHANGE(bits, T, int, strong, T*) \
-  TIDYPOOL_PASS_EXCHANGE(bits, T, int, weak, T*) \
+  TIDYPOOL_PASS_UPDATE(bits, T, exchange)                                           \
+  TIDYPOOL_PASS_UPDATE(bits, T, fetch_add)                                          \
+  TIDYPOOL_PASS_UPDATE(bits, T, fetch_sub)                                          \
+  TIDYPOOL_PASS_UPDATE(bits, T, fetch_and)                                          \
+  TIDYPOOL_PASS_UPDATE(bits, T, fetch_or)                                           \
+  TIDYPOOL_PASS_UPDATE(bits, T, fetch_xor)                                          \
+  TIDYPOOL_PASS_EXCHANGE(bits, T, int, strong, T*)                                  \
+  TIDYPOOL_PASS_EXCHANGE(bits, T, int, weak, T*)                                    \
   TIDYPOOL_PASS_EXCHANGE(bits, T, T, val, T)
 
 TIDYPOOL_PASS_ALL(8, std::uint8_t)

@@ -51,7 +51,8 @@ int change_signal_mask(decltype(&sigprocmask) real, int how, const sigset_t* mas
 TIDYPOOL_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attributes,
                                  void* (*routine)(void*), void* argument) noexcept {
   const entry in;
-  if (!in && &start_outside_a_schedule != nullptr) return start_outside_a_schedule(handle, attributes, routine, argument);
+  if (!in && &start_outside_a_schedule != nullptr)
+    return start_outside_a_schedule(handle, attributes, routine, argument);
   if (!in) return TIDYPOOL_REAL(pthread_create)(handle, attributes, routine, argument);
   if (in->starts_may_fail && !in.self().starts_surely &&
       in->ask(move::failed_start, 2, true) != 0) {

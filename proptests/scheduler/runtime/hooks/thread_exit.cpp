@@ -93,7 +93,8 @@ TIDYPOOL_HOOK int __cxa_thread_atexit_impl(void (*destructor)(void*), void* vari
                                            void* library) noexcept {
   const entry in;
   const bool is_left_to_exit = in && in->settings().whole_program && in.self().number == 0;
-  if (!in || is_left_to_exit) return TIDYPOOL_REAL(__cxa_thread_atexit_impl)(destructor, variable, library);
+  if (!in || is_left_to_exit)
+    return TIDYPOOL_REAL(__cxa_thread_atexit_impl)(destructor, variable, library);
   in.self().destructors.emplace_back(destructor, variable);
   return 0;
 }

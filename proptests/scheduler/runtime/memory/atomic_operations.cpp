@@ -20,13 +20,15 @@ constexpr action writes_atomic{.noun = "atomic", .waits = "writes"};
 constexpr action passes_fence{.waits = "passes a fence"};
 
 std::string in_brackets(order how) {
-  constexpr const char* names[] = {"relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst"};
+  constexpr const char* names[] = {"relaxed", "consume", "acquire",
+                                   "release", "acq_rel", "seq_cst"};
   return std::string(" (") + names[static_cast<unsigned>(how)] + ')';
 }
 
 std::string as_number(wide value, std::size_t size) {
   const auto unused = static_cast<unsigned>(64 - 8 * std::min<std::size_t>(size, 8));
-  const auto low = static_cast<unsigned long long>(value), high = static_cast<unsigned long long>(value >> 64);
+  const auto low = static_cast<unsigned long long>(value),
+             high = static_cast<unsigned long long>(value >> 64);
   const long long small = static_cast<long long>(low << unused) >> unused;
   if (high == 0 && small > -1'000'000 && small < 1'000'000) return std::to_string(small);
   char digits[40];
@@ -36,7 +38,9 @@ std::string as_number(wide value, std::size_t size) {
 }
 
 wide value_at(const atomic_call& call) {
-  const auto as = [&](auto number) -> wide { return std::memcpy(&number, call.address, sizeof number), number; };
+  const auto as = [&](auto number) -> wide {
+    return std::memcpy(&number, call.address, sizeof number), number;
+  };
   return call.size == 1   ? as(std::uint8_t{})
          : call.size == 2 ? as(std::uint16_t{})
          : call.size == 4 ? as(std::uint32_t{})
@@ -55,7 +59,8 @@ atomic_result memory::operate(const atomic_call& call) {
                  .caller = call.caller});
   if (heap::is_freed(call.address)) fail_as_freed(call.address, "uses an atomic in memory");
   const bool counts_waiters =
-      waiter_counts != nullptr && std::uintptr_t(call.address) - std::uintptr_t(waiter_counts) < sizeof waiter_counts;
+      waiter_counts != nullptr &&
+      std::uintptr_t(call.address) - std::uintptr_t(waiter_counts) < sizeof waiter_counts;
   if (counts_waiters) barrier();
   if (call.on_success == order::seq_cst || call.on_failure == order::seq_cst) engine_.read(fences_);
 
@@ -66,12 +71,13 @@ atomic_result memory::operate(const atomic_call& call) {
     return load(call, parts, parts.stores[0]);
   }
   weak_memory::location& place = model.locate(call, value);
-  const bool only_loads = call.does == atomic_call::load || (compares(call) && value != call.expected);
+  const bool only_loads =
+      call.does == atomic_call::load || (compares(call) && value != call.expected);
   weak_memory::store* const stale = stale_store(call, place);
   const bool is_unusual = stale != nullptr || fails_for_no_reason(call, value);
-  const atomic_result result = only_loads || is_unusual
-                                   ? load(call, place, stale != nullptr ? *stale : place.stores.back())
-                                   : modify(call, place);
+  const atomic_result result =
+      only_loads || is_unusual ? load(call, place, stale != nullptr ? *stale : place.stores.back())
+                               : modify(call, place);
   if (counts_waiters) barrier();
   if (is_unusual) engine_.running().has_read_stale = true;
   unsigned& in_a_row = engine_.running().stale_in_a_row;
@@ -83,13 +89,15 @@ atomic_result memory::operate(const atomic_call& call) {
 weak_memory::store* memory::stale_store(const atomic_call& call, weak_memory::location& place) {
   const thread& self = engine_.running();
   if (call.does != atomic_call::load && !compares(call)) return nullptr;
-  if (engine_.settings().has(sequential) || self.stale_in_a_row >= most_stale_in_a_row) return nullptr;
+  if (engine_.settings().has(sequential) || self.stale_in_a_row >= most_stale_in_a_row)
+    return nullptr;
   weak_memory::store* readable[weak_memory::most_stores] = {};
   std::size_t count = 1;
   const std::size_t oldest = model.oldest_readable(self.number, place, call.on_failure);
   for (std::size_t index = place.stores.size() - 1; index-- > oldest;) {
     weak_memory::store& one = place.stores[index];
-    if (call.does != atomic_call::exchange_if || one.value != call.expected) readable[count++] = &one;
+    if (call.does != atomic_call::exchange_if || one.value != call.expected)
+      readable[count++] = &one;
   }
   if (count == 1) return nullptr;
   engine_.read(engine_.object_at(call.address));
@@ -98,7 +106,8 @@ weak_memory::store* memory::stale_store(const atomic_call& call, weak_memory::lo
 
 bool memory::fails_for_no_reason(const atomic_call& call, wide value) {
   if (call.does != atomic_call::weak_exchange_if || value != call.expected) return false;
-  if (engine_.settings().has(sequential) || engine_.running().stale_in_a_row >= most_stale_in_a_row) {
+  if (engine_.settings().has(sequential) ||
+      engine_.running().stale_in_a_row >= most_stale_in_a_row) {
     return false;
   }
   engine_.read(engine_.object_at(call.address));
@@ -115,7 +124,8 @@ atomic_result memory::load(const atomic_call& call, weak_memory::location& place
   record(call.address, call.size, false, true, call.caller);
   if (!engine_.reporting()) return {source.value, false};
 
-  const std::string seen = " = " + as_number(source.value, call.size) + in_brackets(call.on_failure);
+  const std::string seen =
+      " = " + as_number(source.value, call.size) + in_brackets(call.on_failure);
   if (&source != &place.stores.back()) {
     const weak_memory::store& missed = *(&source + 1);
     trace(call, "reads an old value of", seen, line_kind::cause);
@@ -152,8 +162,10 @@ atomic_result memory::modify(const atomic_call& call, weak_memory::location& pla
   }
   if (!engine_.reporting()) return result;
   made.stack = engine_.stack_of(self);
-  const std::string before = updates ? " from " + as_number(result.found, call.size) + " to " : " = ";
-  trace(call, updates ? "changes" : "writes", before + as_number(value, call.size) + in_brackets(call.on_success));
+  const std::string before =
+      updates ? " from " + as_number(result.found, call.size) + " to " : " = ";
+  trace(call, updates ? "changes" : "writes",
+        before + as_number(value, call.size) + in_brackets(call.on_success));
   return result;
 }
 

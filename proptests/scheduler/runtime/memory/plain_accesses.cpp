@@ -39,8 +39,10 @@ void memory::touch(const void* address, std::size_t size, bool writes, const voi
     const bool is_racy = std::ranges::binary_search(engine_.settings().racy_code, caller);
     const auto word = std::uintptr_t(address) / shadow::word_size * shadow::word_size;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    object* const shared = is_racy ? &engine_.object_at(reinterpret_cast<const void*>(~word)) : nullptr;
-    engine_.offer_turn({.what = writes ? &writes_racily : &reads_racily, .on = shared, .caller = caller});
+    object* const shared =
+        is_racy ? &engine_.object_at(reinterpret_cast<const void*>(~word)) : nullptr;
+    engine_.offer_turn(
+        {.what = writes ? &writes_racily : &reads_racily, .on = shared, .caller = caller});
     if (is_racy) writes ? engine_.write_in_place(*shared) : engine_.read(*shared);
   }
   if (heap::is_freed(address)) fail_as_freed(address, writes ? "writes memory" : "reads memory");
@@ -66,7 +68,8 @@ void memory::watch_for_spinning(const void* address, bool writes) {
 
   quick_polls += polls ? 1 : 0;
   engine_.count_as_steps(std::exchange(run, 0) / accesses_a_step);
-  engine_.reach({.what = std::exchange(rereads, 0) >= rereads_a_poll ? &rereads_memory : &works_on});
+  engine_.reach(
+      {.what = std::exchange(rereads, 0) >= rereads_a_poll ? &rereads_memory : &works_on});
   engine_.read_everything();
   since = self.decisions;
 }
@@ -85,7 +88,8 @@ void memory::record(const void* address, std::size_t size, bool writes, bool ato
   if (!sees_plain_accesses_) return;
   const access made = own_access(writes, atomic, caller);
   if (is_watched(address, size)) {
-    const bool repeats = !watched_accesses_.empty() && watched_accesses_.back().made.caller == caller &&
+    const bool repeats = !watched_accesses_.empty() &&
+                         watched_accesses_.back().made.caller == caller &&
                          watched_accesses_.back().made.thread == made.thread &&
                          watched_accesses_.back().made.when == made.when;
     if (!repeats) watched_accesses_.push_back({made, engine_.stack_of(engine_.running(), true)});
@@ -95,7 +99,8 @@ void memory::record(const void* address, std::size_t size, bool writes, bool ato
               [&](std::uintptr_t at, const access& earlier, bool races) {
                 if (races) on_race(at, earlier, made);
                 // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                if (earlier.atomic && !atomic && writes) model.forget(reinterpret_cast<void*>(at), 1);
+                if (earlier.atomic && !atomic && writes)
+                  model.forget(reinterpret_cast<void*>(at), 1);
               });
 }
 
@@ -105,8 +110,9 @@ void memory::free(const void* block, std::size_t size) {
     watched_free_ = {made, engine_.stack_of(engine_.running(), true)};
     engine_.trace_step("frees the memory");
   }
-  shadow_.forget(block, size, &model.clock_of(made.thread),
-                 [&](std::uintptr_t at, const access& earlier, bool) { on_race(at, earlier, made); });
+  shadow_.forget(
+      block, size, &model.clock_of(made.thread),
+      [&](std::uintptr_t at, const access& earlier, bool) { on_race(at, earlier, made); });
   model.forget(block, size);
 }
 
@@ -119,15 +125,20 @@ void memory::on_race(std::uintptr_t address, const access& earlier, const access
   run_log& log = engine_.log();
   if (engine_.settings().has(ignores_races)) {
     for (const access& one : {earlier, later}) {
-      if (one.atomic || one.caller == nullptr || std::ranges::count(log.racy_code.view(), one.caller) != 0) continue;
-      if (!std::ranges::binary_search(engine_.settings().racy_code, one.caller)) log.racy_code.add(one.caller);
+      if (one.atomic || one.caller == nullptr ||
+          std::ranges::count(log.racy_code.view(), one.caller) != 0)
+        continue;
+      if (!std::ranges::binary_search(engine_.settings().racy_code, one.caller))
+        log.racy_code.add(one.caller);
     }
     return;
   }
   log.watched = address;
-  const auto traced = std::find_if(watched_accesses_.rbegin(), watched_accesses_.rend(), [&](const auto& one) {
-    return one.made.thread == earlier.thread && one.made.when == earlier.when && one.made.caller == earlier.caller;
-  });
+  const auto traced =
+      std::find_if(watched_accesses_.rbegin(), watched_accesses_.rend(), [&](const auto& one) {
+        return one.made.thread == earlier.thread && one.made.when == earlier.when &&
+               one.made.caller == earlier.caller;
+      });
   const unsigned stack = traced == watched_accesses_.rend() ? 0 : traced->stack;
   const unsigned own_stack = engine_.stack_of(engine_.running(), true);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -135,14 +146,17 @@ void memory::on_race(std::uintptr_t address, const access& earlier, const access
   const auto deed = [&](const access& one) { return verb_of(one) + ' ' + mention_variable(); };
   if (engine_.reporting()) {
     const bool names_it = later.writes && later.caller != nullptr;
-    engine_.write_line(line_kind::object, 0, names_it ? own_stack : earlier.writes ? stack : 0,
+    engine_.write_line(line_kind::object, 0,
+                       names_it         ? own_stack
+                       : earlier.writes ? stack
+                                        : 0,
                        std::string(variable_key) + field_mark + portable_address(variable));
     engine_.write_line(line_kind::failure, earlier.thread, stack, deed(earlier));
   }
   engine_.fail("data_race",
                mention(earlier.thread) + ' ' + deed(earlier) + whose_memory(engine_, variable) +
-                   mention_place(stack) + ", and " + mention(later.thread) + ' ' + verb_of(later) + " it" +
-                   mention_place(own_stack) + ", with nothing to order the two",
+                   mention_place(stack) + ", and " + mention(later.thread) + ' ' + verb_of(later) +
+                   " it" + mention_place(own_stack) + ", with nothing to order the two",
                deed(later));
 }
 
@@ -153,8 +167,10 @@ void memory::fail_as_freed(const void* address, const std::string& deed) {
   if (knows_who) engine_.write_line(line_kind::failure, made.thread, stack, "freed it here");
   const unsigned own_stack = engine_.stack_of(engine_.running(), true);
   engine_.fail("use_after_free",
-               mention(engine_.running().number) + ' ' + deed + mention_place(own_stack) + ", which " +
-                   (knows_who ? mention(made.thread) + " has freed" + mention_place(stack) : "has been freed"),
+               mention(engine_.running().number) + ' ' + deed + mention_place(own_stack) +
+                   ", which " +
+                   (knows_who ? mention(made.thread) + " has freed" + mention_place(stack)
+                              : "has been freed"),
                "uses it here");
 }
 

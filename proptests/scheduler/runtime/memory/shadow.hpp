@@ -28,7 +28,8 @@ class shadow {
   /// Records an access. Before that it calls `meets(address, earlier, races)` for each one that it
   /// races with, and for each atomic one that a plain write overwrites.
   template <class Meets>
-  void add(const void* address, std::size_t size, access made, const vector_clock& known, Meets meets) {
+  void add(const void* address, std::size_t size, access made, const vector_clock& known,
+           Meets meets) {
     const auto start = std::uintptr_t(address), end = start + size;
     for (std::uintptr_t word = start / word_size * word_size; word < end; word += word_size) {
       made.bytes = bytes_of(word, start, end);
@@ -44,7 +45,8 @@ class shadow {
     const auto start = std::uintptr_t(address), end = start + size;
     const auto clear = [&](std::uintptr_t base, page& words) {
       const std::uintptr_t last = std::min(base + page_size, end);
-      for (auto word = std::max(base, start / word_size * word_size); word < last; word += word_size) {
+      for (auto word = std::max(base, start / word_size * word_size); word < last;
+           word += word_size) {
         std::uint32_t& first = words[word / word_size % page_words];
         while (first != 0) {
           const access earlier = links_[first].made;
@@ -95,7 +97,8 @@ class shadow {
       access& earlier = links_[*place].made;
       if (const unsigned shared = earlier.bytes & made.bytes; shared != 0) {
         const bool ordered = earlier.when <= known.ordered(earlier.thread);
-        const bool races = !ordered && (made.writes || earlier.writes) && !(made.atomic && earlier.atomic);
+        const bool races =
+            !ordered && (made.writes || earlier.writes) && !(made.atomic && earlier.atomic);
         if (races || (earlier.atomic && made.writes && !made.atomic)) {
           meets(word + __builtin_ctz(shared), earlier, races);
         }

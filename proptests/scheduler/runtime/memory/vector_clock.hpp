@@ -13,9 +13,13 @@ using moment = std::uint32_t;
 class vector_clock {
  public:
   /// It happens before.
-  moment ordered(unsigned thread) const { return thread < parts_.size() ? parts_[thread].ordered : 0; }
+  moment ordered(unsigned thread) const {
+    return thread < parts_.size() ? parts_[thread].ordered : 0;
+  }
   /// No load may miss it. That is at least what is ordered: seq_cst fences add to this alone.
-  moment visible(unsigned thread) const { return thread < parts_.size() ? parts_[thread].visible : 0; }
+  moment visible(unsigned thread) const {
+    return thread < parts_.size() ? parts_[thread].visible : 0;
+  }
 
   void tick(unsigned thread) {
     if (parts_.size() <= thread) parts_.resize(thread + 1);

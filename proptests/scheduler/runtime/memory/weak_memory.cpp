@@ -19,7 +19,8 @@ auto weak_memory::overlapping(const void* start, std::size_t size)
     -> std::pair<locations::iterator, locations::iterator> {
   const auto from = std::uintptr_t(start);
   auto first = locations_.lower_bound(from);
-  if (first != locations_.begin() && std::prev(first)->first + std::prev(first)->second.size > from) {
+  if (first != locations_.begin() &&
+      std::prev(first)->first + std::prev(first)->second.size > from) {
     --first;
   }
   auto last = first;
@@ -32,11 +33,13 @@ auto weak_memory::overlapping(const void* start, std::size_t size)
 weak_memory::location& weak_memory::locate(const atomic_call& call, wide value) {
   const auto [first, last] = overlapping(call.address, call.size);
   const bool is_known = first != last;
-  const bool fits = is_known && first->first == std::uintptr_t(call.address) && first->second.size == call.size;
+  const bool fits =
+      is_known && first->first == std::uintptr_t(call.address) && first->second.size == call.size;
   if (fits && first->second.stores.back().value == value) return first->second;
 
   store found{.value = value};
-  for (auto part = first; part != last; ++part) found.released.join(part->second.stores.back().released);
+  for (auto part = first; part != last; ++part)
+    found.released.join(part->second.stores.back().released);
   if (fits || (!is_known && call.does == atomic_call::load && value != 0)) {
     found.unseen = everything();
     for (unsigned thread = 0; thread < views_.size(); ++thread) views_[thread].now.tick(thread);
@@ -47,10 +50,12 @@ weak_memory::location& weak_memory::locate(const atomic_call& call, wide value) 
 
 bool weak_memory::read_in_parts(unsigned thread, const atomic_call& call) {
   const auto [first, last] = overlapping(call.address, call.size);
-  if (first == last || (first->first == std::uintptr_t(call.address) && first->second.size == call.size)) {
+  if (first == last ||
+      (first->first == std::uintptr_t(call.address) && first->second.size == call.size)) {
     return false;
   }
-  for (auto part = first; part != last; ++part) read(thread, part->second.stores.back(), call.on_success);
+  for (auto part = first; part != last; ++part)
+    read(thread, part->second.stores.back(), call.on_success);
   return true;
 }
 

@@ -17,7 +17,9 @@ namespace tidypool::scheduler {
 namespace {
 
 /// Longer than fits inside a string.
-std::string long_text() { return std::string(40, 'x'); }  // NOLINT(modernize-return-braced-init-list)
+std::string long_text() {
+  return std::string(40, 'x');
+}  // NOLINT(modernize-return-braced-init-list)
 
 void expect_no_alarm(const program& body) {
   const check::report found = check::explore(body, {.schedules = 2'000});
@@ -106,7 +108,8 @@ TEST(NoFalseAlarm, ThroughSemaphoresAndAtomicWaits) {
     on_threads(3, [&](unsigned number) {
       turn.acquire(), ++count, turn.release();
       if (number == 0) item = 1, items.release();
-      if (number == 1) items.acquire(), ++item, done.store(true, std::memory_order_release), done.notify_one();
+      if (number == 1)
+        items.acquire(), ++item, done.store(true, std::memory_order_release), done.notify_one();
       if (number == 2) done.wait(false, std::memory_order_acquire), require(item == 2);
     });
   });
@@ -148,7 +151,8 @@ TEST(NoFalseAlarm, ThroughThePool) {
     thread_pool pool({.core_size = 2});
     std::string text;
     std::atomic<int> count = 0;
-    auto first = pool.submit([&] { return count.fetch_add(1, std::memory_order_relaxed), text = long_text(); });
+    auto first = pool.submit(
+        [&] { return count.fetch_add(1, std::memory_order_relaxed), text = long_text(); });
     require(first.get() == text && count.load(std::memory_order_relaxed) == 1);
     (void)pool.submit([copy = text] { return copy; });
     try {

@@ -52,17 +52,20 @@ outcome run_litmus(const rc11::program& code) {
     litmus_thread& own = threads[code[index].thread];
     own = {code.data(), own.code == nullptr ? index : own.first, index + 1, cells};
   }
-  for (int other = 1; other < count; ++other) pthread_create(&handles[other], nullptr, interpret, &threads[other]);
+  for (int other = 1; other < count; ++other)
+    pthread_create(&handles[other], nullptr, interpret, &threads[other]);
   interpret(&threads[0]);
   outcome seen = threads[0].seen;
-  for (int other = 1; other < count; ++other) pthread_join(handles[other], nullptr), seen |= threads[other].seen;
+  for (int other = 1; other < count; ++other)
+    pthread_join(handles[other], nullptr), seen |= threads[other].seen;
   for (int location = 0; location < rc11::locations; ++location) {
     seen |= outcome(cells[location]) << 4 * (rc11::most_instructions + location);
   }
   return seen;
 }
 
-std::set<outcome> explored(const rc11::program& code, check::memory_model model = check::memory_model::cpp) {
+std::set<outcome> explored(const rc11::program& code,
+                           check::memory_model model = check::memory_model::cpp) {
   struct list {
     std::size_t size;
     outcome items[1 << 20];
@@ -81,23 +84,33 @@ std::set<outcome> explored(const rc11::program& code, check::memory_model model 
 // Most threads go from one location to the next, which makes the cycles that weak orders show in.
 rc11::program random_litmus(unsigned seed) {
   std::mt19937 dice(seed);
-  const auto among = [&](auto... values) { return std::array{values...}[dice() % sizeof...(values)]; };
+  const auto among = [&](auto... values) {
+    return std::array{values...}[dice() % sizeof...(values)];
+  };
   const int threads = among(2, 2, 2, 2, 3, 3, 3, 4), used = threads > 2 ? among(2, 2, 3) : 2;
   const int usual = among(relaxed, relaxed, acq_rel, seq_cst);
   rc11::program code;
   for (int thread = 0; thread < threads; ++thread) {
-    const int accesses = threads == 2 ? among(2, 2, 3) : threads == 3 ? among(1, 2, 2) : 1 + thread / 2;
+    const int accesses = threads == 2   ? among(2, 2, 3)
+                         : threads == 3 ? among(1, 2, 2)
+                                        : 1 + thread / 2;
     for (int count = 0; count < accesses; ++count) {
       if (count == 1 && dice() % 3 == 0) {
-        code.push_back({thread, kind::fence, 0, among(acquire, release, acq_rel, seq_cst, seq_cst)});
+        code.push_back(
+            {thread, kind::fence, 0, among(acquire, release, acq_rel, seq_cst, seq_cst)});
       }
-      const kind does = among(kind::load, kind::load, kind::load, kind::load, kind::store, kind::store,
-                              kind::store, kind::store, kind::exchange, kind::exchange_if);
+      const kind does =
+          among(kind::load, kind::load, kind::load, kind::load, kind::store, kind::store,
+                kind::store, kind::store, kind::exchange, kind::exchange_if);
       int order = dice() % 2 == 0 ? usual : among(relaxed, acquire, release, acq_rel, seq_cst);
-      if (order != relaxed && order != seq_cst && does <= kind::store) order = does == kind::load ? acquire : release;
+      if (order != relaxed && order != seq_cst && does <= kind::store)
+        order = does == kind::load ? acquire : release;
       code.push_back({thread, does, (thread + count + (dice() % 8 == 0 ? 1 : 0)) % used, order});
       if (does != kind::exchange_if) continue;
-      code.back().failure_order = order == seq_cst ? among(relaxed, acquire, seq_cst) : order == release ? relaxed : among(relaxed, order == relaxed ? relaxed : acquire);
+      code.back().failure_order = order == seq_cst ? among(relaxed, acquire, seq_cst)
+                                  : order == release
+                                      ? relaxed
+                                      : among(relaxed, order == relaxed ? relaxed : acquire);
       code.back().expected = static_cast<int>(dice() % 2 * (dice() % code.size()));
     }
   }
@@ -120,14 +133,18 @@ TEST_P(Litmus, GivesNothingForbiddenAndEverythingWithinTheLimits) {
     for (auto& one : strong) one.order = one.failure_order = seq_cst;
     weak += rc11::enumerate(strong).allowed != oracle.allowed ? 1 : 0;
   }
-  std::cout << "of " << count << ", " << weak << " have weak outcomes, and " << exact << " match exactly\n";
+  std::cout << "of " << count << ", " << weak << " have weak outcomes, and " << exact
+            << " match exactly\n";
   EXPECT_GT(weak, count / 10);
 }
 
 INSTANTIATE_TEST_SUITE_P(Random, Litmus, testing::Range(0U, 4U));
 
 rc11::program store_buffering(int left, int right, bool fenced) {
-  rc11::program code{{0, kind::store, 0, left}, {0, kind::load, 1, left}, {1, kind::store, 1, right}, {1, kind::load, 0, right}};
+  rc11::program code{{0, kind::store, 0, left},
+                     {0, kind::load, 1, left},
+                     {1, kind::store, 1, right},
+                     {1, kind::load, 0, right}};
   if (fenced) code.insert(code.end() - 1, {1, kind::fence, 0, seq_cst});
   return code;
 }
@@ -142,8 +159,10 @@ TEST(Oracle, KnowsStoreBuffering) {
 
 TEST(Oracle, CatchesAModelThatIsTooStrongAndOneThatIsTooWeak) {
   const rc11::program weak = store_buffering(relaxed, relaxed, false);
-  EXPECT_FALSE(std::ranges::includes(explored(weak, check::memory_model::sequential), rc11::enumerate(weak).in_one_order));
-  EXPECT_FALSE(std::ranges::includes(rc11::enumerate(store_buffering(seq_cst, seq_cst, false)).allowed, explored(weak)));
+  EXPECT_FALSE(std::ranges::includes(explored(weak, check::memory_model::sequential),
+                                     rc11::enumerate(weak).in_one_order));
+  EXPECT_FALSE(std::ranges::includes(
+      rc11::enumerate(store_buffering(seq_cst, seq_cst, false)).allowed, explored(weak)));
 }
 
 }  // namespace

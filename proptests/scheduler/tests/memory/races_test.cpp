@@ -38,7 +38,8 @@ TEST(Race, HasBothPlacesAndTheVariable) {
     require(races_total < 2);
   };
   EXPECT_THAT(words_of(expect_failure("data_race", body)),
-              HasSubstr("thread A reads races_total" + at_line(line + 3) + ", and thread B writes it" + at_line(line + 2)));
+              HasSubstr("thread A reads races_total" + at_line(line + 3) +
+                        ", and thread B writes it" + at_line(line + 2)));
 }
 
 TEST(Race, NamesALocalByTheLineThatWritesIt) {
@@ -46,7 +47,8 @@ TEST(Race, NamesALocalByTheLineThatWritesIt) {
     int served = 0;
     on_threads(2, [&](unsigned) { served += 1; });
   };
-  EXPECT_THAT(words_of(expect_failure("data_race", body)), HasSubstr("served on the stack of thread A"));
+  EXPECT_THAT(words_of(expect_failure("data_race", body)),
+              HasSubstr("served on the stack of thread A"));
 }
 
 TEST(Race, IsNotBetweenNeighbouringBytesNorAcrossFences) {
@@ -139,9 +141,9 @@ TEST(IgnoredRace, LetsASpinOnAVolatileEnd) {
   const auto body = [] {
     volatile bool started = false;
     const std::jthread worker([&] {
- std::this_thread::sleep_for(1s);
- started = true;
- });
+      std::this_thread::sleep_for(1s);
+      started = true;
+    });
     while (!started) {
     }
   };
@@ -157,7 +159,8 @@ TEST(FreedMemory, IsReportedWithWhereItWasFreed) {
     require(*served == 0);  // NOLINT(clang-analyzer-cplusplus.NewDelete)
   };
   EXPECT_THAT(words_of(expect_failure("use_after_free", body)),
-              HasSubstr("reads memory" + at_line(line + 4) + ", which thread B has freed" + at_line(line + 3)));
+              HasSubstr("reads memory" + at_line(line + 4) + ", which thread B has freed" +
+                        at_line(line + 3)));
 }
 
 TEST(OldValue, IsReportedWithTheStoreThatItMissedAndBothOrders) {

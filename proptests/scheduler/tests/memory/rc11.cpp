@@ -61,13 +61,19 @@ class enumerator {
   outcomes run() { return choose_sources(0), std::move(found_); }
 
  private:
-  bool reads(int event) const { return code_[event].does != kind::store && code_[event].does != kind::fence; }
+  bool reads(int event) const {
+    return code_[event].does != kind::store && code_[event].does != kind::fence;
+  }
   bool fails(int event) const {
     return code_[event].does == kind::exchange_if && source_[event] + 1 != code_[event].expected;
   }
-  bool may_write(int event) const { return code_[event].does != kind::load && code_[event].does != kind::fence; }
+  bool may_write(int event) const {
+    return code_[event].does != kind::load && code_[event].does != kind::fence;
+  }
   bool writes(int event) const { return may_write(event) && !fails(event); }
-  int order(int event) const { return fails(event) ? code_[event].failure_order : code_[event].order; }
+  int order(int event) const {
+    return fails(event) ? code_[event].failure_order : code_[event].order;
+  }
   bool same_location(int one, int other) const {
     return code_[one].does != kind::fence && code_[other].does != kind::fence &&
            code_[one].location == code_[other].location;
@@ -77,7 +83,8 @@ class enumerator {
     if (event == size_) return order_stores();
     for (source_[event] = initial; source_[event] < (reads(event) ? size_ : 0); ++source_[event]) {
       const int source = source_[event];
-      if (source == initial || (source != event && may_write(source) && same_location(source, event))) {
+      if (source == initial ||
+          (source != event && may_write(source) && same_location(source, event))) {
         choose_sources(event + 1);
       }
     }
@@ -114,7 +121,8 @@ class enumerator {
   void judge() {
     const auto among = [&](auto holds) { return relation::of(size_, holds); };
     const relation same = only([](int) { return true; });
-    const relation sb = among([&](int a, int b) { return a < b && code_[a].thread == code_[b].thread; });
+    const relation sb =
+        among([&](int a, int b) { return a < b && code_[a].thread == code_[b].thread; });
     const relation rf = among([&](int a, int b) { return source_[b] == a; });
     const relation mo = among([&](int a, int b) {
       return writes(a) && writes(b) && same_location(a, b) && rank_[a] < rank_[b];
@@ -127,9 +135,11 @@ class enumerator {
 
     const relation fence = only([&](int e) { return code_[e].does == kind::fence; });
     const relation release = only([&](int e) { return order(e) >= __ATOMIC_RELEASE; });
-    const relation acquire = only([&](int e) { return order(e) != __ATOMIC_RELAXED && order(e) != __ATOMIC_RELEASE; });
+    const relation acquire =
+        only([&](int e) { return order(e) != __ATOMIC_RELAXED && order(e) != __ATOMIC_RELEASE; });
     // What is read from is a write, so a chain of reads runs through updates alone.
-    const relation sw = release * (same | fence * sb) * rf.closure() * (same | sb * fence) * acquire;
+    const relation sw =
+        release * (same | fence * sb) * rf.closure() * (same | sb * fence) * acquire;
     const relation hb = (sb | sw).closure();
     if (!(hb * (same | eco)).irreflexive() || !(sb | rf).acyclic()) return;
 

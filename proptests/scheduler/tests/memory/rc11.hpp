@@ -12,7 +12,8 @@ namespace tidypool::rc11 {
 
 enum class kind { load, store, exchange, exchange_if, fence };
 
-/// The orders are the __ATOMIC_* numbers. Memory starts as 0, and the n-th instruction writes n + 1.
+/// The orders are the __ATOMIC_* numbers. Memory starts as 0, and the n-th instruction writes n
+/// + 1.
 struct instruction {
   int thread;
   kind does;

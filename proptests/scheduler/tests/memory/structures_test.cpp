@@ -19,7 +19,11 @@ std::memory_order needs(int number, std::memory_order order, std::memory_order w
 }
 
 void expect_each_is_needed(int orders, const program& body) {
-  const check::settings settings{.schedules = 100'000, .strategy = check::strategy::exhaustive, .preemptions = 3, .reduction = check::reduction::always, .shrink = false};
+  const check::settings settings{.schedules = 100'000,
+                                 .strategy = check::strategy::exhaustive,
+                                 .preemptions = 3,
+                                 .reduction = check::reduction::always,
+                                 .shrink = false};
   weakened = 0;
   const result right = search_of(body, settings);
   EXPECT_TRUE(right.exhausted) << right.report;
@@ -27,7 +31,8 @@ void expect_each_is_needed(int orders, const program& body) {
   for (weakened = 1; weakened <= orders; ++weakened) {
     const job work{.body = [&](const variant&) { body(); }, .shows_places = false};
     EXPECT_EQ(search(work, settings).report.verdict, check::verdict::fail) << "order " << weakened;
-    EXPECT_EQ(search(work, {.shrink = false}).report.verdict, check::verdict::fail) << "order " << weakened;
+    EXPECT_EQ(search(work, {.shrink = false}).report.verdict, check::verdict::fail)
+        << "order " << weakened;
   }
 }
 
@@ -49,7 +54,8 @@ TEST(Orders, OfATreiberStack) {
         return;
       }
       node* first = top.load(needs(2, acquire));
-      while (first != nullptr && !top.compare_exchange_weak(first, first->next, acquire, needs(3, acquire))) {
+      while (first != nullptr &&
+             !top.compare_exchange_weak(first, first->next, acquire, needs(3, acquire))) {
       }
       require(first == nullptr || first->value == 7);
     });
@@ -93,7 +99,8 @@ class chase_lev_deque {
     std::atomic_thread_fence(needs(2, seq_cst, acq_rel));
     int first = top_.load(relaxed);
     if (first < last) return slots_[last].load(relaxed);
-    const bool won = first == last && top_.compare_exchange_strong(first, last + 1, seq_cst, relaxed);
+    const bool won =
+        first == last && top_.compare_exchange_strong(first, last + 1, seq_cst, relaxed);
     bottom_.store(last + 1, relaxed);
     return won ? slots_[last].load(relaxed) : 0;
   }
@@ -157,7 +164,8 @@ TEST(Orders, OfAnEventCount) {
       if (number == 1) {
         work.store(true, relaxed);
         std::atomic_thread_fence(needs(1, seq_cst, acq_rel));
-        if (waiters.load(relaxed) > 0) holding(mutex, [&] { epoch.fetch_add(1, release), wake.notify_all(); });
+        if (waiters.load(relaxed) > 0)
+          holding(mutex, [&] { epoch.fetch_add(1, release), wake.notify_all(); });
         return;
       }
       const int key = epoch.load(acquire);

@@ -74,7 +74,8 @@ TEST(Environment, OverridesTheSettingsAndTheReportSaysSo) {
 TEST(Environment, WithABadValueIsNeverAPass) {
   for (const std::string bad :
        {"TIDYPOOL_SEED=-1", "TIDYPOOL_SCHEDULES=0", "TIDYPOOL_SCHEDULES=1e3", "TIDYPOOL_JOBS=two",
-        "TIDYPOOL_STRATEGY=best", "TIDYPOOL_SHARD=9/8", "TIDYPOOL_SHARD=2", "TIDYPOOL_REPLAY=2:4"}) {
+        "TIDYPOOL_STRATEGY=best", "TIDYPOOL_SHARD=9/8", "TIDYPOOL_SHARD=2",
+        "TIDYPOOL_REPLAY=2:4"}) {
     EXPECT_THAT(run(bad, "deadlock"),
                 StartsWith("UNDECIDED: " + bad.substr(0, bad.find('=')) + ": expected"));
   }

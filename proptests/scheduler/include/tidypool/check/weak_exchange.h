@@ -1,5 +1,5 @@
-// Clang's instrumentation does not say whether a compare-and-exchange is weak, so tidypool_instrument
-// puts this before each file. It is C as well as C++.
+// Clang's instrumentation does not say whether a compare-and-exchange is weak, so
+// tidypool_instrument puts this before each file. It is C as well as C++.
 #pragma once
 #ifdef __clang__
 #pragma clang system_header
