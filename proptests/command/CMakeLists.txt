@@ -24,9 +24,10 @@ if(TIDYPOOL_TESTS)
   tidypool_test(command_test LIBRARIES tidypool_jsonl GTest::gmock SOURCES
     tests/check_test.cpp tests/conform_test.cpp tests/driver_test.cpp tests/explore_test.cpp
     tests/frame_test.cpp tests/prove_test.cpp tests/replay_test.cpp tests/run_command.cpp
-    tests/stress_test.cpp tests/verify_test.cpp)
+    tests/run_test.cpp tests/stress_test.cpp tests/verify_test.cpp)
   target_compile_definitions(command_test PRIVATE
     TIDYPOOL_COMMAND="$<TARGET_FILE:tidypool_command>"
     PLANTED_DRIVER="$<TARGET_FILE:planted_driver>")
-  add_dependencies(command_test tidypool_command planted_driver)
+  add_subdirectory(tests/programs)
+  add_dependencies(command_test tidypool_command planted_driver programs_to_run)
 endif()

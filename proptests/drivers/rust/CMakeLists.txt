@@ -24,7 +24,7 @@ set(planted ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rust_driver_with_races)
 file(GLOB parts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} Cargo.toml src/*.rs)
 add_custom_command(OUTPUT ${planted}
   COMMAND patcher ${CMAKE_CURRENT_SOURCE_DIR}/races.mutants ${CMAKE_CURRENT_SOURCE_DIR} planted ${parts}
-  COMMAND sed -i s/rust_driver/rust_driver_with_races/\;s/0.1.0/0.1.0-planted/ planted/Cargo.toml
+  COMMAND sed -i -E s/rust_[a-z]+/&_with_races/\;s/0.1.0/0.1.0-planted/ planted/Cargo.toml
   COMMAND ${TIDYPOOL_CARGO} build ${cargo_flags} --manifest-path planted/Cargo.toml
   COMMAND ${CMAKE_COMMAND} -E copy target/debug/rust_driver_with_races ${planted}
   DEPENDS ${driver} patcher races.mutants
@@ -44,5 +44,13 @@ planted_race(sleeps_late terminates)
 planted_race(tidies_late terminated_once)
 planted_race(removes_late "no_task_lost|runs_at_most_once")
 planted_race(grows_late "within_max_size|within_capacity|model_order" --strict)
+
+set(example ${CMAKE_CURRENT_BINARY_DIR}/target/debug/rust_example)
+driver_test(rust.passes_run ${tidypool} run --schedules 500 -- ${example})
+driver_test(rust.run_finds_admits_late_and_replays_it sh -c
+  "token=$(\"$0\" run -- \"$1\" | grep -o -- '--replay [^ ]*') && \"$0\" run $token -- \"$1\""
+  ${tidypool} ${example}_with_races)
+set_tests_properties(drivers.rust.run_finds_admits_late_and_replays_it PROPERTIES
+  ENVIRONMENT RUST_PORT_RACE=admits_late PASS_REGULAR_EXPRESSION "FAIL [a-z_]+:.*\\(replayed\\)")
 
 driver_test(rust.loses_no_task_in_a_race ${TIDYPOOL_CARGO} test ${cargo_flags})

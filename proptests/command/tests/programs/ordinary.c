@@ -1,0 +1,120 @@
+// A program that knows nothing of tidypool. Its argument names what it does.
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int total;
+static atomic_int atomic_total;
+static pthread_t early;
+
+static int add_under_lock(int amount) {
+  pthread_mutex_lock(&mutex);
+  const int sum = total += amount;
+  pthread_mutex_unlock(&mutex);
+  return sum;
+}
+
+static void* add(void* unused) {
+  add_under_lock(1);
+  return unused;
+}
+
+static void* add_if_first(void* unused) {
+  if (add_under_lock(0) == 0) add_under_lock(1);
+  return unused;
+}
+
+static void* add_in_two_atomics(void* unused) {
+  atomic_store(&atomic_total, atomic_load(&atomic_total) + 1);
+  return unused;
+}
+
+// Only a thread that comes second in both locked parts, with no lock between them, races.
+static void* race_if_overtaken(void* unused) {
+  static int unguarded;
+  const int before = add_under_lock(1);
+  if (add_under_lock(1) != before + 1) ++unguarded;
+  return unused;
+}
+
+static void* keep_the_lock(void* unused) {
+  pthread_mutex_lock(&mutex);
+  return unused;
+}
+
+static void* sleep_for_good(void* unused) {
+  for (;;) sleep(1);
+  return unused;
+}
+
+static void* exit_with_3(void* unused) {
+  if (add_under_lock(0) == 1) exit(3);
+  return unused;
+}
+
+static pthread_t start(void* (*routine)(void*)) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, routine, NULL);
+  return thread;
+}
+
+static void twice_at_once(void* (*routine)(void*)) {
+  const pthread_t other = start(routine);
+  routine(NULL);
+  pthread_join(other, NULL);
+}
+
+static void check_at_exit(void) {
+  pthread_join(early, NULL);
+  if (total != 1) abort();
+}
+
+__attribute__((constructor)) static void before_main(int count, char** arguments) {
+  if (count < 2 || strcmp(arguments[1], "outside_main") != 0) return;
+  early = start(add_if_first);
+  add_if_first(NULL);
+  atexit(check_at_exit);
+}
+
+#ifdef LOOKS_LIKE_GO
+__attribute__((used, section(".note.go.buildid"), aligned(4))) static const struct {
+  int name_size, size, type;
+  char name[4];
+} note = {4, 0, 4, "Go"};
+#endif
+
+int main(int count, char** arguments) {
+  const char* const task = count > 1 ? arguments[1] : "";
+  if (strcmp(task, "sound") == 0) {
+    twice_at_once(add);
+    puts("all is well");
+    return total != 2;
+  }
+  if (strcmp(task, "check_then_act") == 0) {
+    twice_at_once(add_if_first);
+    printf("the total is %d\n", total);
+    return total != 1;
+  }
+  if (strcmp(task, "atomics") == 0) {
+    twice_at_once(add_in_two_atomics);
+    return atomic_total != 2;
+  }
+  if (strcmp(task, "uses_the_world") == 0) {
+    twice_at_once(add);
+    return getchar() != EOF || system("test -z \"$LD_PRELOAD\"") != 0;
+  }
+  if (strcmp(task, "main_ends_first") == 0) {
+    start(exit_with_3);
+    add(NULL);
+    pthread_exit(NULL);
+  }
+  if (strcmp(task, "data_race") == 0) twice_at_once(race_if_overtaken);
+  if (strcmp(task, "hang") == 0) twice_at_once(keep_the_lock);
+  if (strcmp(task, "leaves_a_thread") == 0) start(sleep_for_good);
+  return 0;
+}
