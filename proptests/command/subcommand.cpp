@@ -7,19 +7,6 @@
 #include "proptests/report/text.hpp"
 
 namespace tidypool::command {
-namespace {
-
-// As a shell must be given it, so that the line in a report can be pasted.
-std::string shell_word(const std::string& word) {
-  constexpr std::string_view harmless =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-  if (!word.empty() && word.find_first_not_of(harmless) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char next : word) quoted += next == '\'' ? "'\\''" : std::string(1, next);
-  return text::printable(quoted + "'");
-}
-
-}  // namespace
 
 std::vector<entry>& registry() {
   static std::vector<entry> entries;
@@ -37,9 +24,7 @@ std::string save_failure(const std::string& path, std::string_view content,
   }
   again.insert(again.end(), {path, "--"});
   again.insert(again.end(), shared.driver.begin(), shared.driver.end());
-  std::string line = "  replay:";
-  for (const std::string& word : again) line += " " + shell_word(word);
-  return line + "\n";
+  return "  replay: " + text::for_shell(again) + "\n";
 }
 
 void write_file(const std::string& path, std::string_view content) {

@@ -57,13 +57,15 @@ target_sources(pool_properties_test PRIVATE tests/races_test.cpp)
 tidypool_test(mutants_test SOURCES tests/mutants_test.cpp
   LIBRARIES tidypool_mutants program_property)
 
-# The pool's sources once more, with each atomic operation a scheduling point.
-get_target_property(pool_sources tidypool SOURCES)
-list(TRANSFORM pool_sources PREPEND ${PROJECT_SOURCE_DIR}/core/ REGEX "^src/")
-tidypool_test(pool_atomics_test SOURCES tests/pool_atomics_test.cpp ${pool_sources}
-  LIBRARIES tidypool_programs)
-tidypool_instrument(pool_atomics_test)
-set_target_properties(pool_atomics_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+tidypool_test(pool_memory_test SOURCES tests/pool_memory_test.cpp LIBRARIES tidypool_programs)
+tidypool_instrument(pool_memory_test MEMORY)
+
+tidypool_mutated_pool(tidypool_order_mutants ../tests/mutants/orders.mutants)
+target_compile_options(tidypool_order_mutants PRIVATE -O0)
+tidypool_instrument(tidypool_order_mutants MEMORY)
+tidypool_test(orders_test SOURCES tests/orders_test.cpp
+  LIBRARIES tidypool_order_mutants tidypool::check)
+tidypool_instrument(orders_test MEMORY)
 
 if(TIDYPOOL_BENCH)
   add_executable(mutants_bench mutants_bench.cpp)

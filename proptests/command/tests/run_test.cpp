@@ -95,7 +95,7 @@ TEST(Run, HasTheOptionsAndFieldsOfExplore) {
   EXPECT_THAT(found.out, ContainsRegex("\"token\": ?\"2:"));
   EXPECT_THAT(found.out, HasSubstr("of seed 5"));
   EXPECT_THAT(read_file(folder.path("run.xml")), HasSubstr("<failure"));
-  EXPECT_THAT(read_file(folder.path("run.html")), HasSubstr("pthread_mutex_lock(&amp;mutex);"));
+  EXPECT_THAT(read_file(folder.path("run.html")), HasSubstr("pthread_mutex_lock(&#38;mutex);"));
   EXPECT_THAT(run_under({"--strategy", "exhaustive"}, "ordinary", "sound").out,
               HasSubstr("PASS: exhausted"));
 }

@@ -13,12 +13,7 @@ namespace {
 
 // All that comes from the log goes through here.
 std::string html_text(std::string_view raw) {
-  std::string safe;
-  for (const char next : text::printable(text::clipped(raw, 300))) {
-    const bool markup = std::string_view("<>&\"'").find(next) != std::string_view::npos;
-    safe += markup ? "&#" + std::to_string(next) + ";" : std::string(1, next);
-  }
-  return safe;
+  return text::as_html(text::printable(text::clipped(raw, 300)));
 }
 
 class page_writer {

@@ -1,43 +1,20 @@
-// The speed of each switch, memory over a million schedules, and the cost of exhaustion. Times are
-// the searching process's processor time, which other load distorts least.
-
-#include <sys/resource.h>
+// The speed of each switch and of Relacy, memory over a million schedules, and the cost of
+// exhaustion.
 
 #include <cstdio>
-#include <cstdlib>
-#include <iostream>
+#include <filesystem>
 #include <mutex>
 
+#include "proptests/report/text.hpp"
 #include "proptests/scheduler/bench/bodies.hpp"
-#include "proptests/scheduler/runtime/run_log.hpp"
+#include "proptests/scheduler/bench/measure.hpp"
+#include "proptests/scheduler/runtime/shared_memory.hpp"
+#include "proptests/scheduler/tests/shell.hpp"
 
 namespace {
 
 using namespace tidypool;
-
-double childrens_seconds() {
-  rusage used{};
-  getrusage(RUSAGE_CHILDREN, &used);
-  const auto seconds = [](timeval time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  };
-  return seconds(used.ru_utime) + seconds(used.ru_stime);
-}
-
-struct cost {
-  double schedules;
-  double seconds;
-};
-
-cost measure(const std::function<void()>& body, const check::settings& settings) {
-  const double before = childrens_seconds();
-  const check::report report = check::explore(body, settings);
-  if (!report.passed()) {
-    std::cerr << report;
-    std::exit(1);
-  }
-  return {static_cast<double>(report.schedules), childrens_seconds() - before};
-}
+using namespace tidypool::scheduler;
 
 /// Three threads take a mutex twice each.
 void take_turns() {
@@ -55,15 +32,18 @@ void take_turns_and_write_a_global() {
   take_turns();
 }
 
-void compare_switches(const char* name, void (*body)()) {
-  const auto rate = [&](check::thread_switch how, std::uint64_t schedules) {
-    const cost took = measure(body, {.schedules = schedules, .thread_switch = how});
-    return took.schedules / took.seconds;
-  };
-  const double baton = rate(check::thread_switch::baton, 5'000);
-  const double fibers = rate(check::thread_switch::fibers, 200'000);
+double compare_switches(const char* name, void (*body)()) {
+  const double baton = rate_of(body, {.schedules = 5'000, .thread_switch = check::thread_switch::baton});
+  const double fibers = rate_of(body);
   std::printf("%s, schedules a second: baton %.0f, fibers %.0f, ratio %.1f\n", name, baton, fibers,
               fibers / baton);
+  return fibers;
+}
+
+/// The number that a program beside this one prints.
+double rate_by(const std::string& command) {
+  const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  return std::stod(shell(text::for_shell({folder}) + '/' + command).text);
 }
 
 void watch_memory() {
@@ -72,9 +52,9 @@ void watch_memory() {
     long early, late;
   };
   constexpr std::uint64_t schedules = 1'000'000;
-  const auto peak = scheduler::make_shared_memory<readings>();
+  const auto peak = make_shared_memory<readings>();
   const auto body = [&] {
-    scheduler::submit_against_shutdown();
+    submit_against_shutdown();
     const std::uint64_t count = ++peak->count;
     if (count != schedules / 100 && count != schedules) return;
     rusage used{};
@@ -102,10 +82,14 @@ void exhaust(const char* name, void (*body)()) {
 }  // namespace
 
 int main() {
-  compare_switches("mutex", take_turns);
-  compare_switches("mutex and a global", take_turns_and_write_a_global);
-  compare_switches("pool", scheduler::submit_against_shutdown);
+  const double mutex = compare_switches("mutex", take_turns);
+  const double global = compare_switches("mutex and a global", take_turns_and_write_a_global);
+  const double pool = compare_switches("pool", submit_against_shutdown);
+  const double relacy = rate_by("relacy_bench"), watched = rate_by("memory_bench rate");
+  std::printf("mutex in Relacy %.0f, pool with MEMORY %.0f\n", relacy, watched);
+  std::printf("ratios: mutex/Relacy %.2f, global/mutex %.2f, pool/mutex %.2f, MEMORY/pool %.2f\n",
+              mutex / relacy, global / mutex, pool / mutex, watched / pool);
   watch_memory();
-  exhaust("shutdown", scheduler::submit_against_shutdown);
-  exhaust("shutdown_now", scheduler::submit_against_shutdown_now);
+  exhaust("shutdown", submit_against_shutdown);
+  exhaust("shutdown_now", submit_against_shutdown_now);
 }

@@ -8,6 +8,16 @@
 #pragma weak tidypool_acquire
 #pragma weak tidypool_release
 
+namespace {
+
+void let_go_of(const void* exception) {
+  if (tidypool_acquire == nullptr || exception == nullptr) return;
+  tidypool_acquire(exception);
+  tidypool_release(exception);
+}
+
+}  // namespace
+
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
 #ifdef _LIBCPP_VERSION
 #define TIDYPOOL_RELEASE(prefix) prefix##_ZNSt13exception_ptrD1Ev
@@ -21,12 +31,18 @@ void __real___cxa_end_catch();
 
 // An exception_ptr is the exception's address.
 [[gnu::visibility("hidden")]] void TIDYPOOL_RELEASE(__wrap_)(void** pointer) {
-  if (tidypool_acquire != nullptr && *pointer != nullptr) {
-    tidypool_acquire(*pointer);
-    tidypool_release(*pointer);
-  }
+  let_go_of(*pointer);
   TIDYPOOL_RELEASE(__real_)(pointer);
 }
+
+#ifndef _LIBCPP_VERSION
+// A future's result, whose exception_ptr comes after its table of virtuals.
+void __real__ZNSt13__future_base12_Result_baseD2Ev(void**);
+[[gnu::visibility("hidden")]] void __wrap__ZNSt13__future_base12_Result_baseD2Ev(void** result) {
+  let_go_of(result[1]);
+  __real__ZNSt13__future_base12_Result_baseD2Ev(result);
+}
+#endif
 
 [[gnu::visibility("hidden")]] void __wrap___cxa_end_catch() {
   std::current_exception();  // Its destructor comes to the function above.

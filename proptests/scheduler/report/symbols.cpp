@@ -68,7 +68,8 @@ void read_frames(const std::string& module, const std::string& listing) {
     std::getline(lines, where);
     const std::size_t colon = where.rfind(':');
     const auto line = static_cast<unsigned>(std::strtoul(where.c_str() + colon + 1, nullptr, 10));
-    const bool has_file = !where.starts_with("??") && (line != 0 || !where.ends_with('?'));
+    // With no line and no folder, the name is only a guess from the table of symbols.
+    const bool has_file = !where.starts_with("??") && (line != 0 || where.find('/') != where.npos);
     known_code()[at].push_back({at, function == "??" ? "" : plain_name(function),
                                 has_file ? where.substr(0, colon) : "", line});
   }

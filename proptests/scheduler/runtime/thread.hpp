@@ -157,6 +157,13 @@ class thread {
   std::uint64_t last_clock_read = 0;
   unsigned stale_in_a_row = 0;
   bool has_read_stale = false;  // Since its last futex call.
+  /// Its latest loads of one atomic, with no other operation between them.
+  struct {
+    const void* address;
+    int first;
+    unsigned loads, yields;
+    bool differed;
+  } looks{};
   struct {
     std::array<const void*, 4> recent;
     unsigned rereads, quick_polls, run;

@@ -3,7 +3,7 @@ tidypool_test(subjects_test SOURCES executor_test.cpp program_test.cpp
 
 add_executable(little_pool_test ../example/little_pool_test.cpp)
 target_link_libraries(little_pool_test PRIVATE tidypool::check GTest::gtest_main)
-target_compile_options(little_pool_test PRIVATE -O0)
+target_compile_options(little_pool_test PRIVATE -O0 -g1)
 add_test(NAME Example.FindsTheLostWakeUp COMMAND little_pool_test)
 
 set(folders $<TARGET_PROPERTY:tidypool_check,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -32,13 +32,22 @@ void pass_barrier(const entry& in) {
   if (in->known_memory() != nullptr) in->memory().barrier();
 }
 
+/// libstdc++'s semaphore reads its count, tries 16 times with 4 yields, and sleeps if the count is
+/// what it first read, even if that was above 0 (GCC bug 104928). That hang is not the user's.
+bool is_semaphores_slip(thread& self, const int* word, int expected) {
+  const auto seen = std::exchange(self.looks, {});
+  return seen.address == word && expected > 0 && seen.differed && seen.loads > 16 &&
+         seen.yields > 0 && seen.yields % 4 == 0;
+}
+
 long futex_wait(const entry& in, const int* word, int expected, instant deadline, unsigned mask,
                 bool in_libcxx = false) {
   object& record = in->object_at(word);
   in->reach({.what = &begins_awaiting_word, .on = &record});
   in->write(record);
   // libc++ reads the word with an acquire that is not seen, so it would not have read an old value.
-  const bool is_misled = in.self().has_read_stale && in_libcxx;
+  const bool is_misled =
+      is_semaphores_slip(in.self(), word, expected) || (in.self().has_read_stale && in_libcxx);
   pass_barrier(in);
   if (is_misled || __atomic_load_n(word, __ATOMIC_RELAXED) != expected) return failure(EAGAIN);
   const move how = in->reach({.what = &awaits_word,

@@ -187,6 +187,7 @@ TIDYPOOL_HOOK int sched_yield() noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(sched_yield)();
   in->reach({.what = &yields});
+  ++in.self().looks.yields;
   return 0;
 }
 

@@ -121,6 +121,10 @@ atomic_result memory::load(const atomic_call& call, weak_memory::location& place
   if (model.read(self.number, source, call.on_failure)) engine_.write_in_place(shared);
   engine_.read(shared);
   ++self.reads_in_a_row;
+  const auto low = static_cast<int>(source.value);
+  if (self.looks.address != call.address) self.looks = {call.address, low, 0, 0, false};
+  ++self.looks.loads;
+  self.looks.differed |= low != self.looks.first;
   record(call.address, call.size, false, true, call.caller);
   if (!engine_.reporting()) return {source.value, false};
 
@@ -147,6 +151,7 @@ atomic_result memory::load(const atomic_call& call, weak_memory::location& place
 atomic_result memory::modify(const atomic_call& call, weak_memory::location& place) {
   thread& self = engine_.running();
   const bool updates = call.does != atomic_call::store;
+  self.looks = {};
   const atomic_result result = performed(call);
   const wide value = value_at(call);
   if (updates) model.read(self.number, place.stores.back(), call.on_success);

@@ -6,7 +6,7 @@ tidypool_test(instrumented_test LIBRARIES tidypool::check rc11 GTest::gmock SOUR
 tidypool_instrument(instrumented_test)
 
 tidypool_test(memory_test LIBRARIES tidypool::check tidypool::tidypool GTest::gmock SOURCES
-  library_test.cpp races_test.cpp structures_test.cpp)
+  library_test.cpp races_test.cpp shapes_test.cpp structures_test.cpp)
 tidypool_instrument(memory_test MEMORY)
 target_compile_options(memory_test PRIVATE -g1)
 if(ASIO_INCLUDE_DIR)

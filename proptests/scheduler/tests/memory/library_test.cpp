@@ -16,10 +16,7 @@
 namespace tidypool::scheduler {
 namespace {
 
-/// Longer than fits inside a string.
-std::string long_text() {
-  return std::string(40, 'x');
-}  // NOLINT(modernize-return-braced-init-list)
+std::string long_text() { return "longer than fits inside a string, by far"; }
 
 void expect_no_alarm(const program& body) {
   const check::report found = check::explore(body, {.schedules = 2'000});

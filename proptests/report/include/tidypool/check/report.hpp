@@ -14,7 +14,8 @@ enum class verdict { pass, fail, undecided };
 /// that was a sample or everything.
 struct report {
   check::verdict verdict = check::verdict::undecided;
-  /// Promise names, or "deadlock", "assertion", "exception", "crash".
+  /// Promise names, or "deadlock", "livelock", "assertion", "exception", "crash", "data_race",
+  /// "use_after_free".
   std::vector<std::string> broken{};
   /// The promises that were held.
   std::vector<std::string> checked{};

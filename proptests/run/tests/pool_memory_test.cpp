@@ -1,11 +1,11 @@
-// This program's copy of the pool is built with tidypool_instrument.
+// tidypool_instrument gives this program the instrumented copy of the pool.
 #include <gtest/gtest.h>
 
 #include "proptests/run/explore.hpp"
 
 namespace {
 
-TEST(ShippedPool, KeepsEveryPromiseWhenAtomicsAreSchedulingPoints) {
+TEST(ShippedPool, KeepsEveryPromiseUnderTheMemoryModelWithEveryAccessWatched) {
   const tidypool::check::report found =
       tidypool::harness::explore_pool({.schedules = 20'000}).report;
   EXPECT_TRUE(found.passed()) << found;

@@ -1,0 +1,12 @@
+add_executable(scheduler_bench main.cpp)
+add_executable(memory_bench with_memory.cpp)
+foreach(bench scheduler_bench memory_bench)
+  target_include_directories(${bench} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${bench} PRIVATE tidypool::check tidypool::tidypool)
+endforeach()
+tidypool_instrument(memory_bench MEMORY)
+target_compile_definitions(scheduler_bench PRIVATE TIDYPOOL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_executable(relacy_bench relacy.cpp)
+set_target_properties(relacy_bench PROPERTIES CXX_STANDARD 14)
+add_dependencies(scheduler_bench memory_bench relacy_bench)
