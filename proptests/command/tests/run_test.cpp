@@ -75,10 +75,9 @@ TEST(Run, GivesNoInputAndLeavesChildProcessesAlone) {
 }
 
 TEST(Run, NeverPassesWhatItCannotControl) {
-  for (const auto& [program, argument, why] :
-       {std::tuple{"ordinary_static", "sound", "statically"},
-        {"ordinary_go", "sound", "Go program"},
-        {"ordinary", "nothing", "no second thread"}}) {
+  for (const auto& [program, argument, why] : {std::tuple{"ordinary_static", "sound", "statically"},
+                                               {"ordinary_go", "sound", "Go program"},
+                                               {"ordinary", "nothing", "no second thread"}}) {
     const run_result ran = run_under({}, program, argument);
     EXPECT_EQ(ran.exit_code, 3) << ran.out << ran.err;
     EXPECT_THAT(ran.out, HasSubstr(why));

@@ -22,10 +22,11 @@ void passes_plain_data_over_each_edge() {
   } else if (edge == 1) {
     std::ignore = pool.submit(make_text);
   } else {
-    pool.execute([&reason, is_told = edge == 2 ? this_task::is_interrupted : this_task::clear_interrupt] {
-      while (!is_told()) std::this_thread::yield();
-      check::require(reason == 1);
-    });
+    pool.execute(
+        [&reason, is_told = edge == 2 ? this_task::is_interrupted : this_task::clear_interrupt] {
+          while (!is_told()) std::this_thread::yield();
+          check::require(reason == 1);
+        });
     reason = 1;
     pool.shutdown_now();
   }
@@ -33,7 +34,8 @@ void passes_plain_data_over_each_edge() {
 
 TEST(Orders, AreEnoughAsShipped) {
   mutants::choose("");
-  const check::report found = check::explore(passes_plain_data_over_each_edge, {.schedules = 4'000});
+  const check::report found =
+      check::explore(passes_plain_data_over_each_edge, {.schedules = 4'000});
   EXPECT_TRUE(found.passed()) << found;
 }
 

@@ -33,7 +33,8 @@ void take_turns_and_write_a_global() {
 }
 
 double compare_switches(const char* name, void (*body)()) {
-  const double baton = rate_of(body, {.schedules = 5'000, .thread_switch = check::thread_switch::baton});
+  const double baton =
+      rate_of(body, {.schedules = 5'000, .thread_switch = check::thread_switch::baton});
   const double fibers = rate_of(body);
   std::printf("%s, schedules a second: baton %.0f, fibers %.0f, ratio %.1f\n", name, baton, fibers,
               fibers / baton);

@@ -57,7 +57,8 @@ inline std::uint64_t mean_schedules(void (*shape)(unsigned), unsigned threads,
   return mean_schedules([&](check::settings how) {
     how.strategy = strategy;
     how.ignore = {"data_race"};
-    return search({.body = [&](const variant&) { shape(threads); }, .shows_places = false}, how).report;
+    return search({.body = [&](const variant&) { shape(threads); }, .shows_places = false}, how)
+        .report;
   });
 }
 

@@ -1,5 +1,5 @@
-// What takes MEMORY: each strategy's mean schedules to a fault or, with an argument, the rate of the
-// pool's body.
+// What takes MEMORY: each strategy's mean schedules to a fault or, with an argument, the rate of
+// the pool's body.
 
 #include <cstdio>
 

@@ -88,6 +88,25 @@ std::optional<std::string> symbolized(const std::string& file, const std::string
   return output_of({"addr2line", "-aifC", "-e", file}, offsets);
 }
 
+/// Sizes and names, by address.
+using symbol_table = std::map<std::uintptr_t, std::pair<std::uintptr_t, std::string>>;
+
+symbol_table symbols_of(const std::string& module) {
+  symbol_table table;
+  std::istringstream lines(
+      output_of({"nm", "-CS", "--defined-only", file_of(module)}, {}).value_or(""));
+  for (std::string line; std::getline(lines, line);) {
+    char* rest = nullptr;
+    const std::uintptr_t start = std::strtoull(line.c_str(), &rest, 16);
+    const std::size_t digits = rest - line.c_str();  // Then as many for the size, and a letter.
+    const bool has_size =
+        line.size() >= 2 * digits + 4 && line[2 * digits + 1] == ' ' && line[digits + 2] != ' ';
+    if (has_size)
+      table.try_emplace(start, std::strtoull(rest, nullptr, 16), line.substr(2 * digits + 4));
+  }
+  return table;
+}
+
 bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != text.npos; });
 }
@@ -183,23 +202,16 @@ users_stack users_part_of(std::span<const module_address> addresses) {
 }
 
 std::string variable_at(const module_address& at) {
-  thread_local std::map<std::string, std::string> tables;
-  const auto [table, is_new] = tables.try_emplace(at.module);
-  if (is_new) {
-    table->second = output_of({"nm", "-CS", "--defined-only", file_of(at.module)}, {}).value_or("");
-  }
-  std::istringstream lines(table->second);
-  for (std::string line; std::getline(lines, line);) {
-    char* rest = nullptr;
-    const std::uintptr_t inside = at.offset - std::strtoull(line.c_str(), &rest, 16);
-    const std::size_t digits = rest - line.c_str();  // Then as many for the size, and a letter.
-    if (line.size() < 2 * digits + 4 || line[2 * digits + 1] != ' ' || line[digits + 2] == ' ')
-      continue;
-    if (inside >= std::strtoull(rest, nullptr, 16)) continue;
-    const std::string name = plain_variable_name(line.substr(2 * digits + 4));
-    return inside == 0 ? name : name + '+' + std::to_string(inside);
-  }
-  return "";
+  thread_local std::map<std::string, symbol_table> tables;
+  const auto [known, is_new] = tables.try_emplace(at.module);
+  if (is_new) known->second = symbols_of(at.module);
+  auto symbol = known->second.upper_bound(at.offset);
+  if (symbol == known->second.begin()) return "";
+  const auto& [size, whole_name] = (--symbol)->second;
+  const std::uintptr_t inside = at.offset - symbol->first;
+  if (inside >= size) return "";
+  const std::string name = plain_variable_name(whole_name);
+  return inside == 0 ? name : name + '+' + std::to_string(inside);
 }
 
 }  // namespace tidypool::scheduler

@@ -82,6 +82,11 @@ void put_call_site_first(trace_view::line& failure) {
   failure.text = std::move(words);
 }
 
+std::string told_apart(const std::string& name, std::map<std::string, unsigned>& bearers) {
+  const unsigned nth = ++bearers[name];
+  return nth == 1 ? name : name + " (" + std::to_string(nth) + ")";
+}
+
 }  // namespace
 
 trace_view::trace_view(std::string_view trace, const std::string& unnamed) {
@@ -130,7 +135,7 @@ void trace_view::name_threads(const std::string& unnamed) {
     if (name.empty() && thread != 0 && !unnamed.empty())
       name = unnamed + ' ' + std::to_string(++count);
     if (name.empty()) name = default_thread_name(thread);
-    if (const unsigned nth = ++bearers[name]; nth > 1) name += " (" + std::to_string(nth) + ")";
+    name = told_apart(name, bearers);
   }
 }
 
@@ -140,9 +145,11 @@ void trace_view::name_object(const line& declared, bool direct) {
   const std::string key(take_until(rest, field_mark));
   std::string name = rest.empty() ? "" : variable_at(address_in(rest));
   if (direct && (name.empty() || name.find('+') != std::string::npos)) {
-    const std::string spelt =
-        name_on_line(key.substr(0, key.find(" #")), declared.stack[0].source());
-    if (!spelt.empty()) name = spelt;
+    const std::string noun = key.substr(0, key.find(" #"));
+    const frame& use = declared.stack[0];
+    const auto [spelt, is_new] = spellings_.try_emplace({noun, use.file, use.line});
+    if (is_new) spelt->second = name_on_line(noun, use.source());
+    if (!spelt->second.empty()) name = spelt->second;
   }
   if (name.empty()) {
     if (!declared.stack.empty() && key != variable_key)
@@ -150,11 +157,7 @@ void trace_view::name_object(const line& declared, bool direct) {
     return;
   }
   name = text::clipped(name, 40);
-  const auto is_namesake = [&](const auto& other) {
-    return other.second == name || other.second.starts_with(name + " (");
-  };
-  const auto namesakes = std::ranges::count_if(objects_, is_namesake);
-  objects_[key] = namesakes == 0 ? name : name + " (" + std::to_string(namesakes + 1) + ")";
+  objects_[key] = told_apart(name, namesakes_);
 }
 
 std::string trace_view::name_of(unsigned thread) const {

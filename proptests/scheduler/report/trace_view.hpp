@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "proptests/scheduler/report/symbols.hpp"
@@ -50,6 +51,8 @@ class trace_view {
   std::map<std::size_t, users_stack> stacks_;
   std::map<unsigned, std::string> threads_;
   std::map<std::string, std::string, std::less<>> objects_;
+  std::map<std::string, unsigned> namesakes_;
+  std::map<std::tuple<std::string, std::string, unsigned>, std::string> spellings_;
 };
 
 /// The steps that a reader needs, in about `most_rows`. An undisturbed call folds to a line, and
