@@ -25,7 +25,11 @@ void writers_then_a_reader(unsigned threads, Write write, Read read) {
 inline void reorder(unsigned threads) {
   volatile int first = 0, second = 0;
   writers_then_a_reader(
-      threads, [&] { first = 1, second = -1; },
+      threads,
+      [&] {
+        first = 1;
+        second = -1;
+      },
       [&] { check::require((first == 0 && second == 0) || (first == 1 && second == -1)); });
 }
 
