@@ -40,8 +40,11 @@ std::string overlapped(const row& threads, const std::vector<moment>& moments, s
   for (const auto& [thread, what, place] : moments) {
     const std::size_t start = stride * (std::ranges::find(threads, thread) - threads.begin());
     bool is_first = true;
-    for (const std::string& piece : wrapped(printable(what), room - start)) {
-      std::string line = std::string(margin + start, ' ') + piece;
+    const std::size_t hang = std::min(what.find_first_not_of(' '), std::size_t{8}) + 2;
+    const std::string whole = printable(what);
+    const bool fits = width(whole) <= room - start;
+    for (const std::string& piece : wrapped(whole, room - start - (fits ? 0 : hang))) {
+      std::string line = std::string(margin + start + (is_first ? 0 : hang), ' ') + piece;
       if (std::exchange(is_first, false) && !place.empty()) {
         pad(line, room + margin);
         line += clipped(printable(place), widest_place);

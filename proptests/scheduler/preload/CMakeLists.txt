@@ -2,7 +2,7 @@ add_library(tidypool_run MODULE start.cpp static_sanitizer.cpp
   $<TARGET_OBJECTS:tidypool_scheduler> $<TARGET_OBJECTS:tidypool_report>)
 target_include_directories(tidypool_run PRIVATE ../include ../../report/include ${PROJECT_SOURCE_DIR})
 # Optimised in every build, for the tail call in dlsym.
-target_compile_options(tidypool_run PRIVATE -O2 -fvisibility=hidden -fno-lto)
+target_compile_options(tidypool_run PRIVATE -O2 -foptimize-sibling-calls -fvisibility=hidden -fno-lto)
 target_link_options(tidypool_run PRIVATE
   LINKER:-z,now LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 

@@ -49,6 +49,17 @@ bool has_static_sanitizer() {
          is_in_executable(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
 }
 
+void* after_this_library(void*, const char* name) {
+  void* volatile const found = real_dlsym()(RTLD_NEXT, name);  // Not a tail call.
+  return found;
+}
+
+[[gnu::noinline]] look_up_function look_up_for(const void* caller, const void* where) {
+  const bool by_sanitizer =
+      where == RTLD_NEXT && has_static_sanitizer() && is_in_executable(caller);
+  return by_sanitizer ? after_this_library : real_dlsym();
+}
+
 /// A page within a short jump's reach of the executable.
 char* page_near(const void* code) {
   for (std::uintptr_t step = 1; step < 64; ++step) {
@@ -114,13 +125,8 @@ bool come_before_static_sanitizer() {
 
 // A static sanitizer asks for what comes after it, and must get libc's, not the hooks that call it.
 TIDYPOOL_HOOK void* dlsym(void* where, const char* name) noexcept {
-  const look_up_function real = real_dlsym();
-  if (where == RTLD_NEXT && has_static_sanitizer() &&
-      is_in_executable(__builtin_return_address(0))) {
-    void* volatile const after_this_library = real(RTLD_NEXT, name);
-    return after_this_library;
-  }
-  return real(where, name);  // A tail call, since dlsym goes by its caller.
+  // A tail call, since dlsym goes by its caller.
+  return look_up_for(__builtin_return_address(0), where)(where, name);
 }
 
 }  // namespace tidypool::scheduler

@@ -64,20 +64,19 @@ void on_exit_call(int status, void*) {
 /// It lets the signal end the process all the same.
 void on_fatal_signal(int signal) {
   suspend_control();
-  if (engine::active != nullptr) engine::active->trace_crash();
+  if (engine::active != nullptr && engine::active->reporting()) engine::active->trace_crash();
   real_syscall(SYS_kill, real_syscall(SYS_getpid), signal);
 }
 
-// A test framework's handlers would carry on as if in the parent.
-void take_fatal_signals(bool traces) {
+// A test framework's handlers would carry on as if in the parent. A program can see these, so the
+// search has them as well as the replay.
+void take_fatal_signals() {
   struct sigaction action{};
-  action.sa_handler = traces ? on_fatal_signal : SIG_DFL;
+  action.sa_handler = on_fatal_signal;
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_ONSTACK);
-  if (traces) {
-    constexpr std::size_t size = 256 << 10;
-    const stack_t spare{map_untracked(size), 0, size};  // The thread's own may have overflowed.
-    sigaltstack(&spare, nullptr);
-  }
+  constexpr std::size_t size = 256 << 10;
+  const stack_t spare{map_untracked(size), 0, size};  // The thread's own may have overflowed.
+  sigaltstack(&spare, nullptr);
   for (const int fatal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
     sigaction(fatal, &action, nullptr);
   }
@@ -85,10 +84,10 @@ void take_fatal_signals(bool traces) {
 
 }  // namespace
 
-void catch_failures(bool traces) {
+void catch_failures() {
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
-  if (!sanitizer::present()) take_fatal_signals(traces);
+  if (!sanitizer::present()) take_fatal_signals();
   std::set_terminate(on_terminate);
   on_exit(on_exit_call, nullptr);
 }

@@ -2,9 +2,9 @@
 
 namespace tidypool::scheduler {
 
-/// From now on an uncaught exception, `std::terminate` or `exit` fails the schedule. If it
-/// `traces`, a fatal signal leaves its stack in the trace.
-void catch_failures(bool traces);
+/// From now on an uncaught exception, `std::terminate` or `exit` fails the schedule, and a fatal
+/// signal leaves its stack in the trace.
+void catch_failures();
 
 /// An EXPECT that fails in a body is recorded in the child alone, and would let the test pass.
 bool gtest_has_failed();

@@ -130,7 +130,7 @@ void set_up_libraries() {
 void run_as_child(const errand& task, run_log& log) {
   sanitizer::look_away();
   send_output_to(task.output);
-  catch_failures(task.setup.steps_to_trace > 0);
+  catch_failures();
   set_up_libraries();
   try {
     run_schedules(task, log);

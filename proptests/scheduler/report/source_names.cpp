@@ -60,12 +60,9 @@ std::string plain_name(std::string_view function) {
   replace_all(name, " const", "");
   name.erase(name.find_last_not_of(" &") + 1);
   name.erase(0, name.rfind(' ') + 1);  // The type of a template's result.
-  if (const std::size_t lambda = name.find("lambda#"); lambda != std::string::npos) {
-    return name.substr(0, lambda) + "lambda";
-  }
-  if (const std::size_t lambda = name.find("$_"); lambda != std::string::npos) {
-    return name.substr(0, lambda) + "lambda";
-  }
+  const std::size_t lambda =
+      std::min({name.find("lambda#"), name.find("'lambda"), name.find("$_")});
+  if (lambda != std::string::npos) return name.substr(0, lambda) + "lambda";
   return name == "operator" ? "lambda" : name.ends_with("::operator") ? name + "()" : name;
 }
 

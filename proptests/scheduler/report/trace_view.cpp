@@ -61,7 +61,19 @@ std::pair<std::map<std::size_t, users_stack>, bool> stacks_of(const std::vector<
   }
   const bool has_tool = look_up_code(all);
   std::map<std::size_t, users_stack> stacks;
-  for (const auto& [number, some] : addresses) stacks[number] = users_part_of(some);
+  std::set<std::string> with_lines;
+  for (const auto& [number, some] : addresses) {
+    for (const frame& one : (stacks[number] = users_part_of(some)).frames) {
+      if (one.line != 0) with_lines.insert(one.at.module);
+    }
+  }
+  // Where the user's code has lines, a bare offset is in the checker's.
+  for (auto& [number, stack] : stacks) {
+    std::erase_if(stack.frames, [&](const frame& one) {
+      return one.file.empty() && one.function.empty() && with_lines.contains(one.at.module);
+    });
+    stack.direct = stack.direct && !stack.frames.empty();
+  }
   return {std::move(stacks), has_tool};
 }
 

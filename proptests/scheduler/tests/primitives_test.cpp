@@ -68,7 +68,7 @@ TEST(Mutex, OnlyARecursiveOneMayBeLockedTwice) {
     mutex.lock();
     mutex.lock();
   });
-  EXPECT_THAT(found.text, HasSubstr("thread A waits for mutex #1, held by itself"));
+  EXPECT_THAT(found.text, HasSubstr("thread A waits for mutex, held by itself"));
 }
 
 TEST(Mutex, ATryOrATimedLockCanFindItHeld) {

@@ -2,6 +2,8 @@ add_library(tidypool_subjects STATIC bundled.cpp)
 set_target_properties(tidypool_subjects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(tidypool_subjects PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(tidypool_subjects PRIVATE -O1)  # The time goes to the scheduler, not here.
+# Their reports have lines, which are the same from any folder.
+target_compile_options(tidypool_subjects PRIVATE -g1 -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=/tidypool)
 target_link_libraries(tidypool_subjects PUBLIC tidypool_check)
 
 # ThreadSanitizer cannot see the synchronisation inside a library that was built without it.

@@ -168,6 +168,13 @@ TIDYPOOL_HOOK int pthread_getname_np(pthread_t handle, char* name, std::size_t s
   return 0;
 }
 
+// glibc knows of no guard on a stack that it was given, and Rust's runtime insists on one.
+TIDYPOOL_HOOK int pthread_getattr_np(pthread_t handle, pthread_attr_t* attributes) noexcept {
+  const int error = TIDYPOOL_REAL(pthread_getattr_np)(handle, attributes);
+  if (error == 0 && controlled != nullptr) pthread_attr_setguardsize(attributes, getpagesize());
+  return error;
+}
+
 TIDYPOOL_HOOK pid_t gettid() noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(gettid)();
