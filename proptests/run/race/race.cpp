@@ -27,6 +27,7 @@ step decode_call(const jsonl::value& object, int actor, std::set<task>& submitte
   if (!is_racy || call.op == op::finish || call.op == op::expire) {
     object["op"].fail("a race cannot have " + std::string(name(call.op)) + " here");
   }
+  if (call.parent) object["parent"].fail("a race has no subtasks");
   if (info(call.op).takes == takes::task) object["task"].integer(0, 1'000'000);
   if (call.op == op::submit) {
     call.limit = microseconds(object["work_us"].integer(0, longest_sleep_us));
