@@ -36,10 +36,7 @@ bool is_waiting_in(const event_index& d, op what) {
 }
 
 // A submit that runs its task itself is open too, but waits for nothing of the pool's.
-bool has_waiting_submitter(const event_index& d) {
-  return std::ranges::any_of(
-      d.lives, [](const life& one) { return one.answer == never && one.outside == never; });
-}
+bool submit_waits(const life& one) { return one.answer == never && one.outside == never; }
 
 std::size_t highest_max_size(const record& log) {
   model::count highest = log.config->max_size;
@@ -110,6 +107,11 @@ std::vector<finding> audit_at_rest(const record& log, const statistics& seen) {
   const bool terminated = seen.state == run_state::terminated;
   const auto capacity = log.config->queue_capacity;
   const bool has_room = !capacity || seen.queued < *capacity + idle;
+  const bool takes_subtasks = seen.state == run_state::shutdown && log.config->finish_subtasks;
+  const auto waits_in_vain = [&](const life& one) {
+    const bool is_open = running || (takes_subtasks && one.subtask);
+    return submit_waits(one) && (!is_open || has_room || seen.workers == 0);
+  };
 
   breaches found{audit(log, seen, log)};
   found.add_if(seen.queued > 0 && idle > 0, promise::queue_is_served,
@@ -118,7 +120,7 @@ std::vector<finding> audit_at_rest(const record& log, const statistics& seen) {
                "the pool is shut down and no task is running, but it has not terminated");
   found.add_if(idle > 0 && seen.workers > at_most(log, log.config->max_size, &event::max_size),
                "assertion", "a worker above max_size is idle and does not retire");
-  found.add_if(has_waiting_submitter(d) && (!running || has_room || seen.workers == 0), "deadlock",
+  found.add_if(std::ranges::any_of(d.lives, waits_in_vain), "deadlock",
                "a submit goes on waiting, though it could be decided");
   found.add_if(seen.queued + seen.busy == 0 && is_waiting_in(d, op::wait_idle), "deadlock",
                "wait_idle goes on waiting for an idle pool");
@@ -135,7 +137,7 @@ std::vector<finding> audit_interrupts_at_rest(const record& log) {
   breaches found;
   found.add_if(d.stop_returned != never && std::ranges::any_of(d.lives, is_running),
                promise::stop_interrupts_tasks, "a task goes on waiting after shutdown_now");
-  if (has_waiting_submitter(d)) return found;  // That wait is not interruptible.
+  if (std::ranges::any_of(d.lives, submit_waits)) return found;  // That wait is not interruptible.
   for (moment at = 0; at < d.size(); ++at) {
     if (!is_call(d[at], op::interrupt) || d.result_of(at) != result::yes) continue;
     found.add_if(is_running(d.lives[d.notes[at].life]), "deadlock",

@@ -33,6 +33,11 @@ constexpr auto storm_habits = std::to_array<habit>({
     {op::shutdown_within, 3, 0},
 });
 
+// What a program with finish_subtasks does besides: its tasks submit while a thread shuts down.
+constexpr auto subtask_habits = std::to_array<habit>({
+    {op::shutdown, 12, 4}, {op::submit, 0, 16}, {op::try_submit, 0, 4}, {op::sleep, 0, 4},
+});
+
 // Steps that race each other in narrow windows. Some programs use one of these sets alone.
 constexpr auto themes = std::to_array<std::array<op, 2>>({
     {op::interrupt, op::sleep},     {op::shutdown_now, op::sleep}, {op::shutdown_now, op::wait_at},
@@ -43,7 +48,10 @@ constexpr auto themes = std::to_array<std::array<op, 2>>({
 
 class pool_generator {
  public:
-  pool_generator(const dice& below, const abilities* storm) : below_(below), storm_(storm) {}
+  pool_generator(const dice& below, const abilities* storm, bool finishes_subtasks)
+      : below_(below), storm_(storm) {
+    made_.config.finish_subtasks = finishes_subtasks;
+  }
 
   program make(int calls_each) && {
     do choose_config(made_.config);
@@ -88,6 +96,7 @@ class pool_generator {
         used_.push_back({each.what, 3 * each.in_thread, 3 * each.in_task});
       }
     }
+    if (made_.config.finish_subtasks) std::ranges::copy(subtask_habits, std::back_inserter(used_));
   }
 
   // A worker that blocks in a submit may be the only one, so tasks only try.
@@ -161,10 +170,18 @@ dice seeded_dice(std::uint64_t number) {
   };
 }
 
-program pool_program(const dice& below) { return pool_generator(below, nullptr).make(0); }
+program pool_program(const dice& below, bool finishes_subtasks) {
+  return pool_generator(below, nullptr, finishes_subtasks).make(0);
+}
+
+program numbered_pool_program(std::uint64_t number) {
+  if (number < first_with_subtasks) return pool_program(seeded_dice(number));
+  return pool_program(seeded_dice(number - first_with_subtasks), number % 8 == 7);
+}
 
 program storm_program(const abilities& can, int calls_each, const dice& below) {
-  return pool_generator(below, &can).make(calls_each);
+  const bool finishes_subtasks = can.extensions.contains("finish_subtasks") && below(4) == 0;
+  return pool_generator(below, &can, finishes_subtasks).make(calls_each);
 }
 
 program two_task_race(op closing, count workers, bool warm) {

@@ -22,7 +22,11 @@ dice seeded_dice(std::uint64_t number);
 inline constexpr int pool_threads = 3, pool_tasks = 8, pool_gates = 3, pool_workers = 3;
 
 /// For the shipped pool, within the sizes above. It may wait for good unless it is directed.
-program pool_program(const dice&);
+program pool_program(const dice&, bool finishes_subtasks = false);
+
+/// From this number on, one of the pool's programs in eight has `finish_subtasks`.
+inline constexpr std::uint64_t first_with_subtasks = std::uint64_t{1} << 57;
+program numbered_pool_program(std::uint64_t number);
 
 /// For real threads: three of that many calls each, which end with no help. It keeps within the
 /// calls and the configurations that the executor allows, of which there must be one.

@@ -56,7 +56,7 @@ std::string encode_for_pool(const program& p) {
                            static_cast<count>(c.on_reject),
                            c.keep_alive ? (c.keep_alive == tick ? 1 : 2) : 0,
                            c.core_timeout,
-                           c.grow_first,
+                           (c.grow_first ? 1 : 0) + (c.finish_subtasks ? 2 : 0),
                            c.failing_starts,
                            c.hooks,
                            c.warm,
@@ -82,7 +82,9 @@ std::optional<program> decode_for_pool(std::string_view bytes) {
   c.on_reject = static_cast<model::policy>(next(5));
   if (const count keep_alive = next(3); keep_alive > 0) c.keep_alive = tick * (2 - keep_alive);
   c.core_timeout = next(2) != 0;
-  c.grow_first = next(2) != 0;
+  const count options = next(4);
+  c.grow_first = (options & 1) != 0;
+  c.finish_subtasks = (options & 2) != 0;
   c.failing_starts = next(256);
   for (bool* flag : {&c.hooks, &c.warm, &c.lingers}) *flag = next(2) != 0;
   while (at < bytes.size()) {

@@ -19,7 +19,7 @@ void run_on_pool(const program& p, const promise_names& ignored) {
 }
 
 program_space pool_space() {
-  return {.generate = [](auto number, auto&) { return pool_program(seeded_dice(number)); },
+  return {.generate = [](auto number, auto&) { return numbered_pool_program(number); },
           .run = run_on_pool,
           .encode = encode_for_pool,
           .decode = decode_for_pool,
@@ -32,6 +32,9 @@ program_space pool_space() {
 scheduler::result explore_pool(const check::settings& how, const std::string& replay_command) {
   program_space space = pool_space();
   space.replay_command = replay_command;
+  if (how.replay.empty() && how.strategy != check::strategy::exhaustive) {
+    return sample_programs(space, how, first_with_subtasks, how.schedules, {});
+  }
   for (const count workers : {2, 1}) {  // With one, the second task queues.
     for (const op closing : {op::shutdown, op::shutdown_now}) {
       space.small_programs.push_back(two_task_race(closing, workers));

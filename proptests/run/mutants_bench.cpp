@@ -52,12 +52,12 @@ struct watched_threads final : harness::real_threads {
 bool fails_on_real_threads(std::uint64_t seed, microseconds cpu_time) {
   const pid_t child = fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
-  std::uint64_t number = (seed - 1) << 24;
+  std::uint64_t number = harness::first_with_subtasks + ((seed - 1) << 24);
   while (child == 0) {
     if (std::clock() >= cpu_time.count()) _exit(0);
     alarm(2);
     watched_threads where;
-    const harness::program p = harness::pool_program(harness::seeded_dice(number++));
+    const harness::program p = harness::numbered_pool_program(number++);
     harness::pool_run(p.config, where).direct(p);
   }
   int status = 0;

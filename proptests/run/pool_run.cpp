@@ -88,15 +88,16 @@ history::judgement pool_run::direct(const program& p) {
   std::shared_ptr<void> owner(this, [](pool_run* run) { run->destroy_pool(); });
   const std::weak_ptr<void> watched = owner;
   std::vector<std::thread> threads = start_threads(owner);
-  if (!config_.lingers) owner.reset();
   // A program may wait for a shutdown that it never calls, or block every worker on a full queue.
-  // A shutdown ends both.
-  for (bool shut_down = false;;) {
+  // A shutdown ends both, but under finish_subtasks only shutdown_now frees those workers.
+  const bool needs_stop = config_.finish_subtasks && config_.on_reject == model::policy::block;
+  if (!config_.lingers && !needs_stop) owner.reset();
+  for (int calls = 0;;) {
     where_.wait_until_quiet();
     const std::shared_ptr<void> alive = watched.lock();
     if (!is_at_rest(alive != nullptr)) continue;
-    if (!alive || count_in(acting_threads_) == 0 || std::exchange(shut_down, true)) break;
-    take({op::shutdown});
+    if (needs_stop ? calls == 2 : calls == 1 || !alive || count_in(acting_threads_) == 0) break;
+    take({calls++ == 0 ? op::shutdown : op::shutdown_now});
   }
   if (owner && config_.keep_alive) outwait_keep_alive();
   owner.reset();

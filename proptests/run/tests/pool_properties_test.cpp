@@ -29,7 +29,7 @@ TEST(Program, SurvivesAToken) {
     return describe(decode_for_pool(encode_for_pool(p)).value()) != describe(p);
   };
   for (std::uint64_t number = 0; number < 300; ++number) {
-    const program made = pool_program(seeded_dice(number));
+    const program made = numbered_pool_program(first_with_subtasks + number);
     ASSERT_FALSE(is_lost(made) || any_cut(made, is_lost)) << describe(made);
   }
 }

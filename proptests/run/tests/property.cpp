@@ -23,7 +23,8 @@ rc::Gen<program> any_program() {
     return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<count>(0, bound));
   };
   return rc::gen::shrink(
-      rc::gen::noShrink(rc::gen::exec([=] { return pool_program(below); })), [](const program& p) {
+      rc::gen::noShrink(rc::gen::exec([=] { return pool_program(below, below(8) == 7); })),
+      [](const program& p) {
         std::vector<program> cuts;
         any_cut(p, [&](const program& less) { return cuts.push_back(less), false; });
         return rc::seq::fromContainer(std::move(cuts));

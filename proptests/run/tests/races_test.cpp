@@ -34,6 +34,15 @@ TEST(TwoTaskRace, KeepsEveryPromiseWhenShutdownNowMeetsSleepingWorkers) {
   expect_exhausted(explore_pool(two_task_race(op::shutdown_now, 2, /*warm=*/true), exhaustively()));
 }
 
+TEST(SubtaskRace, KeepsEveryPromiseAgainstEitherShutdown) {
+  for (const op closing : {op::shutdown, op::shutdown_now}) {
+    program race = two_task_race(closing);
+    race.config.finish_subtasks = true;
+    race.steps[1].actor = actor_of(0);
+    expect_exhausted(explore_pool(race, exhaustively()));
+  }
+}
+
 // On a new pool, two tasks are too few to reach either shortcut.
 TEST(FourTaskRace, KeepsEveryPromiseWhenBothShortcutsRaceShutdownNow) {
   program race = two_task_race(op::shutdown_now, 1);
