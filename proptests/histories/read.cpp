@@ -47,14 +47,20 @@ class name_table {
   explicit name_table(std::vector<std::string>& names) : names_(names) {}
 
   id number(const value& field) {
-    const bool is_text = field.is_string();
-    if (!is_text && !field.raw().is_number_integer()) field.fail("expected a string or an integer");
     const auto next = static_cast<id>(names_.size());
-    const id found =
-        is_text ? texts_.try_emplace(field.string(), next).first->second
-                : integers_.try_emplace(field.raw().get<std::uint64_t>(), next).first->second;
-    if (found == next) names_.push_back(is_text ? field.string() : field.raw().dump());
-    return found;
+    if (field.is_string()) {
+      const auto [entry, is_new] = texts_.try_emplace(field.string(), next);
+      if (is_new) names_.push_back(field.string());
+      return entry->second;
+    }
+    const bool is_unsigned = field.raw().is_number_unsigned();  // It may be above INT64_MAX.
+    if (!is_unsigned && !field.is_integer()) field.fail("expected a string or an integer");
+    const auto bits = is_unsigned ? field.raw().get<std::uint64_t>()
+                                  : static_cast<std::uint64_t>(field.integer());
+    const auto [entry, is_new] = integers_.try_emplace(bits, next);
+    if (is_new)
+      names_.push_back(is_unsigned ? std::to_string(bits) : std::to_string(field.integer()));
+    return entry->second;
   }
 
  private:
@@ -65,6 +71,13 @@ class name_table {
 
 bool is_header(const value& line) {
   return !line.find("event") && (line.find("format") || line.find("config") || line.find("hook"));
+}
+
+// A line that closes all that it opens is wrong, and not cut. To skip it could hide a `quiescent`.
+bool looks_whole(std::string_view text) {
+  const auto count = [&](char mark) { return std::ranges::count(text, mark); };
+  return text.starts_with('{') && (text.ends_with('}') || text.ends_with("}\r")) &&
+         count('{') == count('}') && count('"') % 2 == 0;
 }
 
 class event_reader {
@@ -177,7 +190,7 @@ record read_slice(jsonl::reader& input) {
     try {
       line = value::parse(*text, input.name(), number);
     } catch (const jsonl::input_error&) {
-      if (!first && input.next_text()) throw;
+      if (looks_whole(*text) || (!first && input.next_text())) throw;
     }
     if (line) {
       first ? into.read_first(*line) : into.read_event(*line);

@@ -92,6 +92,20 @@ TEST(Slice, IsRefusedIfALineInItsMiddleIsTorn) {
   EXPECT_THROW(slice_in(line + "{\"event\n" + line), jsonl::input_error);
 }
 
+TEST(Slice, IsRefusedIfALineAtItsEdgeIsWholeButWrong) {
+  const std::string line = script::lines("A submit 1 = accepted");
+  EXPECT_THROW(slice_in(line + R"({"event":"quiescent",})"), jsonl::input_error);
+  EXPECT_THROW(slice_in("{'hook':true}\r\n" + line), jsonl::input_error);
+  EXPECT_THAT(slice_in(line + R"({"event":"start","thread":"w})").torn_lines, testing::SizeIs(1));
+}
+
+TEST(Slice, TakesAWholeNumberWithAPointForThatName) {
+  const record slice = slice_in(R"({"event":"start","thread":-2.0,"task":7.0}
+{"event":"end","thread":-2,"task":7})");
+  EXPECT_THAT(slice.thread_names, testing::ElementsAre("-2"));
+  EXPECT_THAT(slice.task_names, testing::ElementsAre("7"));
+}
+
 // Each is put into the middle of a lawful run, of which a slice is then taken around it.
 TEST(Slice, ShowsAFaultThatLiesWithinIt) {
   const std::string before =

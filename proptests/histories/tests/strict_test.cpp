@@ -117,24 +117,17 @@ TEST(Strict, FindsTheOrderOfALawfulRace) {
 }
 
 // Either of each pair may have been queued first, which makes 2^40 queues.
+// Two submits that may have queued in either order, and two runs that do not show which.
+void overlap(int first, int second, std::string& submits, std::string& runs) {
+  const std::string a = std::to_string(first), b = std::to_string(second);
+  submits += "A >submit " + a + "; B submit " + b + " = accepted; A <submit = accepted;";
+  runs += "w start " + a + "; v start " + b + "; w end " + a + "; v end " + b + ";";
+}
+
 TEST(Strict, FindsAFaultBehindALongQueueOfOverlappingSubmits) {
   std::string submits = "A prestart_all = 2;", runs;
   for (int pair = 0; pair < 40; ++pair) {
-    const std::string a = std::to_string(100 + pair), b = std::to_string(200 + pair);
-    submits.append("A >submit ")
-        .append(a)
-        .append("; B submit ")
-        .append(b)
-        .append(" = accepted; A <submit = accepted;");
-    runs.append("w start ")
-        .append(a)
-        .append("; v start ")
-        .append(b)
-        .append("; w end ")
-        .append(a)
-        .append("; v end ")
-        .append(b)
-        .append(";");
+    overlap(100 + pair, 200 + pair, submits, runs);
   }
   const auto ending_with = [&](const std::string& rest) {
     const record log = script::parse(submits + runs + rest, sized(2, 2));
@@ -152,21 +145,7 @@ TEST(Strict, RecoversFromAGuessThatShowsLate) {
       "A submit 1 = accepted; w start 1; A submit 2 = accepted; v start 2; H >submit 3;";
   std::string runs = "w end 1; w start 3; v end 2; w end 3;";
   for (int task = 100; task < 160; task += 2) {
-    const std::string a = std::to_string(task), b = std::to_string(task + 1);
-    steps.append("A >submit ")
-        .append(a)
-        .append("; B submit ")
-        .append(b)
-        .append(" = accepted; A <submit = accepted;");
-    runs.append("w start ")
-        .append(a)
-        .append("; v start ")
-        .append(b)
-        .append("; w end ")
-        .append(a)
-        .append("; v end ")
-        .append(b)
-        .append(";");
+    overlap(task, task + 1, steps, runs);
   }
   const record log = script::parse(steps + "A submit 4 = rejected; H <submit = accepted;" + runs,
                                    sized(2, 2, "61"));
