@@ -2,8 +2,9 @@
 add_library(tidypool_check STATIC
   $<TARGET_OBJECTS:tidypool_scheduler> $<TARGET_OBJECTS:tidypool_report>
   $<TARGET_OBJECTS:tidypool_harness> $<TARGET_OBJECTS:tidypool_model>
-  executor/subject_executor.cpp program/payload.cpp
-  run/explore_subject.cpp run/program_search.cpp run/scheduled.cpp run/subject_run.cpp)
+  executor/subject_executor.cpp judge/contract.cpp program/payload.cpp
+  run/explore_subject.cpp run/program_search.cpp run/scheduled.cpp run/subject_report.cpp
+  run/subject_run.cpp)
 add_library(tidypool::check ALIAS tidypool_check)
 set_target_properties(tidypool_check PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME check)
 target_compile_features(tidypool_check PUBLIC cxx_std_20)
@@ -22,9 +23,10 @@ add_library(tidypool_harness OBJECT
   judge/event_index.cpp judge/judge.cpp judge/promises.cpp
   judge/strict/calls.cpp judge/strict/model_run.cpp judge/strict/moves.cpp judge/strict/order.cpp
   judge/strict/traced_pool.cpp
-  program/abilities.cpp program/generate.cpp program/generate_fair.cpp program/program.cpp
-  program/shrink.cpp)
+  program/abilities.cpp program/contract.cpp program/generate.cpp program/generate_fair.cpp
+  program/program.cpp program/shrink.cpp)
 set_target_properties(tidypool_harness PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(tidypool_harness PUBLIC include)
 target_link_libraries(tidypool_harness PUBLIC tidypool_report)
 
 add_subdirectory(report)

@@ -6,8 +6,8 @@
 #include <charconv>
 #include <iostream>
 
-#include "models/promise.hpp"
 #include "proptests/command/overwrites.hpp"
+#include "proptests/program/contract.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -54,13 +54,6 @@ void add_argument(CLI::App& app, const argument& spec) {
   if (!spec.choices.empty()) option->check(CLI::IsMember(spec.choices).description(""));
 }
 
-std::vector<std::string> promise_names() {
-  std::vector<std::string> names;
-  names.reserve(model::promises.size());
-  for (const auto& promise : model::promises) names.emplace_back(promise.name);
-  return names;
-}
-
 std::vector<argument> arguments_of(const entry& command, invocation& call) {
   std::vector<argument> all = command.action->arguments();
   if (command.about.seeded) {
@@ -71,7 +64,7 @@ std::vector<argument> arguments_of(const entry& command, invocation& call) {
                    .target = &call.shared.ignore,
                    .help = "Waive a promise; may be repeated",
                    .placeholder = "NAME",
-                   .choices = promise_names()});
+                   .choices = harness::all_promises()});
     all.push_back({"--json", &call.json, "Print one JSON object in place of the text"});
     all.push_back({"--junit", &call.junit, "Also write the verdicts as JUnit XML", "FILE"});
   }

@@ -90,10 +90,10 @@ result recorder::close(const step& call, const reply& given) {
   return outcome;
 }
 
-void recorder::destroy() {
+void recorder::destroy(const work& last) {
   where_.note_call("destructor");
   logged({op::await_termination}, [&] {
-    logged({op::shutdown}, [&] { return pool_.stop(), reply(); });
+    logged({op::shutdown}, [&] { return pool_.stop(), where_.exclusively(last), reply(); });
     return answer(true);
   });
   where_.note_return("");

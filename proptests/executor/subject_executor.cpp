@@ -1,6 +1,7 @@
 #include "proptests/executor/subject_executor.hpp"
 
 #include "models/promise.hpp"
+#include "proptests/program/contract.hpp"
 
 namespace tidypool::harness {
 namespace {
@@ -20,6 +21,14 @@ reply handed_back(std::optional<std::vector<work>> unrun) {
   return given;
 }
 
+reply unless_task_error(const auto& call) {
+  try {
+    return call();
+  } catch (const task_error&) {
+    return answer(result::error);
+  }
+}
+
 }  // namespace
 
 abilities abilities_of(const check::detail::subject& pool,
@@ -36,6 +45,11 @@ abilities abilities_of(const check::detail::subject& pool,
   if (pool.wait_idle != nullptr) can.add(op::wait_idle);
   if (keeps(promise::queue_is_served)) can.add(op::await_tasks);
   can.idles_at_shutdown = can.has(op::wait_idle) && keeps(promise::no_task_lost);
+  if (pool.operations != nullptr) can.add(op::operation);
+  can.terms = pool.contract;
+  for (const contract_field& each : promising_fields) {
+    if (std::ranges::count(ignored, each.name) > 0) can.terms.*each.member = false;
+  }
   return can;
 }
 
@@ -44,7 +58,19 @@ bool subject_executor::answers_roll_call(task which) {
   return roll_call != nullptr;
 }
 
+void subject_executor::stop() {
+  unless_task_error([&] { return subject_.destroy(pool_), reply(); });
+}
+
+void subject_executor::operate(const check::operation& chosen) {
+  unless_task_error([&] { return chosen.call(), reply(); });
+}
+
 reply subject_executor::perform(const step& next) {
+  return unless_task_error([&] { return call(next); });
+}
+
+reply subject_executor::call(const step& next) {
   switch (next.op) {
     case op::submit: {
       work body = host_.body_of(next);

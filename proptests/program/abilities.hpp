@@ -2,6 +2,7 @@
 
 #include <set>
 #include <string>
+#include <tidypool/check/contract.hpp>
 
 #include "proptests/program/program.hpp"
 
@@ -37,6 +38,8 @@ struct abilities {
   name_set extensions{};
   /// Whether wait_idle may meet a shutdown. It would hang in a pool that is allowed to lose tasks.
   bool idles_at_shutdown = false;
+  /// A subject's.
+  check::contract terms{};
 };
 
 }  // namespace tidypool::harness

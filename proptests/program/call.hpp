@@ -35,6 +35,7 @@ enum class op : std::uint8_t {
   shutdown_within,
   set_keep_alive,
   stats,
+  operation,  // One of a subject's own.
   // The rest ask nothing of an executor.
   get,      // Waits for a future: a thread for ever, and a task for a tick.
   wait_at,  // A gate that nobody opens is opened when nothing else can happen.
@@ -89,6 +90,7 @@ inline constexpr auto calls = [] {
     {op::shutdown_within,   "shutdown_within",   takes::limit,   gives::tasks},
     {op::set_keep_alive,    "set_keep_alive",    takes::limit},
     {op::stats,             "stats",             takes::nothing},
+    {op::operation,         "operation",         takes::nothing},
     {op::get,               "get",               takes::task},
     {op::wait_at,           "wait_at",           takes::gate},
     {op::open,              "open",              takes::gate},

@@ -35,6 +35,10 @@ program storm_program(const abilities&, int calls_each, const dice&);
 /// One thread submits two tasks, while another calls `closing`.
 program two_task_race(op closing, count workers = 2, bool warm = false);
 
+inline constexpr count usual_workers = 3, most_workers = 8, longest_burst = 1100;
+
+/// From this number up to twice it, a subject's programs are long bursts.
+inline constexpr std::uint64_t first_with_bursts = std::uint64_t{1} << 61;
 /// From this number on a subject's programs have onlookers, if it has room for them.
 inline constexpr std::uint64_t first_with_onlookers = std::uint64_t{1} << 63;
 
@@ -45,9 +49,15 @@ program subject_program(const abilities&, std::uint64_t number);
 /// A few that are small enough to exhaust.
 std::vector<program> small_subject_programs(const abilities&);
 
-/// Whether a sound subject is sure to get through it: one worker is never tied up, one thread alone
-/// shuts the pool down, and a wait for termination has a shutdown coming.
+/// Whether a sound subject is sure to get through it: one worker is never tied up, no operation
+/// meets a shutdown, and a wait for termination has a shutdown coming.
 bool is_fair(const program&);
+
+/// Whether it keeps to the subject's calls and contract.
+bool suits(const program&, const abilities&);
+
+/// The threads that shut the pool down while others may run.
+std::set<int> closers_of(const program&);
 
 /// Whether a thread waits for termination beside the one that shuts the pool down.
 bool has_onlooker(const program&);

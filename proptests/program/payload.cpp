@@ -19,11 +19,13 @@ constexpr std::size_t config_bytes = 11;
 constexpr count core_sizes = pool_workers + 1;
 
 // For a subject, a row of half bytes: the workers, then the steps, with a mark after each thread.
-// The first four are submits, one for each kind of task.
+// The first four are submits, one for each of the first kinds of task. A later kind follows
+// `other_submit`, and a burst's length follows its kind, in three halves.
 constexpr std::array subject_ops{
     op::submit,      op::submit,    op::submit,   op::submit,       op::sleep,
-    op::await_tasks, op::wait_idle, op::shutdown, op::shutdown_now, op::await_termination};
-constexpr count end_of_thread = 14, padding = 15;
+    op::await_tasks, op::wait_idle, op::shutdown, op::shutdown_now, op::await_termination,
+    op::operation};
+constexpr count other_submit = 11, starts_fail = 12, end_of_thread = 14, padding = 15;
 
 count place_in(const auto& ops, op what) { return std::ranges::find(ops, what) - ops.begin(); }
 
@@ -100,9 +102,14 @@ std::optional<program> decode_for_pool(std::string_view bytes) {
 
 std::string encode_for_subject(const program& p) {
   std::vector<count> halves{p.config.max_size};
+  if (p.config.failing_starts != 0) halves.push_back(starts_fail);
   for (int actor = 0; actor <= afterwards; ++actor) {
     for (const step& s : p.steps) {
-      if (s.actor == actor) halves.push_back(place_in(subject_ops, s.op) + count(s.kind));
+      if (s.actor != actor) continue;
+      if (s.kind > task_kind::parent) halves.push_back(other_submit);
+      halves.push_back(place_in(subject_ops, s.op) + count(s.kind));
+      if (s.kind != task_kind::burst) continue;
+      for (const int shift : {8, 4, 0}) halves.push_back(s.value >> shift & 15);
     }
     if (actor < afterwards && p.has_actor(actor)) halves.push_back(end_of_thread);
   }
@@ -128,6 +135,14 @@ std::optional<program> decode_for_subject(std::string_view bytes) {
       const op what = subject_ops.at(half);
       p.steps.push_back(
           {.op = what, .actor = afterwards, .kind = task_kind(submits(what) ? half : 0)});
+    } else if (half == other_submit) {
+      step& s = p.steps.emplace_back(
+          step{.op = op::submit, .actor = afterwards, .kind = task_kind(next())});
+      if (s.kind < task_kind::burst) continue;
+      for (int digit = 0; digit < 3; ++digit) s.value = s.value << 4 | next();
+      if (s.kind > task_kind::burst || s.value < 1 || s.value > longest_burst) return {};
+    } else if (half == starts_fail) {
+      p.config.failing_starts = 1;
     } else if (half == end_of_thread && threads < max_threads) {
       for (step& s : p.steps) s.actor = std::min(s.actor, threads);
       ++threads;

@@ -31,7 +31,9 @@ std::string describe_config(const config& c) {
 }
 
 std::string describe_on_subject(const step& s) {
-  constexpr std::array kinds{"", " slow", " holder", " parent"};
+  constexpr std::array kinds{"",        " slow",     " holder",
+                             " parent", " throwing", " parent_in_destructor"};
+  if (s.kind == task_kind::burst) return "submit burst of " + text::grouped(s.value);
   if (s.op == op::sleep) return "pause";
   return std::string(name(s.op)) + kinds.at(static_cast<std::size_t>(s.kind));
 }
@@ -86,7 +88,9 @@ std::string describe(const program& p) {
 }
 
 std::string describe_for_subject(const program& p) {
-  return with_steps(text::counted(p.config.max_size, "worker"), p, 'A', describe_on_subject);
+  const char* starts = p.config.failing_starts != 0 ? ", starts may fail" : "";
+  return with_steps(text::counted(p.config.max_size, "worker") + starts, p, 'A',
+                    describe_on_subject);
 }
 
 }  // namespace tidypool::harness

@@ -63,6 +63,7 @@ struct config : model::config {
   // No file holds the rest.
   time_limit keep_alive{};
   std::uint32_t failing_starts = 0;  // If bit n % 32 is set, the factory's call n throws.
+                                     // For a subject, any start may fail unless it is 0.
   bool hooks = false;                // on_thread_start, on_thread_exit and on_shutdown are set.
   bool warm = false;                 // The core workers are asleep before the first step.
   bool lingers = false;              // The pool is destroyed at rest, not as the last thread ends.
@@ -87,7 +88,14 @@ enum class task_kind : std::uint8_t {
   slow,    // Sleeps briefly.
   holder,  // Keeps its worker until the other accepted tasks have started.
   parent,  // Submits another.
+  throwing,
+  parent_in_destructor,
+  burst,  // There are `step::value` of them, which keep their workers while the submits go on.
 };
+
+constexpr bool has_child(task_kind k) {
+  return k == task_kind::parent || k == task_kind::parent_in_destructor;
+}
 
 /// What a submitter asks for.
 enum class handle : std::uint8_t { receipt, future, dropped_future };
@@ -100,7 +108,7 @@ constexpr int actor_of(task t) { return afterwards + 1 + static_cast<int>(t); }
 struct step {
   harness::op op = op::expire;
   harness::task task = 0;
-  count value = 0;  // A size, a flag, a gate, or the core size of a resize.
+  count value = 0;  // A size, a flag, a gate, the core size of a resize, or a burst's length.
   count max_size = 0;
   time_limit limit{};
   int actor = 0;

@@ -31,6 +31,10 @@ std::vector<step> plainer_steps(const step& now) {
   if (now.ending != ending::by_return) all.emplace_back(now).ending = ending::by_return;
   if (now.parent) all.emplace_back(now).parent.reset();
   if (now.kind != task_kind::plain) all.emplace_back(now).kind = task_kind::plain;
+  if (now.kind == task_kind::burst) {
+    all.back().value = 0;
+    for (count less = now.value / 2; less > 0; less /= 2) all.emplace_back(now).value -= less;
+  }
   if (now.handle != handle::receipt) all.emplace_back(now).handle = handle::receipt;
   if ((given == takes::size || given == takes::sizes) && now.value > (now.op == op::set_max_size)) {
     --all.emplace_back(now).value;
@@ -98,6 +102,27 @@ bool any_cut(const program& p, const cut_judge& take, bool thorough) {
     if (!actors.contains(thread)) continue;
     offer([&](program& q) {  // The thread before takes over its steps.
       for (step& s : q.steps) s.actor -= s.actor >= thread && s.actor < afterwards ? 1 : 0;
+    });
+  }
+  // A failure should not seem to need a second thread that submits.
+  const auto first = std::ranges::find_if(p.steps, [](const step& s) { return submits(s.op); });
+  const auto submits_first = [](const step& s) { return submits(s.op) && s.actor == 0; };
+  if (first != p.steps.end() && first->actor < afterwards &&
+      std::ranges::none_of(p.steps, submits_first)) {
+    offer([&](program& q) {
+      for (step& s : q.steps)
+        s.actor = s.actor == first->actor ? 0 : s.actor == 0 ? first->actor : s.actor;
+    });
+  }
+  const auto submits_on_thread = [](const step& s) {
+    return submits(s.op) && s.actor < afterwards;
+  };
+  if (std::ranges::any_of(p.steps, [&](auto& s) { return submits_on_thread(s) && s.actor > 0; })) {
+    offer([&](program& q) {
+      q.steps.clear();
+      std::ranges::copy_if(p.steps, std::back_inserter(q.steps), submits_on_thread);
+      for (step& s : q.steps) s.actor = 0;
+      std::ranges::remove_copy_if(p.steps, std::back_inserter(q.steps), submits_on_thread);
     });
   }
   for (int later = 1; later < twice; ++later) {

@@ -20,7 +20,7 @@ scheduler::result explore_pool(const check::settings&, const std::string& replay
 scheduler::result explore_pool(const program& only, const check::settings&);
 
 /// `check::executor`, with all that the search knows.
-scheduler::result explore_subject(const check::detail::subject&, const check::settings&,
+scheduler::result explore_subject(const check::detail::subject&, check::settings,
                                   const std::string& replay_command = {});
 
 }  // namespace tidypool::harness

@@ -1,75 +1,128 @@
-#include "models/promise.hpp"
+#include "proptests/executor/subject_executor.hpp"
 #include "proptests/program/generate.hpp"
 #include "proptests/program/payload.hpp"
 #include "proptests/report/text.hpp"
 #include "proptests/run/explore.hpp"
 #include "proptests/run/program_search.hpp"
+#include "proptests/run/scheduled.hpp"
+#include "proptests/run/subject_report.hpp"
 #include "proptests/run/subject_run.hpp"
 
 namespace tidypool::harness {
 namespace {
 
-promise_names all_but_terminates() {
-  promise_names names;
-  for (const model::promise_text& other : model::promises) {
-    if (other.id != model::promise::terminates) names.emplace_back(other.name);
-  }
-  return names;
+using check::detail::subject;
+
+constexpr std::uint64_t schedules_per_burst = 400;
+
+program_space space_of(const subject& pool, const check::settings& how) {
+  const auto generate = [&](auto number, auto& ignored) {
+    return subject_program(abilities_of(pool, ignored), number);
+  };
+  promise_names all_but_terminates = all_promises();
+  std::erase(all_but_terminates, "terminates");
+  const auto run = [&, all_but_terminates](auto& p, auto& ignored) {
+    run_subject(pool, p, has_onlooker(p) ? all_but_terminates : ignored);
+  };
+  return {.generate = generate,
+          .run = run,
+          .encode = encode_for_subject,
+          .decode = decode_for_subject,
+          .describe = describe_for_subject,
+          .small_programs = small_subject_programs(abilities_of(pool, how.ignore))};
+}
+
+// A burst's tasks keep their workers until the submitter can go no further, which they tell by a
+// timeout.
+scheduler::result sample_bursts(program_space space, check::settings how, std::uint64_t schedules,
+                                const scheduler::result& before) {
+  space.schedules_per_program = 1;
+  how.early_timeouts = false;
+  how.step_limit = std::max(how.step_limit, check::settings().step_limit);
+  return sample_programs(space, how, first_with_bursts, schedules, before);
 }
 
 // Many a pool waits for termination by joining its threads, which only one caller may do, and only
-// after the shutdown. So a tenth of a sample goes to programs with onlookers, in which nothing is
-// held against the pool but a wait that never ends.
-scheduler::result sample_with_onlookers(const program_space& space, const check::settings& how) {
-  const std::uint64_t tenth = how.schedules / 10;
-  scheduler::result most = sample_programs(space, how, 0, how.schedules - tenth, {});
-  if (!most.report.passed()) return most;
-  scheduler::result found = sample_programs(space, how, first_with_onlookers, tenth, most);
-  if (found.report.passed() || std::ranges::count(found.report.broken, "terminates") != 0)
+// after the shutdown. So in programs with onlookers nothing is held against the pool but a wait
+// that never ends.
+scheduler::result sample_onlookers(const program_space& space, const check::settings& how,
+                                   std::uint64_t schedules, const scheduler::result& before) {
+  scheduler::result found = sample_programs(space, how, first_with_onlookers, schedules, before);
+  if (found.report.passed() || std::ranges::count(found.report.broken, "terminates") != 0) {
     return found;
-  return sample_programs(space, how, first_with_onlookers / 2, tenth, most);  // Of the first kind.
+  }
+  return sample_programs(space, how, first_with_onlookers / 2, schedules, before);  // With none.
 }
 
-std::string passed_sample(std::uint64_t schedules, const check::settings& how) {
+scheduler::result sample_all(const program_space& space, const abilities& can,
+                             const check::settings& how) {
+  const std::uint64_t onlookers = has_room_for_onlookers(can) ? how.schedules / 10 : 0;
+  const std::uint64_t bursts = how.schedules < 10 ? 0 : 1 + how.schedules / schedules_per_burst;
+  scheduler::result found = sample_programs(space, how, 0, how.schedules - onlookers - bursts, {});
+  if (found.report.passed() && bursts > 0) found = sample_bursts(space, how, bursts, found);
+  if (found.report.passed() && onlookers > 0)
+    found = sample_onlookers(space, how, onlookers, found);
+  if (!found.report.passed()) return found;
   const auto [index, count] = how.shard;
   const std::string shard = ", shard " + std::to_string(index) + '/' + std::to_string(count);
-  return "PASS: nothing failed in " + text::counted(schedules, "schedule") + " (seed " +
-         std::to_string(how.seed) + (count > 1 ? shard : "") + "): a sample, not a proof\n";
+  found.report.text =
+      "PASS: nothing failed in " + text::counted(found.report.schedules, "schedule") + " (seed " +
+      std::to_string(how.seed) + (count > 1 ? shard : "") + "): a sample, not a proof\n";
+  return found;
+}
+
+bool passes_if_destructor_drops(subject pool, check::settings how, const check::report& failure) {
+  if (pool.contract.destructor_drops || std::ranges::count(failure.broken, "no_task_lost") == 0) {
+    return false;
+  }
+  pool.contract.destructor_drops = true;
+  how.replay = failure.token;
+  how.schedules = 1;
+  return search_programs(space_of(pool, how), how).report.passed();
+}
+
+void advise(const subject& pool, const check::settings& how, const program& failed,
+            scheduler::result& found) {
+  check::report& report = found.report;
+  contract relied_on, excusing;
+  if (report.verdict == check::verdict::fail) {
+    relied_on = relied_on_by(failed);
+    excusing = ruling_out(failed);
+    excusing.destructor_drops = passes_if_destructor_drops(pool, how, report);
+  }
+  // The scheduler's own advice, on a thread that outlives the body.
+  excusing.background_threads = found.message.find("background_threads") != std::string::npos;
+  for (const contract_field& each : promising_fields) {
+    if (!(relied_on.*each.member)) continue;
+    report.text.insert(report.text.find(':'), ", " + report.broken.emplace_back(each.name));
+  }
+  report.checked.clear();
+  for (const auto& tested : tested_in(found)) report.checked.push_back(tested.first);
+  const std::string advice = advice_on(relied_on, excusing);
+  const std::size_t program_line = report.text.rfind("\n  program: ");
+  if (program_line != std::string::npos) report.text.insert(program_line, advice);
 }
 
 }  // namespace
 
-scheduler::result explore_subject(const check::detail::subject& pool, const check::settings& how,
+scheduler::result explore_subject(const subject& pool, check::settings how,
                                   const std::string& replay_command) {
-  const abilities can = abilities_of(pool, how.ignore);
-  const program_space space{.generate =
-                                [&](auto number, auto& ignored) {
-                                  return subject_program(abilities_of(pool, ignored), number);
-                                },
-                            .run =
-                                [&](auto& p, auto& ignored) {
-                                  run_subject(pool, p,
-                                              has_onlooker(p) ? all_but_terminates() : ignored);
-                                },
-                            .encode = encode_for_subject,
-                            .decode = decode_for_subject,
-                            .describe = describe_for_subject,
-                            .small_programs = small_subject_programs(can),
-                            .replay_command = replay_command};
+  how.background_threads |= pool.contract.background_threads;
+  program_space space = space_of(pool, how);
+  space.replay_command = replay_command;
   const bool samples = how.replay.empty() && how.strategy != check::strategy::exhaustive;
-  scheduler::result found = samples && has_room_for_onlookers(can) && how.schedules >= 10
-                                ? sample_with_onlookers(space, how)
-                                : search_programs(space, how);
+  scheduler::result found = samples ? sample_all(space, abilities_of(pool, how.ignore), how)
+                                    : search_programs(space, how);
   check::report& report = found.report;
-  if (!report.passed()) return found;
-  if ((found.marks & took_a_task) == 0 && how.replay.empty()) {
+  if (!report.passed()) {
+    if (const auto failed = program_of(space, found)) advise(pool, how, *failed, found);
+  } else if (how.replay.empty() && (found.marks & took_a_task) == 0) {
     report = {.schedules = report.schedules,
               .text = "UNDECIDED: the subject accepted no task in " +
                       text::counted(report.schedules, "schedule") + ", so no promise was tested\n"};
-    return found;
+  } else if (how.replay.empty()) {
+    report.text += coverage_of(pool, found);
   }
-  if (samples) report.text = passed_sample(report.schedules, how);
-  report.text += '\n' + text::paragraph("held to: " + text::joined(report.checked));
   return found;
 }
 

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "models/promise.hpp"
 #include "proptests/program/shrink.hpp"
 #include "proptests/report/text.hpp"
 #include "proptests/run/scheduled.hpp"
@@ -10,9 +9,15 @@
 namespace tidypool::harness {
 namespace {
 
-// A cut is given up if this many schedules of the smaller program do not fail in the same way.
-constexpr std::uint64_t schedules_per_cut = 600;
 constexpr std::size_t most_cuts_tried = 200;
+
+// A cut is given up if this many schedules of the smaller program do not fail in the same way.
+// Those of a long burst are slow, and much alike.
+std::uint64_t schedules_for(const program& p) {
+  count tasks = 0;
+  for (const step& s : p.steps) tasks += s.kind == task_kind::burst ? s.value : 0;
+  return tasks <= 16 ? 600 : 2 + 1600 / tasks;
+}
 
 // What a variant stands for. Its payload is a count, that many ignored promises, and a program.
 // With no program there, the variant's number says which one to generate.
@@ -26,7 +31,7 @@ struct contents {
       return byte;
     };
     for (std::size_t left = take(); left > 0; --left) {
-      ignored.emplace_back(model::promises[take() % model::promises.size()].name);
+      ignored.emplace_back(promise_numbered(take()));
     }
     program = rest.empty() ? space.generate(chosen.number, ignored) : space.decode(rest);
   }
@@ -38,7 +43,7 @@ struct contents {
 std::string encode_ignored(const promise_names& ignored) {
   std::set<char> bytes;
   for (const std::string& name : ignored) {
-    const std::optional<model::promise> known = model::promise_named(name);
+    const std::optional<unsigned> known = number_of_promise(name);
     if (!known) {
       throw std::invalid_argument("cannot ignore \"" + text::printable(name) +
                                   "\": no such promise");
@@ -63,6 +68,16 @@ scheduler::job job_for(const program_space& space, const check::settings& how,
           .unnamed = "worker"};
 }
 
+// A failure of another kind may come first, so a few seeds are tried. `how` keeps the last.
+bool fails_with(const std::string& promise, const scheduler::job& work, check::settings& how) {
+  for (int tries = 0; tries < 4; ++tries, ++how.seed) {
+    const check::report again = scheduler::search(work, how).report;
+    if (again.verdict != check::verdict::fail) return false;
+    if (again.broken[0] == promise) return true;
+  }
+  return false;
+}
+
 // Adds what an earlier part of the same check has counted.
 void count_on(scheduler::result& found, const scheduler::result& before) {
   found.report.schedules += before.report.schedules;
@@ -73,8 +88,7 @@ void count_on(scheduler::result& found, const scheduler::result& before) {
 scheduler::result completed(const program_space& space, scheduler::result found) {
   for (const auto& tested : tested_in(found)) found.report.checked.push_back(tested.first);
   const std::size_t last_line = found.report.text.rfind("  replay: ");
-  if (found.report.token.empty() || last_line == std::string::npos) return found;
-  if (const std::optional<program> p = contents(space, found.variant).program) {
+  if (const auto p = program_of(space, found); p && last_line != std::string::npos) {
     found.report.text.insert(last_line, text::paragraph("program: " + space.describe(*p)));
   }
   return found;
@@ -110,6 +124,10 @@ scheduler::result exhaust(const program_space& space, const check::settings& how
 
 }  // namespace
 
+std::optional<program> program_of(const program_space& space, const scheduler::result& found) {
+  return found.report.token.empty() ? std::nullopt : contents(space, found.variant).program;
+}
+
 scheduler::result sample_programs(const program_space& space, check::settings how,
                                   std::uint64_t first_number, std::uint64_t schedules,
                                   const scheduler::result& before) {
@@ -123,8 +141,9 @@ scheduler::result sample_programs(const program_space& space, check::settings ho
   if (!shrinks || found.report.verdict != check::verdict::fail)
     return completed(space, std::move(found));
 
+  const std::string origin =
+      "schedule " + text::grouped(found.report.schedules) + " of seed " + std::to_string(how.seed);
   check::settings retry = how;
-  retry.schedules = schedules_per_cut;
   retry.jobs = 1;
   retry.shard = {};
   const program original = *contents(space, found.variant).program;
@@ -133,18 +152,18 @@ scheduler::result sample_programs(const program_space& space, check::settings ho
     const std::string bytes = space.encode(less);
     const std::optional<program> valid = space.decode(bytes);
     if (!valid || tried.size() > most_cuts_tried || !tried.insert(bytes).second) return false;
-    const check::report again = scheduler::search(job_for(space, how, bytes), retry).report;
-    if (again.verdict != check::verdict::fail || again.broken[0] != found.report.broken[0])
-      return false;
-    work = job_for(space, how = retry, bytes);
+    retry.schedules = schedules_for(less);
+    const scheduler::job smaller = job_for(space, how, bytes);
+    if (!fails_with(found.report.broken[0], smaller, retry)) return false;
+    work = smaller;
+    how = retry;
     less = *valid;
     return true;
   });
 
   // The search that last failed is made again, and this time its schedule is shrunk.
   how.shrink = true;
-  work.origin =
-      "schedule " + text::grouped(found.report.schedules) + " of seed " + std::to_string(how.seed);
+  work.origin = origin;
   scheduler::result shrunk = scheduler::search(work, how);
   if (shrunk.report.verdict != check::verdict::fail)
     return completed(space, std::move(found));  // Not deterministic.

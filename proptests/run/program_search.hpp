@@ -2,12 +2,10 @@
 
 // A search over generated programs as well as their schedules, which shrinks both.
 
-#include "proptests/program/program.hpp"
+#include "proptests/program/contract.hpp"
 #include "proptests/scheduler/search.hpp"
 
 namespace tidypool::harness {
-
-using promise_names = std::vector<std::string>;
 
 /// A token carries its program, or the program's number. It also carries the promises that were
 /// ignored, so it replays a failure with no other setting.
@@ -27,6 +25,9 @@ struct program_space {
 
 /// Throws std::invalid_argument if `settings::ignore` has a name that is no promise.
 scheduler::result search_programs(const program_space&, const check::settings&);
+
+/// The program of the schedule that the result's token names.
+std::optional<program> program_of(const program_space&, const scheduler::result&);
 
 /// One part of a sample, which counts on from the part `before`. `first_number` is added to the
 /// numbers of its programs, which begin below 2^56.

@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "models/promise.hpp"
 #include "proptests/histories/write.hpp"
+#include "proptests/program/contract.hpp"
 
 namespace tidypool::harness {
 
@@ -38,16 +38,16 @@ void scheduled::fail(const std::vector<history::finding>& broken, const history:
 // A promise's counter is its number.
 void count_tested(const std::vector<std::string_view>& promises) {
   for (const std::string_view name : promises) {
-    scheduler::tally(static_cast<unsigned>(model::promise_named(name).value()));
+    scheduler::tally(number_of_promise(name).value());
   }
 }
 
 std::vector<std::pair<std::string, std::uint64_t>> tested_in(const scheduler::result& found) {
   std::vector<std::pair<std::string, std::uint64_t>> all;
-  for (const model::promise_text& promise : model::promises) {
-    const std::uint64_t schedules = found.tallies.at(static_cast<std::size_t>(promise.id)) +
-                                    std::ranges::count(found.report.broken, promise.name);
-    if (schedules > 0) all.emplace_back(promise.name, schedules);
+  for (const std::string& promise : all_promises()) {
+    const std::uint64_t schedules = found.tallies.at(number_of_promise(promise).value()) +
+                                    std::ranges::count(found.report.broken, promise);
+    if (schedules > 0) all.emplace_back(promise, schedules);
   }
   return all;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "proptests/executor/subject_executor.hpp"
+#include <tidypool/check/executor.hpp>
+
+#include "proptests/program/contract.hpp"
 
 namespace tidypool::harness {
 

@@ -66,6 +66,9 @@ bool is_token(std::string_view);
 /// The calling thread's number: 0 for the body, then in order of creation.
 unsigned thread_number();
 
+/// How many threads this schedule has had, the body's too.
+std::size_t threads_started();
+
 /// Heads the calling thread's column in the report.
 void name_thread(std::string_view);
 

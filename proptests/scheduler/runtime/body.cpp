@@ -128,6 +128,8 @@ bool has_deadline(unsigned number) {
 
 void let_starts_fail(bool may) { the_engine().starts_may_fail = may; }
 
+std::size_t threads_started() { return the_engine().threads_started(); }
+
 unsigned failed_starts() { return the_engine().failed_starts; }
 
 steady_starts::steady_starts()

@@ -107,6 +107,8 @@ class engine {
 
   run_log& log() { return log_; }
   [[noreturn]] void fail(std::string_view broken, std::string_view message);
+
+  std::size_t threads_started() const { return threads_.size(); }
   [[noreturn]] void stop(ending, std::string_view message);
 
  private:

@@ -103,6 +103,15 @@ TEST(Thread, CanExitWithAResult) {
   });
 }
 
+TEST(Thread, ThatTwoJoinAtOnceIsACrash) {
+  expect_failure("crash", [] {
+    std::thread shared([] { std::this_thread::sleep_for(1s); });
+    on_threads(2, [&](unsigned) {
+      if (shared.joinable()) shared.join();
+    });
+  });
+}
+
 TEST(Thread, ADetachedOneRunsToItsEndAndMustHaveOne) {
   expect_failure("assertion", [] {
     std::thread([] {

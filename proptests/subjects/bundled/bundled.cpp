@@ -46,6 +46,15 @@ std::vector<bundled_subject> gather() {
 #ifdef TIDYPOOL_WITH_POCO
   add(poco_subjects());
 #endif
+#ifdef TIDYPOOL_WITH_LIBUV
+  add(libuv_subjects());
+#endif
+#ifdef TIDYPOOL_WITH_TBB
+  add(tbb_subjects());
+#endif
+#ifdef TIDYPOOL_WITH_QT
+  add(qt_subjects());
+#endif
   return all;
 }
 

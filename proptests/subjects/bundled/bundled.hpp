@@ -18,9 +18,25 @@ struct bundled_subject {
 
 const std::vector<bundled_subject>& bundled();
 
+/// The subject, with one more promise in its contract.
+template <class Subject>
+check::detail::subject promising(bool check::contract::* field) {
+  check::detail::subject pool = check::detail::erase<Subject>();
+  pool.contract.*field = true;
+  return pool;
+}
+
+template <class Subject>
+check::detail::subject with_failed_starts() {
+  return promising<Subject>(&check::contract::survives_failed_starts);
+}
+
 // Each is defined only if its library was found.
 std::vector<bundled_subject> asio_subjects();
 std::vector<bundled_subject> glib_subjects();
 std::vector<bundled_subject> poco_subjects();
+std::vector<bundled_subject> libuv_subjects();
+std::vector<bundled_subject> tbb_subjects();
+std::vector<bundled_subject> qt_subjects();
 
 }  // namespace tidypool::subjects

@@ -14,13 +14,24 @@ namespace {
 // Poco's pool has no queue: when every thread is busy `start` throws, which is a refusal.
 class poco_pool {
  public:
+  static constexpr check::contract contract{.exact_workers = true,
+                                            .tasks_may_throw = true,
+                                            .many_workers = true,
+                                            .survives_failed_starts = true};
+
   explicit poco_pool(std::size_t workers) : pool_(1, static_cast<int>(workers)) {}
   // joinAll holds the pool's mutex while it waits, so it deadlocks with a task that calls `start`.
-  ~poco_pool() { pool_.joinAll(); }
+  void join_all() { pool_.joinAll(); }
+  ~poco_pool() { join_all(); }
 
   bool submit(std::function<void()> task) {
     pool_.start(keep(std::move(task)));
     return true;
+  }
+
+  std::vector<check::operation> operations() {
+    return {{"addCapacity(1)", [this] { pool_.addCapacity(1); }},
+            {"collect", [this] { pool_.collect(); }}};
   }
 
  private:
@@ -43,6 +54,8 @@ class poco_pool {
 // Keeps `start` and joinAll apart.
 class gated_poco_pool {
  public:
+  static constexpr check::contract contract = poco_pool::contract;
+
   explicit gated_poco_pool(std::size_t workers) : pool_(workers) {}
   ~gated_poco_pool() {
     const std::lock_guard lock(gate_);
@@ -50,9 +63,16 @@ class gated_poco_pool {
   }
 
   bool submit(std::function<void()> task) {
-    const std::shared_lock lock(gate_);
-    return open_ && pool_.submit(std::move(task));
+    const std::shared_lock lock(gate_, std::try_to_lock);
+    return lock && open_ && pool_.submit(std::move(task));
   }
+
+  void wait_idle() {
+    const std::lock_guard lock(gate_);
+    pool_.join_all();
+  }
+
+  std::vector<check::operation> operations() { return pool_.operations(); }
 
  private:
   std::shared_mutex gate_;

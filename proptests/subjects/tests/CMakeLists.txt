@@ -1,4 +1,4 @@
-tidypool_test(subjects_test SOURCES executor_test.cpp program_test.cpp
+tidypool_test(subjects_test SOURCES contract_test.cpp executor_test.cpp program_test.cpp
   LIBRARIES tidypool_subjects GTest::gmock)
 
 add_executable(little_pool_test ../example/little_pool_test.cpp)
@@ -16,4 +16,4 @@ set_tests_properties(Example.FindsTheLostWakeUp PROPERTIES
   LABELS examples PASS_REGULAR_EXPRESSION "FAIL terminates")
 set_tests_properties(Subject.WithAWrongSignatureIsToldWhich PROPERTIES
   LABELS subjects_test PASS_REGULAR_EXPRESSION
-  "needs a constructor.*needs `bool submit.*await_termination is `void.*shutdown_now takes nothing")
+  "needs a constructor.*needs `bool submit.*await_termination is `void.*shutdown_now takes nothing.*operations is `std.*contract is `static")

@@ -34,6 +34,7 @@ constexpr std::uint64_t brief = 1000;
 std::vector<bundled_subject> all_subjects(bool faulty) {
   std::vector<bundled_subject> all{
       {"runs_in_caller", "", erase<runs_in_caller>()},
+      {"thread_for_each_task", "", erase<thread_for_each_task>()},
       {"jthreads", "", erase<jthread_pool>()},
       {"steals_and_spins", "", erase<stealing_pool>()},
       QUIRK(lifo),

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <stop_token>
 #include <thread>
+#include <tidypool/check.hpp>
 #include <utility>
 #include <vector>
 
@@ -20,6 +21,31 @@ using work = std::function<void()>;
 struct runs_in_caller {
   explicit runs_in_caller(std::size_t) {}
   bool submit(const work& task) { return task(), true; }
+};
+
+/// Requires of the checker that no burst makes it start a thousand threads.
+class thread_for_each_task {
+ public:
+  explicit thread_for_each_task(std::size_t) {}
+  ~thread_for_each_task() {
+    std::unique_lock lock(mutex_);
+    closed_ = true;
+    lock.unlock();
+    threads_.clear();
+  }
+
+  bool submit(work task) {
+    const std::lock_guard lock(mutex_);
+    if (closed_) return false;
+    threads_.emplace_back(std::move(task));
+    check::require(threads_.size() < 100, "too many threads");
+    return true;
+  }
+
+ private:
+  std::mutex mutex_;
+  bool closed_ = false;
+  std::vector<std::jthread> threads_;
 };
 
 /// Its destructor is its only way to stop, and it takes tasks to the last.

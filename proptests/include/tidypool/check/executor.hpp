@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <tidypool/check/contract.hpp>
 #include <tidypool/check/explore.hpp>
 #include <tidypool/check/report.hpp>
 
@@ -27,6 +28,8 @@ struct subject {
   void (*wait_idle)(void*) = nullptr;
   /// Gives nothing if the subject drops its queue.
   std::optional<std::vector<work>> (*shutdown_now)(void*) = nullptr;
+  std::vector<operation> (*operations)(void*) = nullptr;
+  check::contract contract{};
 };
 
 template <class S>
@@ -47,17 +50,36 @@ template <class S>
 concept hands_back_queue = requires(S& s) {
   { s.shutdown_now() } -> std::convertible_to<std::vector<work>>;
 };
+template <class S>
+concept has_operations = requires(S& s) {
+  { s.operations() } -> std::convertible_to<std::vector<operation>>;
+};
+template <class S>
+concept has_contract = requires {
+  { S::contract } -> std::convertible_to<check::contract>;
+  typename std::bool_constant<check::contract(S::contract).fifo>;
+};
+
+// A subject may well have a counter called `operations`, or a `contract` of its own.
+template <class S>
+concept means_operations =
+    requires(S& s) { s.operations().begin(); } || requires(S& s) { s.operations().call; };
+template <class S>
+concept means_contract = requires(S& s) { s.contract.per_worker_queues; } ||
+                         requires(S& s) { s.contract().per_worker_queues; };
 
 /// A member with the right name and the wrong signature would otherwise go unchecked in silence.
 /// Asserting on a plain bool keeps the compiler from explaining the concept at length.
 template <class S>
 constexpr void reject_wrong_signatures() {
-  constexpr bool constructor = std::constructible_from<S, std::size_t>;
+  constexpr bool constructor = std::is_constructible_v<S, std::size_t>;
   constexpr bool submit = submits<S>;
   constexpr bool shutdown = shuts_down<S> || !requires { &S::shutdown; };
   constexpr bool await = awaits_termination<S> || !requires { &S::await_termination; };
   constexpr bool idle = waits_idle<S> || !requires { &S::wait_idle; };
   constexpr bool now = drops_queue<S> || hands_back_queue<S> || !requires { &S::shutdown_now; };
+  constexpr bool operations = has_operations<S> || !means_operations<S>;
+  constexpr bool terms = has_contract<S> || !means_contract<S>;
   static_assert(constructor, "a subject needs a constructor that takes `std::size_t workers`");
   static_assert(submit, "a subject needs `bool submit(std::function<void()>)`");
   static_assert(shutdown, "a subject's shutdown is `void shutdown()`");
@@ -66,13 +88,17 @@ constexpr void reject_wrong_signatures() {
   static_assert(now,
                 "a subject's shutdown_now takes nothing, and returns void or "
                 "`std::vector<std::function<void()>>`");
+  static_assert(operations,
+                "a subject's operations is `std::vector<tidypool::check::operation> operations()`");
+  static_assert(terms,
+                "a subject's contract is `static constexpr tidypool::check::contract contract`");
 }
 
 template <class S>
 subject erase() {
   reject_wrong_signatures<S>();
   subject erased;
-  if constexpr (std::constructible_from<S, std::size_t>) {
+  if constexpr (std::is_constructible_v<S, std::size_t>) {
     struct box {  // Spares a subject with virtual functions the warning about its destructor.
       S pool;
     };
@@ -104,6 +130,12 @@ subject erase() {
         }
       };
     }
+    if constexpr (has_operations<S>) {
+      erased.operations = [](void* s) -> std::vector<operation> {
+        return static_cast<box*>(s)->pool.operations();
+      };
+    }
+    if constexpr (has_contract<S>) erased.contract = S::contract;
   }
   return erased;
 }
@@ -121,6 +153,8 @@ report check_executor(const subject&, const settings&);
 ///     void await_termination();
 ///     void wait_idle();
 ///     std::vector<std::function<void()>> shutdown_now();  // Or void, if it drops its queue.
+///     std::vector<tidypool::check::operation> operations();
+///     static constexpr tidypool::check::contract contract{...};
 ///
 /// Its destructor must let accepted tasks finish. No call but a task's own `submit` overlaps it.
 /// Throws std::invalid_argument if `settings::ignore` has a name that is no promise.

@@ -33,7 +33,10 @@ int join_thread(const entry& in, pthread_t handle, void** result, instant deadli
   if (how != move::run) return ETIMEDOUT;
   in->read(target.life);
   in->acquire(&target.life);
-  if (std::exchange(target.joinable, false)) in->retire(target);
+  if (!std::exchange(target.joinable, false)) {
+    in->fail("crash", "a thread is joined while another thread joins or detaches it");
+  }
+  in->retire(target);
   if (result != nullptr) *result = target.result;
   return 0;
 }

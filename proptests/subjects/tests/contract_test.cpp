@@ -1,0 +1,208 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "proptests/program/contract.hpp"
+#include "proptests/subjects/bundled/textbook_pool.hpp"
+#include "proptests/subjects/tests/contract_pool.hpp"
+#include "proptests/subjects/tests/quirky_pool.hpp"
+
+namespace tidypool::subjects::tests {
+namespace {
+
+using check::contract;
+using testing::Contains;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+traits chosen_traits;
+
+struct adapter : contract_pool {
+  explicit adapter(std::size_t workers) : contract_pool(workers, chosen_traits) {}
+  std::vector<check::operation> operations() {
+    return {{"hold everything", [this] { pause(); }}};
+  }
+};
+
+// A pool that detaches its workers cannot wait for them in a shutdown.
+check::report judged(traits is, contract terms, const check::settings& how = {},
+                     bool operates = false) {
+  chosen_traits = is;
+  check::detail::subject pool = check::detail::erase<adapter>();
+  pool.contract = terms;
+  if (is.detaches) pool.shutdown = nullptr;
+  if (!operates) pool.operations = nullptr;
+  return check_executor(pool, how);
+}
+
+contract only(std::string_view field) {
+  contract terms;
+  for (const auto& each : harness::excusing_fields) terms.*each.member = each.name == field;
+  for (const auto& each : harness::promising_fields) terms.*each.member = each.name == field;
+  return terms;
+}
+
+contract every_promise() {
+  contract terms;
+  for (const auto& each : harness::promising_fields) terms.*each.member = true;
+  return terms;
+}
+
+struct example {
+  std::string field;
+  traits sound, faulty;
+  std::string breaks = field;
+};
+void PrintTo(const example& one, std::ostream* out) { *out << one.field; }
+
+constexpr std::uint64_t short_sample = 1000;
+
+using ExcusingField = testing::TestWithParam<example>;
+using PromisingField = testing::TestWithParam<example>;
+
+// clang-format off
+INSTANTIATE_TEST_SUITE_P(, ExcusingField, testing::ValuesIn(std::vector<example>{
+    {"one_submitter", {.checks_submitter = true}, {.checks_submitter = true, .shutdown_drops = true}, "no_task_lost"},
+    {"per_worker_queues", {.lanes = true}, {.lanes = true, .loses_wake_up = true}, "queue_is_served"},
+    {"destructor_drops", {.drops = true}, {.drops = true, .shutdown_drops = true}, "no_task_lost"},
+    {"background_threads", {.detaches = true}, {.detaches = true, .leaves_running = true}, "terminated_means_no_workers"},
+}), testing::PrintToStringParamName());
+
+INSTANTIATE_TEST_SUITE_P(, PromisingField, testing::ValuesIn(std::vector<example>{
+    {"fifo", {}, {.lifo = true}},
+    {"exact_workers", {}, {.spare_worker = true}},
+    {"tasks_may_throw", {.rethrows = true}, {.dies_of_error = true}},
+    {"releases_tasks", {}, {.releases_late = true}},
+    {"task_destructors_may_submit", {.blocks = true}, {.releases_locked = true}},
+    {"shutdowns_may_overlap", {}, {.joins_unlocked = true}},
+    {"many_workers", {}, {.most_workers = 7}},
+    {"survives_failed_starts", {}, {.counts_failed_start = true}},
+}), testing::PrintToStringParamName());
+// clang-format on
+
+void expect_fails_and_replays(const example& one, std::uint64_t schedules) {
+  const check::report report = judged(one.faulty, only(one.field), {.schedules = schedules});
+  ASSERT_THAT(report.broken, Contains(one.breaks)) << report;
+  EXPECT_THAT(report.text.substr(0, report.text.find(':')), HasSubstr(one.breaks));
+  EXPECT_EQ(judged(one.faulty, only(one.field), {.replay = report.token}).broken, report.broken);
+}
+
+TEST_P(ExcusingField, PassesASoundPool) {
+  const check::report report =
+      judged(GetParam().sound, only(GetParam().field), {.schedules = short_sample});
+  EXPECT_TRUE(report.passed()) << report;
+}
+
+TEST_P(ExcusingField, FailsAFaultyPoolWithinAThousandSchedules) {
+  expect_fails_and_replays(GetParam(), 1000);
+}
+
+TEST_P(ExcusingField, IsNamedByAFailureThatItWouldExcuse) {
+  const check::report report = judged(GetParam().sound, {});
+  EXPECT_EQ(report.verdict, check::verdict::fail);
+  for (const auto& each : harness::excusing_fields) {
+    EXPECT_EQ(report.text.find("contract." + std::string(each.name)) != std::string::npos,
+              each.name == GetParam().field)
+        << each.name << '\n'
+        << report;
+  }
+}
+
+TEST_P(PromisingField, PassesASoundPoolAndSaysHowOftenItWasTested) {
+  const check::report report =
+      judged(GetParam().sound, only(GetParam().field), {.schedules = short_sample});
+  EXPECT_TRUE(report.passed()) << report;
+  EXPECT_THAT(report.checked, Contains(GetParam().field));
+  EXPECT_THAT(report.text, ContainsRegex(GetParam().field + " +sampled [1-9]"));
+  EXPECT_THAT(report.text, Not(HasSubstr("contract." + GetParam().field)));
+}
+
+TEST_P(PromisingField, FailsAFaultyPool) { expect_fails_and_replays(GetParam(), 10'000); }
+
+TEST_P(PromisingField, IsNotAskedOfAPoolThatOmitsOrIgnoresIt) {
+  const std::string& field = GetParam().field;
+  const check::report omitted = judged(GetParam().faulty, {}, {.schedules = short_sample});
+  EXPECT_TRUE(omitted.passed()) << omitted;
+  EXPECT_THAT(omitted.text, HasSubstr("contract." + field));
+  const check::report ignored =
+      judged(GetParam().faulty, only(field), {.schedules = short_sample, .ignore = {field}});
+  EXPECT_TRUE(ignored.passed()) << ignored;
+  EXPECT_THAT(ignored.checked, Not(Contains(field)));
+}
+
+TEST(Contract, FieldsGoTogether) {
+  contract terms = every_promise();
+  check::report report = judged({.blocks = true}, terms, {.schedules = 3000}, true);
+  EXPECT_TRUE(report.passed()) << report;
+  terms.per_worker_queues = terms.destructor_drops = terms.background_threads = true;
+  report = judged({.lanes = true, .blocks = true, .drops = true, .detaches = true}, terms,
+                  {.schedules = 3000}, true);
+  EXPECT_TRUE(report.passed()) << report;
+}
+
+TEST(Contract, IsExhaustedInSmallPrograms) {
+  const check::settings how{
+      .schedules = 1'000'000, .strategy = check::strategy::exhaustive, .preemptions = 1};
+  EXPECT_THAT(judged({.counts_failed_start = true}, only("survives_failed_starts"), how).broken,
+              Contains("survives_failed_starts"));
+}
+
+TEST(Contract, ExcusesNoFailureOfAnotherKind) {
+  EXPECT_THAT(check::executor<textbook_pool<textbook_fault::stop_outside_lock>>().text,
+              Not(HasSubstr("contract.")));
+  EXPECT_THAT(judged({.ring = 2}, {}).text, Not(HasSubstr("contract.")));
+  EXPECT_THAT(judged({.drops = true, .ring = 2}, only("destructor_drops")).verdict,
+              check::verdict::fail);
+}
+
+TEST(Contract, AConstructorThatLosesItsThreadsToAFailedStartFails) {
+  check::detail::subject pool = check::detail::erase<textbook_pool<textbook_fault::none>>();
+  pool.contract = only("survives_failed_starts");
+  const check::report report = check_executor(pool, {});
+  EXPECT_THAT(report.broken, Contains("survives_failed_starts"));
+  EXPECT_THAT(report.text, HasSubstr("fails to start a thread"));
+}
+
+TEST(Contract, ATaskInItsCallersThreadIsOnNoWorker) {
+  check::detail::subject pool = check::detail::erase<with<quirk::full_queue_runs_in_caller>>();
+  pool.contract = {.fifo = true, .exact_workers = true};
+  const check::report report = check_executor(pool, {.schedules = short_sample});
+  EXPECT_TRUE(report.passed()) << report;
+  EXPECT_THAT(report.checked, testing::IsSupersetOf({"fifo", "exact_workers"}));
+}
+
+TEST(Operation, ThatLosesAWakeUpFailsAndIsShownByName) {
+  const check::report report = judged({.pause_loses_wake_up = true}, {}, {}, true);
+  EXPECT_THAT(report.broken, Contains("queue_is_served")) << report;
+  EXPECT_THAT(report.text, HasSubstr("hold everything"));
+  EXPECT_EQ(judged({.pause_loses_wake_up = true}, {}, {.replay = report.token}, true).broken,
+            report.broken);
+}
+
+TEST(Burst, OverflowsALongRingAndShrinksToItsSize) {
+  EXPECT_THAT(judged({.ring = 1024}, {}, {.schedules = 100, .shrink = false}).broken,
+              Contains("no_task_lost"));
+  const check::report report = judged({.ring = 50}, {}, {.schedules = 100});
+  EXPECT_THAT(report.text, ContainsRegex("program: 1 worker; A: submit burst of 5[12]\n"));
+  EXPECT_EQ(judged({.ring = 50}, {}, {.replay = report.token}).broken, report.broken);
+}
+
+struct declares_its_contract : adapter {
+  using adapter::adapter;
+  static constexpr check::contract contract{.fifo = true};
+};
+
+struct has_other_members_of_those_names : contract_pool {
+  explicit has_other_members_of_those_names(std::size_t workers) : contract_pool(workers, {}) {}
+  int operations() const { return contract; }
+  int contract = 0;
+};
+
+TEST(Adapter, IsAskedForItsContractAndOperations) {
+  const auto declared = check::detail::erase<declares_its_contract>();
+  EXPECT_TRUE(declared.contract.fifo && !declared.contract.exact_workers && declared.operations);
+  EXPECT_FALSE(check::detail::erase<has_other_members_of_those_names>().operations);
+}
+
+}  // namespace
+}  // namespace tidypool::subjects::tests
