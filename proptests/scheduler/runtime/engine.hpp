@@ -129,6 +129,7 @@ class engine {
                        const thread* user = nullptr);
 
   run_log& log() { return log_; }
+  std::size_t threads_started() const { return threads_.size(); }
   /// The `deed` heads the running thread's stack. If it is empty, no one thread is to blame.
   [[noreturn]] void fail(std::string_view broken, std::string_view message,
                          std::string_view deed = "fails here");
