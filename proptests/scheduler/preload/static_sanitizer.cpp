@@ -22,7 +22,7 @@ extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start, _end;
 namespace tidypool::scheduler {
 namespace {
 
-using look_up_function = void* (*)(void*, const char*);
+using look_up_function = void* (*)(void*, const char*) noexcept;
 
 // These two run while a sanitizer starts up, so they call nothing that it intercepts.
 look_up_function real_dlsym() {
@@ -49,12 +49,12 @@ bool has_static_sanitizer() {
          is_in_executable(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
 }
 
-void* after_this_library(void*, const char* name) {
+void* after_this_library(void*, const char* name) noexcept {
   void* volatile const found = real_dlsym()(RTLD_NEXT, name);  // Not a tail call.
   return found;
 }
 
-[[gnu::noinline]] look_up_function look_up_for(const void* caller, const void* where) {
+[[gnu::noinline]] look_up_function look_up_for(const void* caller, const void* where) noexcept {
   const bool by_sanitizer =
       where == RTLD_NEXT && has_static_sanitizer() && is_in_executable(caller);
   return by_sanitizer ? after_this_library : real_dlsym();
