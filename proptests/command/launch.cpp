@@ -82,14 +82,15 @@ void extend_variable(const char* name, const std::string& first) {
 [[noreturn]] void become(const std::string& executable, std::vector<std::string>& words,
                          std::string library, int request_file, int output) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  personality(personality(0xffffffff) |
-              ADDR_NO_RANDOMIZE);  // So that addresses repeat, where that is allowed.
+  // So that addresses repeat, where that is allowed.
+  personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
   // LD_PRELOAD has no way to quote these.
   if (library.find_first_of(" :") != std::string::npos) {
     library = "/proc/self/fd/" + std::to_string(open(library.c_str(), O_RDONLY));
   }
   extend_variable("LD_PRELOAD", library);
-  extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+  // The leak check stops threads by ptrace, and cannot find a fiber's stack.
+  extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0");
   setenv(scheduler::request_variable, std::to_string(dup(request_file)).c_str(), 1);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
