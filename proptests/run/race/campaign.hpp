@@ -8,7 +8,7 @@
 namespace tidypool::harness {
 
 struct stress_settings {
-  std::uint64_t rounds = 500;
+  std::uint64_t rounds = 1'000;
   std::uint64_t seed = 1;
   seconds timeout = default_timeout;
   history::settings judging{};
