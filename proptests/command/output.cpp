@@ -53,8 +53,8 @@ void write_suite(std::ostream& xml, const suite& one, const std::string& subcomm
   const auto count = [&](check::verdict kind) {
     return one.is_error ? 0 : std::ranges::count(cases, kind, &junit_case::verdict);
   };
-  const std::string account = xml_escaped(one.report.text);
-  const std::string headline = account.substr(0, account.find('\n'));
+  const std::string report_text = xml_escaped(one.report.text);
+  const std::string headline = report_text.substr(0, report_text.find('\n'));
 
   xml << "  <testsuite name=\"" << title << "\" tests=\"" << cases.size() << "\" failures=\""
       << count(check::verdict::fail) << "\" errors=\"" << (one.is_error ? 1 : 0) << "\" skipped=\""
@@ -66,13 +66,13 @@ void write_suite(std::ostream& xml, const suite& one, const std::string& subcomm
     if (one.is_error) {
       xml << "<error message=\"" << headline << "\"/>";
     } else if (verdict == check::verdict::fail) {
-      xml << "<failure message=\"" << headline << "\">" << account << "</failure>";
+      xml << "<failure message=\"" << headline << "\">" << report_text << "</failure>";
     } else if (verdict == check::verdict::undecided) {
       xml << "<skipped message=\"" << headline << "\"/>";
     }
     xml << "</testcase>\n";
   }
-  xml << "    <system-out>" << account << "</system-out>\n  </testsuite>\n";
+  xml << "    <system-out>" << report_text << "</system-out>\n  </testsuite>\n";
 }
 
 }  // namespace

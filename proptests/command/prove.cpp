@@ -34,7 +34,7 @@ class prove_command : public subcommand {
       result.fields["lemmas"][e.subject] = {{"status", rows.back()[1]}, {"evidence", e.detail}};
     }
     result.report.text = headline(result.report, found) + "\n\n" + text::table(rows);
-    for (const std::string& account : found.counterexamples) result.report.text += "\n" + account;
+    for (const std::string& each : found.counterexamples) result.report.text += "\n" + each;
     result.fields["obligations"] = found.obligations;
     result.fields["discharged"] = found.discharged;
     return result;

@@ -2,6 +2,8 @@
 
 #include <system_error>
 
+#include "proptests/executor/pool_calls.hpp"
+
 namespace tidypool::harness {
 namespace {
 
@@ -17,8 +19,6 @@ struct submit_scope {
   bool ran = false, handled = false;
   task_id discarded = 0;
 };
-
-timeout as_timeout(time_limit limit) { return limit ? timeout(*limit) : timeout::max(); }
 
 void run_leftover(const tidypool::task& leftover) {
   try {
@@ -40,21 +40,10 @@ bool pool_executor::is_submitting() { return submit_scope::innermost != nullptr;
 reply pool_executor::start(const config& settings) {
   config_ = settings;
   options chosen = hooks_;
-  chosen.core_size = settings.core_size;
-  chosen.max_size = settings.max_size;
-  chosen.keep_alive = as_timeout(settings.keep_alive);
-  chosen.core_timeout = settings.core_timeout;
-  chosen.grow_first = settings.grow_first;
-  chosen.finish_subtasks = settings.finish_subtasks;
-  chosen.queue_capacity = settings.queue_capacity;
-  if (settings.on_reject == model::policy::handler) {
-    chosen.on_reject = [this](const tidypool::task& refused) {
-      submit_scope::innermost->handled = true;
-      if (config_.runs_leftovers) run_leftover(refused);
-    };
-  } else {
-    chosen.on_reject = static_cast<reject_policy>(settings.on_reject);  // Listed in the same order.
-  }
+  configure(chosen, settings, [this](const tidypool::task& refused) {
+    submit_scope::innermost->handled = true;
+    if (config_.runs_leftovers) run_leftover(refused);
+  });
   chosen.on_discard = [this](const tidypool::task& lost) {
     host_.dropped(static_cast<task>(submit_scope::innermost->discarded = lost.id()));
   };
@@ -80,7 +69,6 @@ reply pool_executor::perform(const step& next) {
 }
 
 reply pool_executor::call(const step& next) {
-  const timeout limit = as_timeout(next.limit);
   switch (next.op) {
     case op::submit:
     case op::try_submit:
@@ -92,32 +80,12 @@ reply pool_executor::call(const step& next) {
       future<void>* const aim = future_of(next.task);
       return answer(aim != nullptr && (next.op == op::cancel ? aim->cancel() : aim->interrupt()));
     }
-    case op::set_core_size:
-      return pool_->set_core_size(next.value), reply();
-    case op::set_max_size:
-      return pool_->set_max_size(next.value), reply();
-    case op::resize:
-      return pool_->resize(next.value, next.max_size), reply();
-    case op::set_core_timeout:
-      return pool_->set_core_timeout(next.value != 0), reply();
-    case op::set_keep_alive:
-      return pool_->set_keep_alive(limit), reply();
-    case op::prestart_one:
-      return answer(pool_->prestart_one());
-    case op::prestart_all:
-      return answer(static_cast<count>(pool_->prestart_all()));
-    case op::shutdown:
-      return pool_->shutdown(), reply();
     case op::shutdown_now:
       return hand_back(pool_->shutdown_now());
     case op::shutdown_within:
-      return hand_back(pool_->shutdown_within(limit));
-    case op::wait_idle:
-      return answer(pool_->wait_idle(limit));
-    case op::await_termination:
-      return answer(pool_->await_termination(limit));
+      return hand_back(pool_->shutdown_within(as_timeout(next.limit)));
     default:
-      throw std::logic_error("the pool's executor has no call " + std::string(name(next.op)));
+      return control(*pool_, next);
   }
 }
 

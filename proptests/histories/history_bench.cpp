@@ -61,8 +61,8 @@ std::size_t only_parse(std::string_view text) {
 std::size_t read_and_judge(std::string_view text, bool strict) {
   tidypool::jsonl::reader input("benchmark", text);
   const record log = read_jsonl(input);
-  const std::string account = explain(log, judge(log, {.strict = strict}));
-  if (!account.starts_with("PASS")) throw std::logic_error(account);
+  const std::string report_text = explain(log, judge(log, {.strict = strict}));
+  if (!report_text.starts_with("PASS")) throw std::logic_error(report_text);
   return log.events.size();
 }
 

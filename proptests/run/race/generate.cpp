@@ -35,7 +35,7 @@ std::optional<config> small_config(aim at, const abilities& can, const dice& rol
 // Each program has submits, and leaves most other calls out, so that those it has meet often.
 std::vector<op> draw_mix(aim at, const abilities& can, const dice& roll) {
   std::vector<op> mix(6, op::submit);
-  const auto sometimes = [&](count one_in, std::initializer_list<op> kinds) {
+  const auto sometimes = [&](count one_in, const std::vector<op>& kinds) {
     if (roll(one_in) != 0) return;
     std::ranges::copy_if(kinds, std::back_inserter(mix),
                          [&](op kind) { return can.allows(step{kind}); });
@@ -47,7 +47,11 @@ std::vector<op> draw_mix(aim at, const abilities& can, const dice& roll) {
     sometimes(2, {op::shutdown, op::shutdown});
     sometimes(3, {op::shutdown_now});
     sometimes(3, {op::remove, op::remove});
-    sometimes(2, {op::set_core_size, op::set_max_size, op::resize, op::set_core_timeout});
+    std::vector<op> setters;
+    for (const call_info& each : calls) {
+      if (changes_sizes(each.id)) setters.push_back(each.id);
+    }
+    sometimes(2, setters);
     sometimes(3, {op::prestart_one, op::prestart_all});
   }
   return mix;
@@ -58,7 +62,7 @@ void draw_sizes(step& call, count pivot, const dice& roll) {
   if (call.op == op::set_core_size || call.op == op::resize) call.value = roll(pivot + 1);
   if (call.op == op::set_max_size) call.value = pivot + roll(3);
   if (call.op == op::resize) call.max_size = pivot + roll(3);
-  if (call.op == op::set_core_timeout) call.value = roll(2);
+  if (info(call.op).takes == takes::flag) call.value = roll(2);
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include <sstream>
 #include <tidypool/logged_pool.hpp>
 
+#include "proptests/executor/pool_calls.hpp"
+
 namespace tidypool::harness {
 namespace {
 
@@ -48,25 +50,14 @@ class pool_race {
   }
 
   options chosen() {
-    const config& settings = race_.program.config;
-    options all{
-        .core_size = static_cast<std::size_t>(settings.core_size),
-        .max_size = settings.max_size,
-        .keep_alive = std::chrono::microseconds(200),  // So that workers time out in a round.
-        .core_timeout = settings.core_timeout,
-        .grow_first = settings.grow_first,
-        .queue_capacity = settings.queue_capacity,
-        .finish_subtasks = settings.finish_subtasks};
-    if (settings.on_reject == model::policy::handler) {
-      all.on_reject = [this](const tidypool::task&) { pause_point(); };
-    } else {
-      all.on_reject = static_cast<reject_policy>(settings.on_reject);  // Listed in the same order.
-    }
+    const auto pause = [this](const auto&...) { pause_point(); };
+    options all;
+    configure(all, race_.program.config, pause);
+    all.keep_alive = std::chrono::microseconds(200);  // So that workers time out in a round.
     all.thread_factory = [this](std::function<void()> body) {
       pause_point();
       return std::thread(std::move(body));
     };
-    const auto pause = [this](const auto&...) { pause_point(); };
     all.on_thread_start = all.on_thread_exit = all.on_shutdown = all.on_terminated = pause;
     all.before_execute = pause;
     all.after_execute = pause;
@@ -89,16 +80,13 @@ class pool_race {
     if (next.op == op::submit) {
       const auto work = [length = *next.limit] { std::this_thread::sleep_for(length); };
       ids_.at(next.task) = pool_->execute(work, next.task).id;
+    } else if (next.op == op::remove) {
+      pool_->remove(ids_.at(next.task));
+    } else if (next.op == op::shutdown_now) {
+      pool_->shutdown_now();
+    } else {
+      control(*pool_, next);
     }
-    if (next.op == op::remove) pool_->remove(ids_.at(next.task));
-    if (next.op == op::set_core_size) pool_->set_core_size(next.value);
-    if (next.op == op::set_max_size) pool_->set_max_size(next.value);
-    if (next.op == op::resize) pool_->resize(next.value, next.max_size);
-    if (next.op == op::set_core_timeout) pool_->set_core_timeout(next.value != 0);
-    if (next.op == op::prestart_one) pool_->prestart_one();
-    if (next.op == op::prestart_all) pool_->prestart_all();
-    if (next.op == op::shutdown) pool_->shutdown();
-    if (next.op == op::shutdown_now) pool_->shutdown_now();
   }
 
   // Every entry is there before the threads start. 0 is no task's id.

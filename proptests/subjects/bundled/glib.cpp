@@ -18,7 +18,6 @@ class glib_subject {
   static constexpr check::contract contract{.background_threads = true,
                                             .fifo = true,
                                             .exact_workers = true,
-
                                             .task_destructors_may_submit = true,
                                             .many_workers = true,
                                             .survives_failed_starts = Exclusive};
@@ -49,6 +48,8 @@ class glib_subject {
     return {{"set_max_threads(1)", [this] { resize(1); }},
             {"set_max_threads(3)", [this] { resize(3); }},
             {"set_max_threads(0), then 2", [this] { resize(0), resize(2); }},
+            {"set_max_unused_threads(0)", [] { g_thread_pool_set_max_unused_threads(0); }},
+            {"set_max_idle_time(1)", [] { g_thread_pool_set_max_idle_time(1); }},
             {"stop_unused_threads", g_thread_pool_stop_unused_threads}};
   }
 

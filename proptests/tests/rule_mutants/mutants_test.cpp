@@ -1,5 +1,5 @@
 // Do the proof and the recordings have teeth? Each mutant must be rejected by one of them, and the
-// table in docs/proof.md must say truly by which.
+// table in rejections.md must say truly by which.
 
 #include "proptests/tests/rule_mutants/mutants.hpp"
 
@@ -48,9 +48,9 @@ TEST(RuleMutants, TheRulesAsWrittenAreRejectedByNeither) {
   EXPECT_EQ(recordings_contradicted(plain_rules()), 0);
 }
 
-TEST(RuleMutants, EachIsRejectedByWhatTheManualSays) {
-  std::ostringstream manual;
-  manual << std::ifstream(TIDYPOOL_SOURCE_DIR "/docs/proof.md").rdbuf();
+TEST(RuleMutants, EachIsRejectedByWhatTheTableSays) {
+  std::ostringstream table;
+  table << std::ifstream(TIDYPOOL_SOURCE_DIR "/proptests/tests/rule_mutants/rejections.md").rdbuf();
   for (const mutant& m : rule_mutants()) {
     plain_rulebook on_values = plain_rules();
     proof::term_rulebook on_terms = proof::term_rules();
@@ -64,7 +64,7 @@ TEST(RuleMutants, EachIsRejectedByWhatTheManualSays) {
                             std::to_string(recordings) + " |\n";
     std::cout << row;
     EXPECT_TRUE(!promises.empty() || recordings > 0) << "it survives: " << m.what;
-    EXPECT_NE(manual.str().find(row), std::string::npos) << "docs/proof.md lacks this row";
+    EXPECT_NE(table.str().find(row), std::string::npos) << "rejections.md lacks this row";
   }
 }
 
