@@ -14,11 +14,6 @@ namespace {
 // Poco's pool has no queue: when every thread is busy `start` throws, which is a refusal.
 class poco_pool {
  public:
-  static constexpr check::contract contract{.exact_workers = true,
-                                            .tasks_may_throw = true,
-                                            .many_workers = true,
-                                            .survives_failed_starts = true};
-
   explicit poco_pool(std::size_t workers) : pool_(1, static_cast<int>(workers)) {}
   // joinAll holds the pool's mutex while it waits, so it deadlocks with a task that calls `start`.
   void join_all() { pool_.joinAll(); }
@@ -29,10 +24,7 @@ class poco_pool {
     return true;
   }
 
-  std::vector<check::operation> operations() {
-    return {{"addCapacity(1)", [this] { pool_.addCapacity(1); }},
-            {"collect", [this] { pool_.collect(); }}};
-  }
+  Poco::ThreadPool& get() { return pool_; }
 
  private:
   struct runnable : Poco::Runnable {
@@ -54,7 +46,10 @@ class poco_pool {
 // Keeps `start` and joinAll apart.
 class gated_poco_pool {
  public:
-  static constexpr check::contract contract = poco_pool::contract;
+  static constexpr check::contract contract{.exact_workers = true,
+                                            .tasks_may_throw = true,
+                                            .many_workers = true,
+                                            .survives_failed_starts = true};
 
   explicit gated_poco_pool(std::size_t workers) : pool_(workers) {}
   ~gated_poco_pool() {
@@ -72,7 +67,10 @@ class gated_poco_pool {
     pool_.join_all();
   }
 
-  std::vector<check::operation> operations() { return pool_.operations(); }
+  std::vector<check::operation> operations() {
+    return {{"addCapacity(1)", [this] { pool_.get().addCapacity(1); }},
+            {"collect", [this] { pool_.get().collect(); }}};
+  }
 
  private:
   std::shared_mutex gate_;
