@@ -19,7 +19,8 @@ pool_run::pool_run(const config& settings, environment& where, std::vector<std::
 }
 
 options pool_run::hooks() {
-  options chosen{.thread_factory = [this](work body) { return make_worker(std::move(body)); }};
+  options chosen{.core_size = 0,  // The default would read the cgroup's files in every schedule.
+                 .thread_factory = [this](work body) { return make_worker(std::move(body)); }};
   chosen.on_error = [this](const std::exception_ptr& error) {
     try {
       std::rethrow_exception(error);
