@@ -8,11 +8,22 @@
 
 namespace {
 
-struct relacys_turns : rl::test_suite<relacys_turns, 3> {
-  void thread(unsigned) {
-    for (int count = 0; count < 2; ++count) mutex.lock($), mutex.unlock($);
+void* take_twice(void* shared) {
+  auto& mutex = *static_cast<rl::mutex*>(shared);
+  for (int count = 0; count < 2; ++count) mutex.lock($), mutex.unlock($);
+  return nullptr;
+}
+
+struct relacys_turns : rl::test_suite<relacys_turns, 1> {
+  static constexpr rl::thread_id_t dynamic_thread_count = 2;
+
+  static void thread(unsigned) {
+    rl::mutex mutex;
+    rl::rl_pthread_t others[2];
+    for (auto& other : others) rl::rl_pthread_create(&other, nullptr, take_twice, &mutex, $);
+    void* result = take_twice(&mutex);
+    for (auto& other : others) rl::rl_pthread_join(other, &result, $);
   }
-  rl::mutex mutex;
 };
 
 }  // namespace

@@ -56,10 +56,8 @@ inline std::uint64_t mean_schedules(const std::function<check::report(check::set
   return (sum + seeds / 2) / seeds;
 }
 
-inline std::uint64_t mean_schedules(void (*shape)(unsigned), unsigned threads,
-                                    check::strategy strategy = check::strategy::mixed) {
+inline std::uint64_t mean_schedules(void (*shape)(unsigned), unsigned threads) {
   return mean_schedules([&](check::settings how) {
-    how.strategy = strategy;
     how.ignore = {"data_race"};
     return search({.body = [&](const variant&) { shape(threads); }, .shows_places = false}, how)
         .report;

@@ -1,4 +1,4 @@
-// What takes MEMORY: each strategy's mean schedules to a fault or, with an argument, the rate of
+// What takes MEMORY: the mean schedules to a fault or, with an argument, the rate of
 // the pool's body.
 
 #include <cstdio>
@@ -9,18 +9,9 @@
 
 int main(int count, char**) {
   using namespace tidypool::scheduler;
-  using enum tidypool::check::strategy;
   if (count > 1) return std::printf("%.0f\n", rate_of(submit_against_shutdown)), 0;
 
-  std::printf("| shape | random | pct | conflicts | mixed |\n");
-  const auto print_row = [](const char* name, void (*shape)(unsigned), unsigned threads) {
-    std::printf("| %s, %u threads |", name, threads);
-    for (const auto strategy : {random, pct, conflicts, mixed}) {
-      std::printf(" %lu |", mean_schedules(shape, threads, strategy));
-    }
-    std::printf("\n");
-  };
-  print_row("reorder", reorder, 3);
-  print_row("reorder", reorder, 10);
-  print_row("two stages", two_stages, 100);
+  std::printf("reorder among 3 threads: %lu\n", mean_schedules(reorder, 3));
+  std::printf("reorder among 10 threads: %lu\n", mean_schedules(reorder, 10));
+  std::printf("two stages among 100 threads: %lu\n", mean_schedules(two_stages, 100));
 }

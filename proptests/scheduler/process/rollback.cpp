@@ -126,10 +126,7 @@ bool rollback::save(pid_t& keeper) {
   if (total == 0 || total > most_bytes_tracked || descriptors_.empty()) return false;
   older_descriptors = descriptors_;
 
-  alignas(16) char stack[own_frames / 2];
-  const int flags = CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD;
-  if (clone(keep, std::end(stack), flags, store_.get(), &keeper) < 0) return false;
-  faults_seen_ = page_faults();
+  if (!start_clone(store_.get(), keeper)) return false;
 
   // An emulator or a sandbox may count faults or describe pages otherwise.
   static constinit volatile bool written = false;
@@ -138,11 +135,26 @@ bool rollback::save(pid_t& keeper) {
   return restored && !written;
 }
 
+void rollback::forget_pages(pid_t& sharer) {
+  if (!start_clone(nullptr, sharer)) return;
+  store_->pages.clear();
+  store_->pieces.clear();
+  store_->pieces_filled = store_->bytes_used = 0;
+}
+
+bool rollback::start_clone(store* served, pid_t& id) {
+  faults_seen_ = page_faults();
+  alignas(16) char stack[own_frames / 2];
+  const int flags = CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD;
+  return clone(keep, std::end(stack), flags, served, &id) >= 0;
+}
+
 int rollback::keep(void* shared) {
-  store& kept = *static_cast<store*>(shared);
   real_syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
   set_real_signal_mask(~std::uint64_t{0});
   close_from_to(0, INT_MAX);
+  while (shared == nullptr) real_syscall(SYS_ppoll);
+  store& kept = *static_cast<store*>(shared);
   for (;;) {
     kept.asked.wait();
     for (; kept.pieces_filled < kept.pieces.size; ++kept.pieces_filled) {

@@ -25,12 +25,17 @@ class rollback {
   /// If it returns false, the process must end.
   bool restore();
 
+  /// After a restore: stops copying the pages that only the first schedules wrote, as by lazy
+  /// binding. A second sleeping clone shares them all again.
+  void forget_pages(pid_t& sharer);
+
  private:
   struct store;
 
   bool find_written_pages();
   bool fetch(std::uintptr_t page);
   long page_faults() const;
+  bool start_clone(store*, pid_t&);
   static int keep(void* shared);
 
   int usage_of_;

@@ -95,8 +95,10 @@ void note_short_life(run_log& log, std::uint64_t schedules) {
   }
 
   const std::size_t seats_before = log.stack_sizes.size;
+  constexpr std::uint64_t warm_up = 256;
   std::uint64_t count = 0;
   do {
+    if (count == warm_up) saved->forget_pages(log.sharer);
     run_one(task, next, seats, log);
     ++count;
     if (log.racy_code.size > 0) log.end = ending::learnt, end_process();

@@ -155,6 +155,7 @@ void worker::watch_for_stall() {
 void worker::put_down() {
   end_for_good(pid_);
   end_for_good(log_->keeper);
+  end_for_good(log_->sharer);
   if (std::erase(lifelines, lifeline_) > 0) close(lifeline_);
   lifeline_ = -1;
 }

@@ -52,7 +52,7 @@ std::string plain_name(std::string_view function) {
   int depth = 0;
   for (const char next : text) {
     const bool is_in_operator = depth == 0 && name.ends_with("operator") && next != '(';
-    if (is_in_operator) return name;
+    if (is_in_operator) break;
     if (next == '<' || next == '(' || next == '[') ++depth;
     if (depth == 0 && next != '{' && next != '}') name += next;
     if ((next == '>' || next == ')' || next == ']') && depth > 0) --depth;

@@ -22,7 +22,6 @@ enum class move : std::uint8_t {
   failed_start,     // Whether a thread cannot be made.
   stale_read,       // How many readable stores a load misses.
   failed_exchange,  // Whether a weak one fails for no reason.
-
 };
 inline constexpr move last_move = move::failed_exchange;
 
@@ -115,6 +114,8 @@ class chooser {
   virtual std::uint64_t answer(const question&) = 0;
   /// Whether it wants a decision before that plain access, which is not known to race.
   virtual bool stops_at(const site&) const { return false; }
+  /// Whether it reads `option::next` in this schedule.
+  virtual bool reads_events() const { return false; }
 };
 
 constexpr std::uint64_t mix(std::uint64_t first, std::uint64_t second) {

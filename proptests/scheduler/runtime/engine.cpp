@@ -73,7 +73,7 @@ thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack
   child.life.owner = &child;
   child.next = {.what = &goes_on};
   child.pending.version = &child.history;
-  child.family = family_of(routine, argument);
+  if (tells_events_) child.family = family_of(routine, argument);
   log_.saw_second_thread |= child.number > 0;
   child.last_step = steps_;
   child.rounding = std::fegetround();
@@ -107,7 +107,7 @@ void engine::begin(thread& self) {
   absorb(0);
 }
 
-void engine::end(thread& self) {
+[[gnu::flatten]] void engine::end(thread& self) {
   const bool ends_all = self.number == 0 && setup_.has(background_threads);
   if (ends_all && live_.size() > 1) reach({.what = &goes_on});
   release(&self.life);
@@ -157,7 +157,7 @@ void engine::apply_signal_mask(std::uint64_t mask) {
 // Whether a static is initialised in a schedule depends on what the process did before. So the
 // steps of that are side steps: another thread may come between them, but they have no number, and
 // a token that does not name them replays with them or without.
-move engine::reach(const intent& step) {
+[[gnu::flatten, gnu::noinline]] move engine::reach(const intent& step) {
   thread& self = *running_;
   intend(self, step);
   const bool blocked = !self.can_run();
@@ -178,7 +178,9 @@ move engine::reach(const intent& step) {
 
 // Unoptimised code calls every hook from the same place, so the depth of the call counts too.
 void engine::intend(thread& self, const intent& step) {
-  self.next = step;
+  const auto& [what, on, ready, deadline, detail, by] = step;
+  self.next = {what, on, ready, deadline, detail, by};  // In parts, as the hook has just stored it.
+  if (!tells_events_) return;
   self.pending = {0, nullptr, &self.history};
   if (step.on == nullptr) return;
   const void* const caller =
@@ -235,16 +237,13 @@ void engine::enter(thread& next) {
   step_is_local_ = true;
 }
 
-void engine::absorb(std::uint64_t fact) {
-  state_ -= running_->history;
-  running_->history = mix(running_->history, fact);
-  state_ += running_->history;
-}
-
 object& engine::object_at(const void* address) {
-  object& record = objects_[address];
-  record.address = address;
-  return record;
+  object*& recent = recent_objects_[std::uintptr_t(address) * 0x9e3779b97f4a7c15ULL >> 59];
+  if (recent == nullptr || recent->address != address) {
+    recent = &objects_[address];
+    recent->address = address;
+  }
+  return *recent;
 }
 
 void engine::read(const object& shared) {
@@ -257,7 +256,7 @@ void engine::write_in_place(object& shared) {
   shared.history = running_->history;
 }
 
-void engine::write(object& shared) {
+[[gnu::flatten]] void engine::write(object& shared) {
   write_in_place(shared);
   running_->reads_in_a_row = running_->clock_reads_in_a_row = running_->idle_polls = 0;
 }
@@ -270,11 +269,6 @@ void engine::release(const void* edge) {
 void engine::acquire(const void* edge) {
   sanitizer::acquire(edge);
   if (memory_) memory_->model.acquire(running_->number, edge);
-}
-
-memory& engine::memory() {
-  if (!memory_) memory_ = std::make_unique<scheduler::memory>(*this);
-  return *memory_;
 }
 
 void engine::settle_memory() {

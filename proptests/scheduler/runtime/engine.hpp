@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -26,7 +27,7 @@ namespace tidypool::scheduler {
 
 /// One schedule, which runs one thread at a time. A step is all that a thread does from one
 /// scheduling point to its next. A schedule that fails cannot be unwound, so the engine then ends
-/// the process.
+/// the process. A step is flattened into one function, so what it seldom calls is `noinline`.
 class engine {
  public:
   engine(const setup&, chooser&, switcher&, run_log&);
@@ -50,7 +51,7 @@ class engine {
   /// Hands the turn on for good.
   void end(thread& self);
   /// Ends the schedule as a pass, and leaves every thread where it is.
-  [[noreturn]] void finish();
+  [[noreturn, gnu::noinline]] void finish();
   void acquire_all_ends();
   /// The thread has ended and is joined or detached, so its id may be used again.
   void retire(thread&);
@@ -61,7 +62,7 @@ class engine {
   move reach(const intent&);
   /// Before a plain access. If the step is `on` an object, or a token says so, another thread may
   /// run.
-  void offer_turn(const intent&);
+  [[gnu::noinline]] void offer_turn(const intent&);
   void count_as_steps(std::uint64_t count) { steps_ += count; }
   /// One of the threads that are about to take that step on that object, or null.
   thread* pick_waiter(const action&, const object&,
@@ -82,11 +83,14 @@ class engine {
   void release(const void* edge);
   void acquire(const void* edge);
 
-  scheduler::memory& memory();
+  scheduler::memory& memory() {
+    if (!memory_) make_memory();
+    return *memory_;
+  }
   /// Null until instrumented code has run. What came before that leaves nothing to order.
   scheduler::memory* known_memory() { return memory_.get(); }
   /// Every store so far reaches every thread.
-  void settle_memory();
+  [[gnu::noinline]] void settle_memory();
 
   /// The record of an object that is about to be used. It fails the schedule if that is freed.
   object& use(const void* address, primitive);
@@ -115,68 +119,78 @@ class engine {
       .code = op::quiet, .waits = "waits for quiet", .hides_accesses = true};
 
   bool reporting() const { return setup_.steps_to_trace > 0; }
-  void trace(const thread&, line_kind, std::string_view);
+  [[gnu::noinline]] void trace(const thread&, line_kind, std::string_view);
   /// Adds a step of the running thread to the trace.
-  void trace_step(std::string_view does, std::string_view noun = {}, object* = nullptr,
-                  line_kind = line_kind::step);
+  void trace_step(std::string_view does, std::string_view noun = {}, object* target = nullptr,
+                  line_kind kind = line_kind::step) {
+    if (reporting() && !does.empty()) write_step(does, noun, target, kind);
+  }
   /// Adds the running thread's stack, from the instruction that a signal has interrupted.
   void trace_crash();
   void rename(thread&, std::string_view);
   void write_line(line_kind, unsigned thread, unsigned stack, std::string_view);
   /// Its number in the trace, or 0. The middle of a long schedule has none, unless `always`.
   unsigned stack_of(const thread&, bool always = false);
-  std::string describe(std::string_view verb, std::string_view noun, object*,
+  [[gnu::noinline]] std::string describe(std::string_view verb, std::string_view noun, object*,
                        const thread* user = nullptr);
 
   run_log& log() { return log_; }
   std::size_t threads_started() const { return threads_.size(); }
   /// The `deed` heads the running thread's stack. If it is empty, no one thread is to blame.
-  [[noreturn]] void fail(std::string_view broken, std::string_view message,
+  [[noreturn, gnu::noinline]] void fail(std::string_view broken, std::string_view message,
                          std::string_view deed = "fails here");
-  [[noreturn]] void stop(ending, std::string_view message);
+  [[noreturn, gnu::noinline]] void stop(ending, std::string_view message);
 
  private:
+  [[gnu::noinline]] void make_memory() { memory_ = std::make_unique<scheduler::memory>(*this); }
   void enter(thread&);
   void intend(thread& self, const intent&);
   void pass_turn(thread& self, const thread& next);
   void apply_signal_mask(std::uint64_t);
-  void absorb(std::uint64_t fact);
+  void absorb(std::uint64_t fact) {
+    const std::uint64_t before = running_->history;
+    state_ += (running_->history = mix(before, fact)) - before;
+  }
   move conclude_wait(thread&, bool blocked);
 
   // turns.cpp
   void watch_for_spinning(thread&);
   thread& choose_next(bool side_step = false);
   thread& hand_turn_to(const option&);
+  option& add_option(const thread&, move);
   void list_options();
   std::size_t weigh_options();
   std::size_t drop_early_timeouts(std::size_t usual);
   std::optional<std::size_t> overdue_option() const;
   bool spinners_await(instant deadline) const;
-  option decide(std::size_t usual, bool side_step);
+  const option& decide(std::size_t usual, bool side_step);
   bool count_step();
   void record(const choice&);
 
   // hangs.cpp
-  bool comes_unstuck();
+  [[gnu::noinline]] bool comes_unstuck();
   bool outside_answers(const thread& waiter, instant within);
-  void fail_at_a_cycle();
-  [[noreturn]] void stop_as_too_long();
+  [[gnu::noinline]] void fail_at_a_cycle();
+  [[noreturn, gnu::noinline]] void stop_as_too_long();
   bool goes_round(const thread&) const;
 
   // trace.cpp
   unsigned number_of_stack(const std::vector<const void*>& calls);
-  void trace_switch(const thread& next);
+  [[gnu::noinline]] void write_step(std::string_view does, std::string_view noun, object*, line_kind);
+  [[gnu::noinline]] void trace_switch(const thread& next);
   std::string describe_wait(const thread&);
 
   const setup& setup_;
   chooser& chooser_;
   switcher& switcher_;
   run_log& log_;
+  const bool tells_events_ = chooser_.reads_events();
 
   std::vector<std::unique_ptr<thread>> threads_;
   std::vector<thread*> live_;
   thread* running_ = nullptr;
   std::unordered_map<const void*, object> objects_;
+  std::array<object*, 32> recent_objects_{};
   std::vector<object*> held_;
   std::unique_ptr<scheduler::memory> memory_;
   std::map<std::string, unsigned> objects_named_;

@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "proptests/scheduler/runtime/real.hpp"
@@ -107,8 +108,12 @@ class fibers final : public switcher {
   }
 
   void occupy(seat& place) override {
-    for (const auto& [start, bytes] : place.as_new) std::memcpy(start, bytes.data(), bytes.size());
-    if (!place.as_new.empty()) place.registers = place.as_new.front().first;
+    if (place.as_new.empty()) return;
+    const auto& [top, frames] = place.as_new.front();
+    place.registers = std::memcpy(top, frames.data(), frames.size());
+    // A needless write would add its page to every rollback.
+    const auto& [table, entries] = place.as_new.back();
+    if (!std::equal(entries.begin(), entries.end(), table)) std::ranges::copy(entries, table);
   }
 };
 

@@ -57,7 +57,7 @@ struct run_log {
   // From one process of the worker to the next.
   bool begun;  // The strategy has begun the schedule at `index`, which has yet to run.
   unsigned forks_due, forks_between_tries;
-  pid_t keeper;
+  pid_t keeper, sharer;
 
   // Of the latest schedule.
   std::uint64_t index;

@@ -65,9 +65,8 @@ void engine::trace(const thread& someone, line_kind kind, std::string_view what)
   write_line(kind, someone.number, stack, what);
 }
 
-void engine::trace_step(std::string_view does, std::string_view noun, object* target,
+void engine::write_step(std::string_view does, std::string_view noun, object* target,
                         line_kind kind) {
-  if (!reporting() || does.empty()) return;
   const std::string words = describe(does, noun, target);
   if (running_->resumed_by == move::run) running_->shown = words;
   trace(*running_, kind, kind == line_kind::unheard ? words + ", and nobody waits" : words);

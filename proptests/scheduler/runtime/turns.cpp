@@ -40,14 +40,6 @@ class least {
   std::uint64_t key_ = 0;
 };
 
-option option_of(const thread& someone, move how) {
-  option made{someone.number, how, how != move::notify, {}, someone.history, &someone.pending};
-  if (someone.next.what->retries && someone.next.on->owner != nullptr) {
-    made.holder = someone.next.on->owner->number;
-  }
-  return made;
-}
-
 /// Turns of one length could always end with the same lock held.
 std::uint64_t turn_length(std::uint64_t long_turns) {
   return long_turns < 32 ? longest_turn : longest_turn / 2 + mix(long_turns, 0) % longest_turn;
@@ -61,6 +53,20 @@ std::uint64_t steps_to_outwait(instant length) {
 }
 
 }  // namespace
+
+// Field by field, since a copy of what was just stored in parts stalls the processor.
+option& engine::add_option(const thread& someone, move how) {
+  option& made = options_.emplace_back();
+  made.thread = someone.number;
+  made.how = how;
+  made.preempts = how != move::notify;
+  made.history = someone.history;
+  made.next = &someone.pending;
+  if (someone.next.what->retries && someone.next.on->owner != nullptr) {
+    made.holder = someone.next.on->owner->number;
+  }
+  return made;
+}
 
 void engine::watch_for_spinning(thread& self) {
   const bool spins = self.next.what->polls || self.next.deadline <= now_;
@@ -89,16 +95,16 @@ void engine::offer_turn(const intent& step) {
     return;
   }
   intend(self, step);
-  options_.assign({option_of(self, move::run)});
-  options_[0].preempts = false;
+  options_.clear();
+  add_option(self, move::run).preempts = false;
   for (const thread* someone : live_) {
     const bool ready = someone->can_run() || someone->next.deadline <= now_;
-    if (someone != &self && ready) options_.push_back(option_of(*someone, move::run));
+    if (someone != &self && ready) add_option(*someone, move::run);
   }
   runs_on_.reset();
   step_is_local_ = false;
   --minor_steps_;  // `memory::touch` counts these.
-  if (const option chosen = decide(0, true); chosen.thread != self.number) {
+  if (const option& chosen = decide(0, true); chosen.thread != self.number) {
     pass_turn(self, hand_turn_to(chosen));
   }
   absorb(0);
@@ -120,21 +126,21 @@ void engine::list_options() {
     options_.clear();
     const thread* awaits_quiet = nullptr;
     for (thread* someone : live_) {
-      const auto offer = [&](move how) { options_.push_back(option_of(*someone, how)); };
       const intent& step = someone->next;
       const bool ready = someone->can_run() || step.deadline <= now_;
       if (std::exchange(someone->was_ready, ready) && !ready) ++someone->overtaken;
       if (ready) {
-        offer(move::run);
+        add_option(*someone, move::run);
         runnable = true;
         continue;
       }
-      if (step.deadline != never) offer(move::expire);
-      if (step.what->wakes_spuriously) offer(move::spurious);
+      if (step.deadline != never) add_option(*someone, move::expire);
+      if (step.what->wakes_spuriously) add_option(*someone, move::spurious);
       if (step.what == &quiet) awaits_quiet = someone;
     }
     if (!runnable && awaits_quiet != nullptr) {
-      options_.assign({option_of(*awaits_quiet, move::run)});
+      options_.clear();
+      add_option(*awaits_quiet, move::run);
       return;
     }
   } while (!runnable && comes_unstuck());
@@ -142,7 +148,6 @@ void engine::list_options() {
 
 /// A thread that others keep from a lock, or that sleeps on while they stay busy.
 std::optional<std::size_t> engine::overdue_option() const {
-  if (steps_ < most_times_overtaken) return std::nullopt;
   const bool may_rush = !setup_.has(no_early_timeouts) || steps_ > setup_.fair_after;
   least timer;
   for (std::size_t index = 0; index < options_.size(); ++index) {
@@ -202,7 +207,8 @@ std::size_t engine::weigh_options() {
       std::ranges::find(options_, running_->number, &option::thread) - options_.begin());
   const bool can_go_on = own < options_.size() && options_[own].how == move::run;
 
-  std::optional<std::size_t> usual = overdue_option();
+  std::optional<std::size_t> usual;
+  if (steps_ >= most_times_overtaken) usual = overdue_option();
   if (!usual && can_go_on && !running_->yielded) usual = own;
   if (!usual) {
     least eager, spinner, timer;
@@ -258,10 +264,10 @@ thread* engine::pick_waiter(const action& waiting, const object& target,
     if (someone->next.what != &waiting || someone->next.on != &target) continue;
     if (eligible && !eligible(*someone)) continue;
     longest.offer(options_.size(), someone->last_step);
-    options_.push_back(option_of(*someone, move::notify));
+    add_option(*someone, move::notify);
   }
   if (options_.empty()) return nullptr;
-  const option picked = options_.size() == 1 ? options_[0] : decide(longest.index, false);
+  const option& picked = options_.size() == 1 ? options_[0] : decide(longest.index, false);
   thread& chosen = *threads_[picked.thread];
   absorb(chosen.history);
   return &chosen;
@@ -280,7 +286,7 @@ bool engine::count_step() {
   return false;
 }
 
-option engine::decide(std::size_t usual, bool side_step) {
+const option& engine::decide(std::size_t usual, bool side_step) {
   thread& self = *running_;
   ++(side_step ? minor_steps_ : steps_);
   const site at{self.number, self.decisions, side_step ? ++self.side_steps : 0};
@@ -294,7 +300,7 @@ option engine::decide(std::size_t usual, bool side_step) {
                                            self.next.what->polls || self.yielded,
                                            runs_on_,
                                            step_is_local_});
-  const option chosen = options_[index];
+  const option& chosen = options_[index];
   if (!side_step && (index != usual || steps_ <= longest_turn)) landmark_ = {steps_, fingerprint_};
   if (index != usual) record({chosen.how, chosen.thread, 0, at});
   if (index != usual || !side_step) {

@@ -20,7 +20,7 @@ class sampler final : public chooser {
     if (guide != nullptr) guide_.emplace(heap, *guide), guides_length_ = guide->steps;
   }
 
-  std::optional<std::uint64_t> begin() override {
+  [[gnu::flatten]] std::optional<std::uint64_t> begin() override {
     std::uint64_t index = 0;
     do {
       index = next_++;
@@ -53,7 +53,7 @@ class sampler final : public chooser {
     return index;
   }
 
-  std::size_t pick(const decision& now) override {
+  [[gnu::flatten]] std::size_t pick(const decision& now) override {
     std::size_t index = now.options.size() == 1 ? 0 : choose(now);
     if (const auto holder = now.options[index].holder; holder && helps_holders_) {
       const auto its = std::ranges::find(now.options, *holder, &option::thread);
@@ -62,6 +62,8 @@ class sampler final : public chooser {
     if (takes_census_) conflicts_.note(now.options[index]);
     return index;
   }
+
+  bool reads_events() const override { return takes_census_ || way_ == check::strategy::conflicts; }
 
   std::uint64_t answer(const question& now) override {
     if (!now.preempts) return values_.below(now.count);

@@ -15,7 +15,7 @@ void tidypool_fence(tidypool::scheduler::order how) noexcept {
   if (const entry in; in) in->memory().fence(how);
 }
 
-void tidypool_access(const void* address, std::size_t size, bool writes,
+[[gnu::flatten]] void tidypool_access(const void* address, std::size_t size, bool writes,
                      const void* caller) noexcept {
   if (const entry in; in && size > 0) in->memory().touch(address, size, writes, caller);
 }

@@ -60,7 +60,7 @@ TIDYPOOL_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
   if (in->starts_may_fail && !in.self().starts_surely &&
       in->ask(move::failed_start, 2, true) != 0) {
     ++in->failed_starts;
-    in->trace_step("fails to start a thread");
+    in->trace_step("fails to start a thread", {}, nullptr, line_kind::cause);
     return EAGAIN;
   }
   int state = PTHREAD_CREATE_JOINABLE;

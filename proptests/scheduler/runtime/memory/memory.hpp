@@ -34,7 +34,7 @@ class memory {
   void free(const void* block, std::size_t size);
   /// Memory that will serve another object, though nothing orders the two.
   void forget(const void* start, std::size_t size);
-  [[noreturn]] void fail_as_freed(const void* address, const std::string& deed);
+  [[noreturn, gnu::noinline]] void fail_as_freed(const void* address, const std::string& deed);
 
   weak_memory model;
 
@@ -52,9 +52,10 @@ class memory {
              line_kind = line_kind::step);
 
   void watch_for_spinning(const void* address, bool writes);
+  [[gnu::noinline]] void trace_access(const access&);
   void record(const void* address, std::size_t size, bool writes, bool atomic, const void* caller);
   access own_access(bool writes, bool atomic, const void* caller);
-  void on_race(std::uintptr_t address, const access& earlier, const access& later);
+  [[gnu::noinline]] void on_race(std::uintptr_t address, const access& earlier, const access& later);
   bool is_watched(const void* start, std::size_t size) const;
 
   engine& engine_;

@@ -86,22 +86,23 @@ bool memory::is_watched(const void* start, std::size_t size) const {
 void memory::record(const void* address, std::size_t size, bool writes, bool atomic,
                     const void* caller) {
   if (!sees_plain_accesses_) return;
-  const access made = own_access(writes, atomic, caller);
-  if (is_watched(address, size)) {
-    const bool repeats = !watched_accesses_.empty() &&
-                         watched_accesses_.back().made.caller == caller &&
-                         watched_accesses_.back().made.thread == made.thread &&
-                         watched_accesses_.back().made.when == made.when;
-    if (!repeats) watched_accesses_.push_back({made, engine_.stack_of(engine_.running(), true)});
-    if (!repeats && !atomic) engine_.trace_step(verb_of(made) + ' ' + mention_variable());
-  }
-  shadow_.add(address, size, made, model.clock_of(made.thread),
+  if (is_watched(address, size)) trace_access(own_access(writes, atomic, caller));
+  const std::uint16_t self = engine_.running().number;
+  shadow_.add(address, size, caller, self, writes, atomic, model.clock_of(self),
               [&](std::uintptr_t at, const access& earlier, bool races) {
-                if (races) on_race(at, earlier, made);
+                if (races) on_race(at, earlier, own_access(writes, atomic, caller));
                 // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                if (earlier.atomic && !atomic && writes)
-                  model.forget(reinterpret_cast<void*>(at), 1);
+                if (earlier.atomic && !atomic && writes) model.forget(reinterpret_cast<void*>(at), 1);
               });
+}
+
+void memory::trace_access(const access& made) {
+  if (!watched_accesses_.empty()) {
+    const access& last = watched_accesses_.back().made;
+    if (last.caller == made.caller && last.thread == made.thread && last.when == made.when) return;
+  }
+  watched_accesses_.push_back({made, engine_.stack_of(engine_.running(), true)});
+  if (!made.atomic) engine_.trace_step(verb_of(made) + ' ' + mention_variable());
 }
 
 void memory::free(const void* block, std::size_t size) {

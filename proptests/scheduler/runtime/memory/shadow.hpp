@@ -28,14 +28,35 @@ class shadow {
   /// Records an access. Before that it calls `meets(address, earlier, races)` for each one that it
   /// races with, and for each atomic one that a plain write overwrites.
   template <class Meets>
-  void add(const void* address, std::size_t size, access made, const vector_clock& known,
-           Meets meets) {
+  void add(const void* address, std::size_t size, const void* caller, std::uint16_t thread, bool writes,
+           bool atomic, const vector_clock& known, Meets meets) {
     const auto start = std::uintptr_t(address), end = start + size;
     for (std::uintptr_t word = start / word_size * word_size; word < end; word += word_size) {
-      made.bytes = bytes_of(word, start, end);
+      const std::uint8_t bytes = bytes_of(word, start, end);
       std::uint32_t& first = page_of(word)[word / word_size % page_words];
-      supersede(first, word, made, known, meets);
-      push(first, made);
+      access* spent = nullptr;
+      for (std::uint32_t* place = &first; *place != 0;) {
+        access& earlier = links_[*place].made;
+        if (const unsigned shared = earlier.bytes & bytes; shared != 0) {
+          const bool ordered = earlier.when <= known.ordered(earlier.thread);
+          const bool races = !ordered && (writes || earlier.writes) && !(atomic && earlier.atomic);
+          if (races || (earlier.atomic && writes && !atomic)) [[unlikely]] {
+            meets(word + __builtin_ctz(shared), earlier, races);
+          }
+          // It is dropped once whatever would race with it races with this one too.
+          if (ordered && (writes || !earlier.writes) && (earlier.atomic || !atomic)) {
+            earlier.bytes &= ~bytes;
+          }
+        }
+        if (earlier.bytes == 0 && spent != nullptr) {
+          unlink(*place);
+          continue;
+        }
+        if (earlier.bytes == 0) spent = &earlier;
+        place = &links_[*place].next;
+      }
+      if (spent == nullptr) spent = &push(first);
+      *spent = access{caller, known.ordered(thread), thread, writes, atomic, bytes};
     }
   }
 
@@ -76,48 +97,32 @@ class shadow {
   };
 
   static std::uint8_t bytes_of(std::uintptr_t word, std::uintptr_t start, std::uintptr_t end) {
-    const auto below = [&](std::uintptr_t bound) {
-      return (1U << (std::clamp(bound, word, word + word_size) - word)) - 1;
-    };
-    return static_cast<std::uint8_t>(below(end) & ~below(start));
+    const unsigned below_end = (1U << std::min(end - word, word_size)) - 1;
+    return static_cast<std::uint8_t>(below_end & ~0U << (std::max(start, word) - word));
   }
 
   page& page_of(std::uintptr_t word) {
     const std::uintptr_t base = word / page_size * page_size;
     auto& [cached_base, cached] = recent_[(base / page_size ^ base >> 26) % recent_.size()];
-    if (cached == nullptr || cached_base != base) cached_base = base, cached = &pages_[base];
+    if (cached == nullptr || cached_base != base) cached_base = base, cached = &find_page(base);
     return *cached;
   }
 
-  /// An earlier access is dropped once whatever would race with it races with this one too.
-  template <class Meets>
-  void supersede(std::uint32_t& first, std::uintptr_t word, const access& made,
-                 const vector_clock& known, Meets& meets) {
-    for (std::uint32_t* place = &first; *place != 0;) {
-      access& earlier = links_[*place].made;
-      if (const unsigned shared = earlier.bytes & made.bytes; shared != 0) {
-        const bool ordered = earlier.when <= known.ordered(earlier.thread);
-        const bool races =
-            !ordered && (made.writes || earlier.writes) && !(made.atomic && earlier.atomic);
-        if (races || (earlier.atomic && made.writes && !made.atomic)) {
-          meets(word + __builtin_ctz(shared), earlier, races);
-        }
-        if (ordered && (made.writes || !earlier.writes) && (earlier.atomic || !made.atomic)) {
-          earlier.bytes &= ~made.bytes;
-        }
-      }
-      if (earlier.bytes == 0) {
-        unlink(*place);
-      } else {
-        place = &links_[*place].next;
-      }
-    }
+  [[gnu::noinline]] page& find_page(std::uintptr_t base) { return pages_[base]; }
+
+  access& push(std::uint32_t& first) {
+    if (spare_ == 0) [[unlikely]] add_links();
+    link& taken = links_[spare_];
+    first = std::exchange(spare_, std::exchange(taken.next, first));
+    return taken.made;
   }
 
-  void push(std::uint32_t& first, const access& made) {
-    if (spare_ == 0) spare_ = static_cast<std::uint32_t>(links_.size()), links_.emplace_back();
-    const std::uint32_t taken = std::exchange(spare_, links_[spare_].next);
-    links_[taken] = {made, std::exchange(first, taken)};
+  [[gnu::noinline]] void add_links() {
+    const auto count = static_cast<std::uint32_t>(links_.size());
+    links_.resize(2 * count + 255);
+    for (std::uint32_t index = count; index < links_.size(); ++index) {
+      links_[index].next = std::exchange(spare_, index);
+    }
   }
 
   void unlink(std::uint32_t& place) {

@@ -4,11 +4,6 @@
 
 namespace tidypool::scheduler {
 
-weak_memory::view& weak_memory::view_of(unsigned thread) {
-  while (views_.size() <= thread) views_.emplace_back().now.tick(views_.size() - 1);
-  return views_[thread];
-}
-
 vector_clock weak_memory::everything() const {
   vector_clock all;
   for (const view& one : views_) all.join(one.now);

@@ -66,7 +66,7 @@ class weak_memory {
   void see(unsigned thread, const void* edge) { clock_of(thread).see(edges_[edge]); }
   void forget_edge(const void* edge) { edges_.erase(edge); }
   /// New objects will be made there.
-  void forget(const void* start, std::size_t size);
+  [[gnu::noinline]] void forget(const void* start, std::size_t size);
 
  private:
   struct view {
@@ -76,7 +76,13 @@ class weak_memory {
   };
   using locations = std::map<std::uintptr_t, location>;
 
-  view& view_of(unsigned thread);
+  view& view_of(unsigned thread) {
+    if (views_.size() <= thread) add_views(thread);
+    return views_[thread];
+  }
+  [[gnu::noinline]] void add_views(unsigned last) {
+    while (views_.size() <= last) views_.emplace_back().now.tick(views_.size() - 1);
+  }
   vector_clock everything() const;
   std::pair<locations::iterator, locations::iterator> overlapping(const void*, std::size_t size);
 
