@@ -22,19 +22,13 @@ if(TIDYPOOL_SANITIZER)
   return()
 endif()
 
-# The shipped sources once more, with each access watched.
-file(GLOB sources CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/core/src/*.cpp ${PROJECT_SOURCE_DIR}/core/layers/*.cpp)
-target_sources(layer_races_test PRIVATE ${sources})
-set_target_properties(layer_races_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-
 tidypool_mutated_pool(tidypool_layer_mutants layers.mutants layers)
 target_compile_options(tidypool_layer_mutants PRIVATE -O0)
 add_executable(layer_races_mutated)
 target_link_libraries(layer_races_mutated PRIVATE
   tidypool_layer_mutants tidypool_layer_races GTest::gtest_main)
 foreach(target tidypool_layer_races layer_races_test tidypool_layer_mutants)
-  tidypool_instrument(${target})
+  tidypool_instrument(${target} MEMORY)
 endforeach()
 
 add_test(NAME LayerMutants.WithNoneOnTheCopyPasses COMMAND layer_races_mutated)
