@@ -31,7 +31,6 @@ foreach(name atomics memory)
   set_target_properties(tidypool_${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF EXPORT_NAME ${name})
   add_library(tidypool::${name} ALIAS tidypool_${name})
-  install(TARGETS tidypool_${name} EXPORT tidypool)
 endforeach()
 
 include(instrument.cmake)
@@ -48,9 +47,13 @@ if(pool_type STREQUAL STATIC_LIBRARY AND NOT TIDYPOOL_SANITIZER)
   set_target_properties(tidypool_instrumented_pool PROPERTIES POSITION_INDEPENDENT_CODE ON
     UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_NAME instrumented_pool)
   add_library(tidypool::instrumented_pool ALIAS tidypool_instrumented_pool)
-  install(TARGETS tidypool_instrumented_pool EXPORT tidypool)
 endif()
 
+if(NOT TIDYPOOL_CHECK)
+  return()
+endif()
+get_directory_property(libraries BUILDSYSTEM_TARGETS)
+install(TARGETS ${libraries} EXPORT tidypool)
 install(FILES instrument.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)
 
 function(install_pkg_config pc_name pc_description cflags libs)
