@@ -19,7 +19,7 @@ namespace tidypool::scheduler::heap {
 namespace {
 
 constexpr std::uintptr_t heap_address = std::uintptr_t{0x2000} << 16 << 16;
-constexpr std::size_t arena_size = std::size_t{1} << (sizeof(void*) == 8 ? 30 : 26);
+constinit std::size_t arena_size = 0;
 constexpr std::size_t grain = 16;
 constexpr std::size_t most_held_back = 16 << 20;
 /// Freed memory is overwritten, as a real allocator's would be, so that a stale pointer shows.
@@ -133,6 +133,8 @@ bool malloc_is_ours() {
 
 bool open() {
   if (sanitizer::present() || programs.start != nullptr) return false;
+  // QEMU takes time over every page that is mapped, in each new process.
+  arena_size = std::size_t{1} << (sizeof(void*) == 8 && !is_emulated() ? 30 : 25);
   char* const memory = map_untracked(2 * arena_size + arena_size / grain, heap_address);
   if (memory == nullptr) return false;
   programs = {memory, 0, memory + 2 * arena_size, {}};

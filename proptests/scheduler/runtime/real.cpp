@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -61,6 +62,13 @@ std::span<real_function> real_functions() { return {__start_tidypool_real, __sto
 long real_syscall(long number, long first, long second, long third, long fourth, long fifth,
                   long sixth) {
   return TIDYPOOL_REAL(syscall)(number, first, second, third, fourth, fifth, sixth);
+}
+
+// It has no robust futexes.
+bool is_emulated() {
+  void* list = nullptr;
+  std::size_t size = 0;
+  return real_syscall(SYS_get_robust_list, 0, word(&list), word(&size)) != 0 && errno == ENOSYS;
 }
 
 void end_process() {

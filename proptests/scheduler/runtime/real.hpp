@@ -31,6 +31,9 @@ inline constinit bool process_is_spent = false;
 /// A system call that no hook and no sanitizer sees.
 long real_syscall(long number, long = 0, long = 0, long = 0, long = 0, long = 0, long = 0);
 
+/// Whether this runs under QEMU's user mode, where each schedule needs a process of its own.
+bool is_emulated();
+
 template <class T>
 long word(T* address) {
   return reinterpret_cast<long>(address);

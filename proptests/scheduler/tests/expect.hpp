@@ -10,6 +10,7 @@
 #include <tidypool/check.hpp>
 #include <vector>
 
+#include "proptests/scheduler/runtime/real.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
 #include "proptests/scheduler/search.hpp"
 
@@ -45,12 +46,14 @@ inline result search_of(const program& body, const check::settings& settings) {
   return search({.body = [&](const variant&) { body(); }}, settings);
 }
 
-/// Passes on both switches. Under a sanitizer each schedule costs a process.
+/// Passes on both switches. Under a sanitizer or an emulator each schedule costs a process.
 inline void expect_pass(const program& body, check::settings settings = {}) {
-  settings.schedules = std::min<std::uint64_t>(settings.schedules, sanitizer::present() ? 24 : 400);
+  const std::uint64_t most = is_emulated() ? 6 : sanitizer::present() ? 24 : 400;
+  settings.schedules = std::min(settings.schedules, most);
   const check::report fast = check::explore(body, settings);
   EXPECT_TRUE(fast.passed()) << fast;
   EXPECT_EQ(fast.schedules, settings.schedules);
+  if (is_emulated()) return;  // That was the baton.
   settings.schedules = 8;
   settings.thread_switch = check::thread_switch::baton;
   const check::report portable = check::explore(body, settings);

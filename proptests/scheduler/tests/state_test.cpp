@@ -172,7 +172,7 @@ TEST(FreshStart, GivesWhatAForkForEachScheduleGives) {
 
 TEST(FreshStart, NeedsNoForkForEachSchedule) {
   if (sanitizer::present()) GTEST_SKIP() << "a sanitizer's own state cannot be rolled back";
-  if (!make_fibers(*make_shared_memory<run_log>())) GTEST_SKIP() << "this may be an emulator";
+  if (is_emulated()) GTEST_SKIP() << "an emulator's pages are not the program's";
   const stateful_program body(1);
   const auto processes = [&](bool always_forks) {
     const auto ids =
