@@ -40,6 +40,7 @@ file(STRINGS layers.mutants headings REGEX "^mutant ")
 foreach(suite IN LISTS suites)
   string(REGEX MATCHALL "${suite}\\.[a-z_]+" names "${headings}")
   foreach(name IN LISTS names)
+    # Each suite has its generated programs last, so that a mutant meets the quick tests first.
     add_test(NAME Caught.${name}
       COMMAND layer_races_mutated --gtest_filter=${suite}.* --gtest_fail_fast)
     # The scheduler's own verdict, so that neither "undecided" nor a crash of the test will do.

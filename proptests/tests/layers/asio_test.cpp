@@ -19,6 +19,44 @@ void post_watched(const auto& executor, outcome& fate, std::function<void()> wor
   is_inside_post = false;
 }
 
+TEST(AsioRace, WhatAHandlerPostsToAFullPoolRunsUnderEveryPolicy) {
+  expect_always([] {
+    outcome first, second, from_destructor;
+    {
+      thread_pool pool({.core_size = 1,
+                        .queue_capacity = check::choose(2),
+                        .on_reject = static_cast<reject_policy>(check::choose(5)),
+                        .finish_subtasks = true});
+      const asio_executor executor(pool);
+      gate posted;
+      asio::post(executor,
+                 [&, last = on_release([&] { post_watched(executor, from_destructor, nothing); })] {
+                   posted.pass();
+                   post_watched(executor, first, [&] { post_watched(executor, second, nothing); });
+                 });
+      posted.open();
+      pool.shutdown();
+      pool.await_termination();
+    }
+    require(first.runs == 1 && second.runs == 1 && from_destructor.runs == 1, "all ran");
+  });
+}
+
+TEST(AsioRace, WithoutFinishSubtasksAnEndlessChainEndsAtShutdown) {
+  expect_always([] {
+    int errors = 0;
+    thread_pool pool({.core_size = 1, .on_error = [&](const std::exception_ptr&) { ++errors; }});
+    const std::function<void()> link = [&] {
+      require(pool.state() == run_state::running, "nothing is accepted after the shutdown");
+      pool.shutdown();
+      asio::post(asio_executor(pool), link);
+    };
+    asio::post(asio_executor(pool), link);
+    pool.await_termination();
+    require(errors == 1, "the refusal is reported");
+  });
+}
+
 // Two threads post to a strand. A handler may post another, to the strand or to the pool.
 TEST(AsioRace, EveryProgramKeepsThePromises) {
   expect_of_every_program([] {
@@ -56,44 +94,6 @@ TEST(AsioRace, EveryProgramKeepsThePromises) {
     require(!has_lost || !must_drain, "with finish_subtasks, a strand drains");
     require(!has_lost || host.errors > 0 || host.may_drop() || host.pool.stats().discarded > 0,
             "a refusal is reported");
-  });
-}
-
-TEST(AsioRace, WhatAHandlerPostsToAFullPoolRunsUnderEveryPolicy) {
-  expect_always([] {
-    outcome first, second, from_destructor;
-    {
-      thread_pool pool({.core_size = 1,
-                        .queue_capacity = check::choose(2),
-                        .on_reject = static_cast<reject_policy>(check::choose(5)),
-                        .finish_subtasks = true});
-      const asio_executor executor(pool);
-      gate posted;
-      asio::post(executor,
-                 [&, last = on_release([&] { post_watched(executor, from_destructor, nothing); })] {
-                   posted.pass();
-                   post_watched(executor, first, [&] { post_watched(executor, second, nothing); });
-                 });
-      posted.open();
-      pool.shutdown();
-      pool.await_termination();
-    }
-    require(first.runs == 1 && second.runs == 1 && from_destructor.runs == 1, "all ran");
-  });
-}
-
-TEST(AsioRace, WithoutFinishSubtasksAnEndlessChainEndsAtShutdown) {
-  expect_always([] {
-    int errors = 0;
-    thread_pool pool({.core_size = 1, .on_error = [&](const std::exception_ptr&) { ++errors; }});
-    const std::function<void()> link = [&] {
-      require(pool.state() == run_state::running, "nothing is accepted after the shutdown");
-      pool.shutdown();
-      asio::post(asio_executor(pool), link);
-    };
-    asio::post(asio_executor(pool), link);
-    pool.await_termination();
-    require(errors == 1, "the refusal is reported");
   });
 }
 

@@ -41,26 +41,6 @@ detached await_shared(const future<void>& result, const outcome& awaited, outcom
   ++self.runs;
 }
 
-TEST(CoroutineRace, EveryProgramKeepsThePromises) {
-  expect_of_every_program([] {
-    closing_pool host(false);
-    std::deque<outcome> wanderers(1 + check::choose(2));
-    for (outcome& each : wanderers) wander(host, on_release([&each] { each.is_released = true; }));
-
-    outcome awaited;
-    std::deque<outcome> awaiters;
-    future<void> shared;
-    if (one_in(2) &&
-        !throws<rejected>([&] { shared = host.pool.submit(awaited.watching(nothing)); })) {
-      const std::jthread canceller([&] { one_in(2) && shared.cancel(); });
-      for (int i = 0; i < 2; ++i) await_shared(shared, awaited, awaiters.emplace_back());
-    }
-    host.drain();
-    for (const outcome& each : wanderers) require(each.is_released, "no coroutine is stranded");
-    for (const outcome& each : awaiters) require(each.runs == 1, "each awaiter is resumed once");
-  });
-}
-
 detached hop(thread_pool& pool, std::function<void(std::string_view)> then) {
   std::string_view how = "ran";
   try {
@@ -122,6 +102,26 @@ TEST(CoroutineRace, AfterAFutureItGoesOnAsTheRestOfThatTask) {
       require(!throws<rejected>([&] { host.pool.execute(nothing); }), "so it may submit subtasks");
     });
     host.pool.shutdown();
+  });
+}
+
+TEST(CoroutineRace, EveryProgramKeepsThePromises) {
+  expect_of_every_program([] {
+    closing_pool host(false);
+    std::deque<outcome> wanderers(1 + check::choose(2));
+    for (outcome& each : wanderers) wander(host, on_release([&each] { each.is_released = true; }));
+
+    outcome awaited;
+    std::deque<outcome> awaiters;
+    future<void> shared;
+    if (one_in(2) &&
+        !throws<rejected>([&] { shared = host.pool.submit(awaited.watching(nothing)); })) {
+      const std::jthread canceller([&] { one_in(2) && shared.cancel(); });
+      for (int i = 0; i < 2; ++i) await_shared(shared, awaited, awaiters.emplace_back());
+    }
+    host.drain();
+    for (const outcome& each : wanderers) require(each.is_released, "no coroutine is stranded");
+    for (const outcome& each : awaiters) require(each.runs == 1, "each awaiter is resumed once");
   });
 }
 

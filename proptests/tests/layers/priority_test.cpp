@@ -17,32 +17,6 @@ struct ranked_job : outcome {
   bool was_cancelled = false;
 };
 
-TEST(PriorityRace, EveryProgramKeepsThePromises) {
-  expect_of_every_program([] {
-    closing_pool host(true);
-    std::array<ranked_job, 4> jobs;
-    {
-      prioritized ranked(host.pool);
-      const std::jthread other([&] {
-        for (const int i : {0, 1}) jobs.at(i).submit(ranked);
-      });
-      for (const int i : {2, 3}) jobs.at(i).submit(ranked);
-    }
-    host.drain();
-    const bool throws_refusals =
-        host.policy == reject_policy::abort || host.policy == reject_policy::block;
-    const bool may_lose = host.may_drop() || (host.may_refuse() && !throws_refusals);
-    for (ranked_job& each : jobs) {
-      require(each.is_released, "every task is destroyed");
-      require(each.was_refused || is_ready(each.result), "every future ends");
-      const bool ran = !each.was_refused && !throws<cancelled>([&] { each.result.get(); });
-      require(each.runs == (ran ? 1 : 0), "a task runs once, or is refused or cancelled");
-      require(!(ran && each.was_cancelled), "a cancel that succeeds is final");
-      require(ran || each.was_refused || each.was_cancelled || may_lose, "an accepted task runs");
-    }
-  });
-}
-
 TEST(PriorityRace, TicketsRunTheHighestAndDropTheLowest) {
   expect_always([] {
     std::vector<std::pair<int, std::size_t>> expected,
@@ -82,6 +56,32 @@ TEST(PriorityRace, AnInterruptReachesTheTaskWhicheverTicketRunsIt) {
     wait_until_quiet();
     require(!low.interrupt() && high.interrupt(), "only the running task can be interrupted");
     require(throws<interrupted>([&] { high.get(); }) && !low.get(), "and it alone is");
+  });
+}
+
+TEST(PriorityRace, EveryProgramKeepsThePromises) {
+  expect_of_every_program([] {
+    closing_pool host(true);
+    std::array<ranked_job, 4> jobs;
+    {
+      prioritized ranked(host.pool);
+      const std::jthread other([&] {
+        for (const int i : {0, 1}) jobs.at(i).submit(ranked);
+      });
+      for (const int i : {2, 3}) jobs.at(i).submit(ranked);
+    }
+    host.drain();
+    const bool throws_refusals =
+        host.policy == reject_policy::abort || host.policy == reject_policy::block;
+    const bool may_lose = host.may_drop() || (host.may_refuse() && !throws_refusals);
+    for (ranked_job& each : jobs) {
+      require(each.is_released, "every task is destroyed");
+      require(each.was_refused || is_ready(each.result), "every future ends");
+      const bool ran = !each.was_refused && !throws<cancelled>([&] { each.result.get(); });
+      require(each.runs == (ran ? 1 : 0), "a task runs once, or is refused or cancelled");
+      require(!(ran && each.was_cancelled), "a cancel that succeeds is final");
+      require(ran || each.was_refused || each.was_cancelled || may_lose, "an accepted task runs");
+    }
   });
 }
 

@@ -92,17 +92,6 @@ void loop_program(thread_pool& pool) {
   for (const int count : visits) require(count == 1 || (threw && count == 0), "one visit each");
 }
 
-TEST(TaskGroupRace, EveryProgramKeepsThePromises) {
-  expect_of_every_program([] {
-    closing_pool host(true);
-    const auto program = [&] {
-      one_in(4) ? loop_program(host.pool) : group_program(host, 0).run();
-    };
-    if (one_in(2) || host.pool.try_execute(program).outcome != admission::accepted) program();
-    host.drain();
-  });
-}
-
 TEST(TaskGroupRace, FreeWorkersHelpAndSoMayTheWaiter) {
   expect_always([] {
     thread_pool pool({.core_size = 2});
@@ -174,6 +163,17 @@ TEST(TaskGroupRace, AnInterruptEndsEachOfTheWaitersTasksAndNotTheWait) {
     pool.shutdown_now();
     require(throws<interrupted>([&] { parent.get(); }), "the interrupt reaches the parent");
     for (const outcome& each : sleepers) require(each.runs == 1 && each.is_released, "all ended");
+  });
+}
+
+TEST(TaskGroupRace, EveryProgramKeepsThePromises) {
+  expect_of_every_program([] {
+    closing_pool host(true);
+    const auto program = [&] {
+      one_in(4) ? loop_program(host.pool) : group_program(host, 0).run();
+    };
+    if (one_in(2) || host.pool.try_execute(program).outcome != admission::accepted) program();
+    host.drain();
   });
 }
 

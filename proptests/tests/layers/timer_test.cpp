@@ -47,26 +47,6 @@ class timed_job {
   bool was_cancelled_ = false;
 };
 
-TEST(TimerRace, EveryProgramKeepsThePromises) {
-  expect_of_every_program([] {
-    closing_pool host(true);
-    std::deque<timed_job> jobs;
-    std::jthread canceller;
-    {
-      timer later(host.pool);
-      for (std::size_t left = 1 + check::choose(3); left > 0; --left) jobs.emplace_back(later);
-      canceller = std::jthread([&] {
-        std::this_thread::sleep_for(check::choose(3) * 1ms);
-        if (one_in(2)) jobs.at(check::choose(jobs.size())).cancel();
-      });
-      std::this_thread::sleep_for(check::choose(5) * 1ms);
-    }
-    canceller.join();
-    host.drain();
-    require(host.errors == std::ranges::count_if(jobs, &timed_job::judge), "on_error gets each");
-  });
-}
-
 std::int64_t seconds_since(steady_clock::time_point start) {
   return std::chrono::round<std::chrono::seconds>(steady_clock::now() - start).count();
 }
@@ -159,6 +139,26 @@ TEST(TimerRace, ARefusedTaskMayOwnItsTimer) {
     const future<void> result = later->after(0s, [later] {});
     later.reset();
     result.wait();
+  });
+}
+
+TEST(TimerRace, EveryProgramKeepsThePromises) {
+  expect_of_every_program([] {
+    closing_pool host(true);
+    std::deque<timed_job> jobs;
+    std::jthread canceller;
+    {
+      timer later(host.pool);
+      for (std::size_t left = 1 + check::choose(3); left > 0; --left) jobs.emplace_back(later);
+      canceller = std::jthread([&] {
+        std::this_thread::sleep_for(check::choose(3) * 1ms);
+        if (one_in(2)) jobs.at(check::choose(jobs.size())).cancel();
+      });
+      std::this_thread::sleep_for(check::choose(5) * 1ms);
+    }
+    canceller.join();
+    host.drain();
+    require(host.errors == std::ranges::count_if(jobs, &timed_job::judge), "on_error gets each");
   });
 }
 
