@@ -34,6 +34,20 @@ TEST(NoFalseAlarm, ThroughSharedAndWeakPointers) {
   });
 }
 
+#ifdef __cpp_lib_atomic_shared_ptr
+TEST(NoFalseAlarm, ThroughAnAtomicSharedPointer) {
+  expect_no_alarm([] {
+    std::atomic<std::shared_ptr<std::string>> latest = std::make_shared<std::string>(long_text());
+    const std::jthread reader([&] { require(*latest.load() == long_text()); });
+    const std::jthread replacer([&] {
+      auto seen = latest.load();
+      latest.compare_exchange_strong(seen, std::make_shared<std::string>(*seen));
+    });
+    latest = std::make_shared<std::string>(long_text());
+  });
+}
+#endif
+
 TEST(NoFalseAlarm, ThroughFutures) {
   expect_no_alarm([] {
     std::promise<std::string> promise;
