@@ -17,5 +17,9 @@ add_executable(checked EXCLUDE_FROM_ALL checked.cpp)
 target_link_libraries(checked tidypool::check tidypool::tidypool)
 tidypool_instrument(checked)
 
+add_executable(watched EXCLUDE_FROM_ALL watched.cpp)
+tidypool_instrument(watched MEMORY)  # Before the checker is linked, which is the harder order.
+target_link_libraries(watched PRIVATE tidypool::check)
+
 add_executable(hello hello.cpp)
 target_link_libraries(hello PRIVATE tidypool::tidypool)

@@ -18,6 +18,9 @@ list(JOIN wrapped ,--wrap= wraps)
 set(memory_link_flags -Wl,-u,tidypool_watches_memory,--wrap=${wraps})
 target_link_options(tidypool_memory INTERFACE ${memory_link_flags})
 target_compile_options(tidypool_memory INTERFACE ${memory_compile_flags})
+# The checker catches exceptions, so it needs their wrappers even if it is linked after them.
+set(check_link_flags -Wl,-u,__wrap___cxa_end_catch)
+target_link_options(tidypool_check INTERFACE ${check_link_flags})
 
 set(weak_exchange tidypool/check/weak_exchange.h)
 set(by_clang $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
@@ -77,7 +80,8 @@ if(TARGET tidypool_instrumented_pool)
   list(PREPEND libs -ltidypool_instrumented_pool)
 endif()
 install_pkg_config(tidypool-check "Explores the interleavings of C++ code"
-  "-I\${includedir};-std=c++20;-pthread;-fno-optimize-sibling-calls" "-ltidypool_check;-pthread")
+  "-I\${includedir};-std=c++20;-pthread;-fno-optimize-sibling-calls"
+  "-ltidypool_check;-pthread;${check_link_flags}")
 install_pkg_config(tidypool-instrument "Shows atomic operations to tidypool's scheduler"
   "${cflags}" "${libs}")
 install_pkg_config(tidypool-instrument-memory "Shows every access to tidypool's scheduler"

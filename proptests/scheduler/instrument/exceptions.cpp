@@ -45,7 +45,7 @@ void __real__ZNSt13__future_base12_Result_baseD2Ev(void**);
 #endif
 
 [[gnu::visibility("hidden")]] void __wrap___cxa_end_catch() {
-  std::current_exception();  // Its destructor comes to the function above.
+  static_cast<void>(std::current_exception());  // Its destructor comes to the function above.
   __real___cxa_end_catch();
 }
 }

@@ -1,0 +1,13 @@
+// The checker must find a race on plain memory.
+#include <thread>
+#include <tidypool/check.hpp>
+
+int main() {
+  const tidypool::check::report found = tidypool::check::explore([] {
+    static volatile int written = 0;
+    std::thread other([] { written = 1; });
+    written = 2;
+    other.join();
+  });
+  return found.broken.size() == 1 && found.broken.front() == "data_race" ? 0 : 1;
+}
