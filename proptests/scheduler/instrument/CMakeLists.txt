@@ -18,6 +18,10 @@ list(JOIN wrapped ,--wrap= wraps)
 set(memory_link_flags -Wl,-u,tidypool_watches_memory,--wrap=${wraps})
 target_link_options(tidypool_memory INTERFACE ${memory_link_flags})
 target_compile_options(tidypool_memory INTERFACE ${memory_compile_flags})
+set(mended tidypool/check/mended)
+target_include_directories(tidypool_memory SYSTEM INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/../include/${mended}>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/${mended}>)
 # The checker catches exceptions, so it needs their wrappers even if it is linked after them.
 set(check_link_flags -Wl,-u,__wrap___cxa_end_catch)
 target_link_options(tidypool_check INTERFACE ${check_link_flags})
@@ -85,4 +89,5 @@ install_pkg_config(tidypool-check "Explores the interleavings of C++ code"
 install_pkg_config(tidypool-instrument "Shows atomic operations to tidypool's scheduler"
   "${cflags}" "${libs}")
 install_pkg_config(tidypool-instrument-memory "Shows every access to tidypool's scheduler"
-  "${cflags};${memory_compile_flags}" "${libs};-ltidypool_memory;${memory_link_flags}")
+  "${cflags};${memory_compile_flags};-isystem\${includedir}/${mended}"
+  "${libs};-ltidypool_memory;${memory_link_flags}")

@@ -25,12 +25,13 @@ void let_go_of(const void* exception) {
 #define TIDYPOOL_RELEASE(prefix) prefix##_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv
 #endif
 
+// Each module has its own. They cannot be hidden, since GNU ld thinks that libc++.so calls them.
 extern "C" {
 void TIDYPOOL_RELEASE(__real_)(void**);
 void __real___cxa_end_catch();
 
 // An exception_ptr is the exception's address.
-[[gnu::visibility("hidden")]] void TIDYPOOL_RELEASE(__wrap_)(void** pointer) {
+[[gnu::visibility("protected")]] void TIDYPOOL_RELEASE(__wrap_)(void** pointer) {
   let_go_of(*pointer);
   TIDYPOOL_RELEASE(__real_)(pointer);
 }
@@ -38,13 +39,13 @@ void __real___cxa_end_catch();
 #ifndef _LIBCPP_VERSION
 // A future's result, whose exception_ptr comes after its table of virtuals.
 void __real__ZNSt13__future_base12_Result_baseD2Ev(void**);
-[[gnu::visibility("hidden")]] void __wrap__ZNSt13__future_base12_Result_baseD2Ev(void** result) {
+[[gnu::visibility("protected")]] void __wrap__ZNSt13__future_base12_Result_baseD2Ev(void** result) {
   let_go_of(result[1]);
   __real__ZNSt13__future_base12_Result_baseD2Ev(result);
 }
 #endif
 
-[[gnu::visibility("hidden")]] void __wrap___cxa_end_catch() {
+[[gnu::visibility("protected")]] void __wrap___cxa_end_catch() {
   static_cast<void>(std::current_exception());  // Its destructor comes to the function above.
   __real___cxa_end_catch();
 }
