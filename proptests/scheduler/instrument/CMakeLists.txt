@@ -1,6 +1,6 @@
 # What tidypool_instrument links. C programs link it too.
 add_library(tidypool_atomics STATIC atomics.cpp)
-add_library(tidypool_memory STATIC memory.cpp exceptions.cpp)
+add_library(tidypool_memory STATIC memory.cpp library_edges.cpp)
 
 set(wrapped memcpy memmove mempcpy memset memcmp bcmp memchr strlen strcpy stpcpy strncpy strcat
   strcmp strncmp)
@@ -9,7 +9,9 @@ list(APPEND memory_compile_flags -U_FORTIFY_SOURCE)
 include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(_LIBCPP_VERSION version TIDYPOOL_HAS_LIBCXX)
 if(TIDYPOOL_HAS_LIBCXX)
-  list(APPEND wrapped __cxa_end_catch _ZNSt13exception_ptrD1Ev)
+  list(APPEND wrapped __cxa_end_catch _ZNSt13exception_ptrD1Ev
+    _ZNSt3__119__shared_weak_count14__release_weakEv
+    _ZNSt3__131__arrive_barrier_algorithm_baseEPNS_24__barrier_algorithm_baseEh)
 else()
   list(APPEND wrapped __cxa_end_catch _ZNSt15__exception_ptr13exception_ptr10_M_releaseEv
     _ZNSt13__future_base12_Result_baseD2Ev)

@@ -81,6 +81,7 @@ template <class T, class Change>
 }
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool next_is_weak = false;
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool weak_one_failed = false;
 
 constexpr auto keep = [](auto old, auto) { return old; };
 constexpr auto overwrite = [](auto, auto value) { return value; };
@@ -112,27 +113,29 @@ T found(atomic_result result) {
                 expected);                                                                     \
   }
 
-#define TIDYPOOL_ATOMICS(bits, T)                                                        \
-  T __tsan_atomic##bits##_load(T* address, int how) {                                    \
-    return found<T>(run(address, atomic_call::load, T{}, keep, how, how));               \
-  }                                                                                      \
-  void __tsan_atomic##bits##_store(T* address, T value, int how) {                       \
-    run(address, atomic_call::store, value, overwrite, how);                             \
-  }                                                                                      \
-  TIDYPOOL_UPDATE(bits, T, exchange, value)                                              \
-  TIDYPOOL_UPDATE(bits, T, fetch_add, old + value)                                       \
-  TIDYPOOL_UPDATE(bits, T, fetch_sub, old - value)                                       \
-  TIDYPOOL_UPDATE(bits, T, fetch_and, (old & value))                                     \
-  TIDYPOOL_UPDATE(bits, T, fetch_or, old | value)                                        \
-  TIDYPOOL_UPDATE(bits, T, fetch_xor, old ^ value)                                       \
-  TIDYPOOL_UPDATE(bits, T, fetch_nand, ~(old & value))                                   \
-  TIDYPOOL_EXCHANGE_IF(bits, T, strong, exchange_if)                                     \
-  TIDYPOOL_EXCHANGE_IF(bits, T, weak, weak_exchange_if)                                  \
-  T __tsan_atomic##bits##_compare_exchange_val(T* address, T expected, T value, int how, \
-                                               int otherwise) {                          \
-    const auto does = std::exchange(next_is_weak, false) ? atomic_call::weak_exchange_if \
-                                                         : atomic_call::exchange_if;     \
-    return found<T>(run(address, does, value, overwrite, how, otherwise, expected));     \
+#define TIDYPOOL_ATOMICS(bits, T)                                                                \
+  T __tsan_atomic##bits##_load(T* address, int how) {                                            \
+    return found<T>(run(address, atomic_call::load, T{}, keep, how, how));                       \
+  }                                                                                              \
+  void __tsan_atomic##bits##_store(T* address, T value, int how) {                               \
+    run(address, atomic_call::store, value, overwrite, how);                                     \
+  }                                                                                              \
+  TIDYPOOL_UPDATE(bits, T, exchange, value)                                                      \
+  TIDYPOOL_UPDATE(bits, T, fetch_add, old + value)                                               \
+  TIDYPOOL_UPDATE(bits, T, fetch_sub, old - value)                                               \
+  TIDYPOOL_UPDATE(bits, T, fetch_and, (old & value))                                             \
+  TIDYPOOL_UPDATE(bits, T, fetch_or, old | value)                                                \
+  TIDYPOOL_UPDATE(bits, T, fetch_xor, old ^ value)                                               \
+  TIDYPOOL_UPDATE(bits, T, fetch_nand, ~(old & value))                                           \
+  TIDYPOOL_EXCHANGE_IF(bits, T, strong, exchange_if)                                             \
+  TIDYPOOL_EXCHANGE_IF(bits, T, weak, weak_exchange_if)                                          \
+  T __tsan_atomic##bits##_compare_exchange_val(T* address, T expected, T value, int how,         \
+                                               int otherwise) {                                  \
+    const bool is_weak = std::exchange(next_is_weak, false);                                     \
+    const auto does = is_weak ? atomic_call::weak_exchange_if : atomic_call::exchange_if;        \
+    const atomic_result result = run(address, does, value, overwrite, how, otherwise, expected); \
+    weak_one_failed = is_weak && !result.wrote;                                                  \
+    return found<T>(result);                                                                     \
   }
 
 // memory.cpp has the real ones, for a target that asks for them.
@@ -145,6 +148,10 @@ T found(atomic_result result) {
 
 extern "C" {
 void tidypool_next_exchange_is(int weak) { next_is_weak = weak != 0; }
+int tidypool_exchange_wrote(int found_expected) {
+  next_is_weak = false;  // One that is too wide to be instrumented has not taken it.
+  return std::exchange(weak_one_failed, false) ? 0 : found_expected;
+}
 
 TIDYPOOL_ATOMICS(8, std::uint8_t)
 TIDYPOOL_ATOMICS(16, std::uint16_t)

@@ -1,6 +1,9 @@
 // Races on plain memory, uses of freed memory, and spins with no scheduling point.
 
 #include <algorithm>
+#ifdef _LIBCPP_VERSION
+#include <iostream>
+#endif
 
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/runtime/heap.hpp"
@@ -28,6 +31,16 @@ std::string whose_memory(const engine& schedule, const void* address) {
     }
   }
   return "";
+}
+
+/// libc++ sets a stream's width and fill with no lock, though threads may share the standard ones.
+bool is_the_librarys_race([[maybe_unused]] std::uintptr_t address) {
+#ifdef _LIBCPP_VERSION
+  for (const std::ios* stream : {&std::cout, &std::cerr, &std::clog}) {
+    if (address - std::uintptr_t(stream) < sizeof(std::ios)) return true;
+  }
+#endif
+  return false;
 }
 
 }  // namespace
@@ -122,6 +135,7 @@ void memory::forget(const void* start, std::size_t size) {
 }
 
 void memory::on_race(std::uintptr_t address, const access& earlier, const access& later) {
+  if (is_the_librarys_race(address)) return;
   run_log& log = engine_.log();
   if (engine_.settings().has(ignores_races)) {
     for (const access& one : {earlier, later}) {

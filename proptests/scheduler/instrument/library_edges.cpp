@@ -1,5 +1,6 @@
-// The C++ library counts an exception's owners out of sight. Each that lets go is ordered before
-// the last, which destroys it. These are apart from memory.cpp so that C needs no C++ library.
+// The C++ library counts an exception's owners out of sight, and libc++ also weak pointers and a
+// barrier's arrivals. Each that lets go is ordered before the last. These are apart from memory.cpp
+// so that C needs no C++ library.
 
 #include <exception>
 
@@ -10,10 +11,10 @@
 
 namespace {
 
-void let_go_of(const void* exception) {
-  if (tidypool_acquire == nullptr || exception == nullptr) return;
-  tidypool_acquire(exception);
-  tidypool_release(exception);
+void let_go_of(const void* counted) {
+  if (tidypool_acquire == nullptr || counted == nullptr) return;
+  tidypool_acquire(counted);
+  tidypool_release(counted);
 }
 
 }  // namespace
@@ -36,7 +37,22 @@ void __real___cxa_end_catch();
   TIDYPOOL_RELEASE(__real_)(pointer);
 }
 
-#ifndef _LIBCPP_VERSION
+#ifdef _LIBCPP_VERSION
+void __real__ZNSt3__119__shared_weak_count14__release_weakEv(void*);
+[[gnu::visibility("protected")]] void __wrap__ZNSt3__119__shared_weak_count14__release_weakEv(
+    void* counts) {
+  let_go_of(counts);
+  __real__ZNSt3__119__shared_weak_count14__release_weakEv(counts);
+}
+
+#define TIDYPOOL_ARRIVE(prefix) \
+  prefix##_ZNSt3__131__arrive_barrier_algorithm_baseEPNS_24__barrier_algorithm_baseEh
+bool TIDYPOOL_ARRIVE(__real_)(void*, unsigned char);
+[[gnu::visibility("protected")]] bool TIDYPOOL_ARRIVE(__wrap_)(void* barrier, unsigned char phase) {
+  let_go_of(barrier);
+  return TIDYPOOL_ARRIVE(__real_)(barrier, phase);
+}
+#else
 // A future's result, whose exception_ptr comes after its table of virtuals.
 void __real__ZNSt13__future_base12_Result_baseD2Ev(void**);
 [[gnu::visibility("protected")]] void __wrap__ZNSt13__future_base12_Result_baseD2Ev(void** result) {
