@@ -133,7 +133,8 @@ TEST(NoFalseAlarm, ThroughStopTokens) {
     std::condition_variable_any wake;
     std::jthread worker([&](const std::stop_token& stop) {
       {
-        const std::stop_callback callback(stop, [&] { called = reason; });
+        const std::stop_callback callback(stop,
+                                          [&] { called = stop.stop_requested() ? reason : 0; });
         std::unique_lock held(mutex);
         wake.wait(held, stop, [] { return false; });
       }
@@ -146,13 +147,13 @@ TEST(NoFalseAlarm, ThroughStopTokens) {
 TEST(NoFalseAlarm, ThroughStringsStreamsAndASharedMutex) {
   expect_no_alarm([] {
     std::shared_mutex mutex;
-    std::ostringstream log;
+    std::string log;
     on_threads(3, [&](unsigned number) {
       std::ostringstream own;
       own << long_text() << number << 1.5 << std::flush;
       std::cout << own.str() << '\n';
-      holding<std::unique_lock<std::shared_mutex>>(mutex, [&] { log << own.str(); });
-      holding<std::shared_lock<std::shared_mutex>>(mutex, [&] { require(!log.str().empty()); });
+      holding<std::unique_lock<std::shared_mutex>>(mutex, [&] { log += own.str(); });
+      holding<std::shared_lock<std::shared_mutex>>(mutex, [&] { require(!log.empty()); });
     });
   });
 }
