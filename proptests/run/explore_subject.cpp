@@ -45,13 +45,28 @@ scheduler::result sample_bursts(program_space space, check::settings how, std::u
 // Many a pool waits for termination by joining its threads, which only one caller may do, and only
 // after the shutdown. So in programs with onlookers nothing is held against the pool but a wait
 // that never ends.
-scheduler::result sample_onlookers(const program_space& space, const check::settings& how,
+scheduler::result sample_onlookers(const program_space& space, check::settings how,
                                    std::uint64_t schedules, const scheduler::result& before) {
+  const bool keeps_going = std::exchange(how.keep_going, false);
   scheduler::result found = sample_programs(space, how, first_with_onlookers, schedules, before);
   if (found.report.passed() || std::ranges::count(found.report.broken, "terminates") != 0) {
     return found;
   }
+  how.keep_going = keeps_going;
   return sample_programs(space, how, first_with_onlookers / 2, schedules, before);  // With none.
+}
+
+// After a failure, a later part adds its counts, and its report if that names anything new.
+void add_part(scheduler::result& found, scheduler::result later) {
+  if (found.report.passed()) return void(found = std::move(later));
+  std::vector<std::string>& broken = found.report.broken;
+  const std::size_t known = broken.size();
+  for (const std::string& name : later.report.broken) {
+    if (std::ranges::count(broken, name) == 0) broken.push_back(name);
+  }
+  if (broken.size() > known) found.report.text += '\n' + later.report.text;
+  found.report.schedules = later.report.schedules;
+  found.tallies = later.tallies;
 }
 
 scheduler::result sample_all(const program_space& space, const abilities& can,
@@ -59,15 +74,20 @@ scheduler::result sample_all(const program_space& space, const abilities& can,
   const std::uint64_t onlookers = has_room_for_onlookers(can) ? how.schedules / 10 : 0;
   const std::uint64_t bursts = how.schedules < 10 ? 0 : 1 + how.schedules / schedules_per_burst;
   scheduler::result found = sample_programs(space, how, 0, how.schedules - onlookers - bursts, {});
-  if (found.report.passed() && bursts > 0) found = sample_bursts(space, how, bursts, found);
-  if (found.report.passed() && onlookers > 0)
-    found = sample_onlookers(space, how, onlookers, found);
+  const auto goes_on = [&] {
+    return found.report.passed() ||
+           (how.keep_going && found.report.verdict == check::verdict::fail);
+  };
+  if (goes_on() && bursts > 0) add_part(found, sample_bursts(space, how, bursts, found));
+  if (goes_on() && onlookers > 0) add_part(found, sample_onlookers(space, how, onlookers, found));
   if (!found.report.passed()) return found;
   const auto [index, count] = how.shard;
   const std::string shard = ", shard " + std::to_string(index) + '/' + std::to_string(count);
+  const std::string summary =
+      "nothing failed in " + text::counted(found.report.schedules, "schedule") + " (seed " +
+      std::to_string(how.seed) + (count > 1 ? shard : "") + "): a sample, not a proof";
   found.report.text =
-      "PASS: nothing failed in " + text::counted(found.report.schedules, "schedule") + " (seed " +
-      std::to_string(how.seed) + (count > 1 ? shard : "") + "): a sample, not a proof\n";
+      scheduler::plain_result(check::verdict::pass, summary + caveats_of(found)).report.text;
   return found;
 }
 
@@ -99,7 +119,7 @@ void advise(const subject& pool, const check::settings& how, const program& fail
   report.checked.clear();
   for (const auto& tested : tested_in(found)) report.checked.push_back(tested.first);
   const std::string advice = advice_on(relied_on, excusing);
-  const std::size_t program_line = report.text.rfind("\n  program: ");
+  const std::size_t program_line = report.text.find("\n  program: ");
   if (program_line != std::string::npos) report.text.insert(program_line, advice);
 }
 

@@ -106,9 +106,7 @@ scheduler::result exhaust(const program_space& space, const check::settings& how
     lines +=
         text::paragraph(space.describe(each) + (found.exhausted ? " (" : " (not ") +
                         "exhausted by " + text::counted(found.report.schedules, "schedule") + ")");
-    if (found.message.find('\n') != std::string::npos) {
-      caveat = found.message.substr(found.message.find('\n'));
-    }
+    if (!caveats_of(found).empty()) caveat = caveats_of(found);
     count_on(found, all);
     all = std::move(found);
     if (!all.exhausted) break;
@@ -125,6 +123,10 @@ scheduler::result exhaust(const program_space& space, const check::settings& how
 }
 
 }  // namespace
+
+std::string caveats_of(const scheduler::result& found) {
+  return found.message.substr(std::min(found.message.find('\n'), found.message.size()));
+}
 
 std::optional<program> program_of(const program_space& space, const scheduler::result& found) {
   return found.report.token.empty() ? std::nullopt : contents(space, found.variant).program;

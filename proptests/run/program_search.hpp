@@ -26,6 +26,9 @@ struct program_space {
 /// Throws std::invalid_argument if `settings::ignore` has a name that is no promise.
 scheduler::result search_programs(const program_space&, const check::settings&);
 
+/// What a pass says after its first line, such as that atomics were not seen.
+std::string caveats_of(const scheduler::result&);
+
 /// The program of the schedule that the result's token names.
 std::optional<program> program_of(const program_space&, const scheduler::result&);
 

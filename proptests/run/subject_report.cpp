@@ -23,7 +23,7 @@ void add_fields(rows& all, const auto& fields, const contract& chosen, bool valu
   }
 }
 
-rows what_would_add(const check::detail::subject& pool, bool saw_atomics) {
+rows what_would_add(const check::detail::subject& pool) {
   rows all;
   const auto add = [&](bool has, const char* member, const char* adds) {
     if (!has) all.push_back({member, adds});
@@ -35,7 +35,6 @@ rows what_would_add(const check::detail::subject& pool, bool saw_atomics) {
   add(pool.wait_idle != nullptr, "wait_idle()", "waits that race the tasks");
   add(pool.operations != nullptr, "operations()", "calls such as a resize, a pause or a restart");
   add_fields(all, promising_fields, pool.contract, false);
-  add(saw_atomics, "tidypool_instrument(TARGET)", "switches between atomic operations");
   return all;
 }
 
@@ -52,10 +51,9 @@ std::string coverage_of(const check::detail::subject& pool, const scheduler::res
       untested.push_back({std::string(each.name)});
     }
   }
-  const bool saw_atomics = found.message.find("tidypool_instrument") == std::string::npos;
   return section("held to, with the schedules that put each to the test:", std::move(tested)) +
          section("in the contract, but never put to the test:", std::move(untested)) +
-         section("these would add more:", what_would_add(pool, saw_atomics));
+         section("these would add more:", what_would_add(pool));
 }
 
 std::string advice_on(const contract& relied_on, const contract& excusing) {

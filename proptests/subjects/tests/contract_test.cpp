@@ -187,6 +187,15 @@ TEST(Burst, OverflowsALongRingAndShrinksToItsSize) {
   EXPECT_EQ(judged({.ring = 50}, {}, {.replay = report.token}).broken, report.broken);
 }
 
+TEST(Burst, StillComesAfterAFailureIfTheSearchKeepsGoing) {
+  const check::report report =
+      judged({.lifo = true, .ring = 50}, {.fifo = true}, {.schedules = 200, .keep_going = true});
+  EXPECT_THAT(report.broken, testing::IsSupersetOf({"fifo", "no_task_lost"})) << report;
+  EXPECT_EQ(report.schedules, 200);
+  EXPECT_THAT(judged({.lifo = true, .ring = 50}, {.fifo = true}, {.replay = report.token}).broken,
+              testing::ElementsAre("fifo"));
+}
+
 struct declares_its_contract : adapter {
   using adapter::adapter;
   static constexpr check::contract contract{.fifo = true};

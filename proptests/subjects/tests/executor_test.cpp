@@ -129,6 +129,10 @@ TEST(Subject, IsHeldOnlyToWhatItsOperationsCanShow) {
                                      "idle_means_no_tasks", "queue_is_served"}));
 }
 
+TEST(Subject, ThatPassesIsToldThatAtomicsWereNotSeen) {
+  EXPECT_THAT(executor<sound>({.schedules = 100}).text, HasSubstr("\n  Atomics were not seen"));
+}
+
 template <class Subject>
 void expect_pass_without(const std::string& promise) {
   const check::report report = executor<Subject>({.schedules = brief, .ignore = {promise}});
