@@ -1,6 +1,7 @@
 #include "proptests/run/program_search.hpp"
 
 #include <set>
+#include <utility>
 
 #include "proptests/program/shrink.hpp"
 #include "proptests/report/text.hpp"
