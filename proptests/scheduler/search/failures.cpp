@@ -1,6 +1,8 @@
 #include "proptests/scheduler/search/failures.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <set>
 
 #include "proptests/report/text.hpp"
@@ -34,7 +36,11 @@ std::string shrinking(const outcome& found, const outcome& shown) {
 /// What is undecided stands behind any failure.
 result together(std::vector<result> parts) {
   const auto fails = [](const result& one) { return one.report.verdict == check::verdict::fail; };
-  std::ranges::stable_partition(parts, fails);
+  // Under clang, libstdc++ 12's stable_partition draws a warning of deprecation.
+  std::vector<result> undecided;
+  std::ranges::remove_copy_if(parts, std::back_inserter(undecided), fails);
+  std::erase_if(parts, std::not_fn(fails));
+  parts.insert(parts.end(), undecided.begin(), undecided.end());
   result all = parts.front();
   for (const result& next : std::span(parts).subspan(1)) {
     all.report.text += '\n' + next.report.text;
