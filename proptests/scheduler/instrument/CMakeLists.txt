@@ -1,6 +1,6 @@
 # What tidypool_instrument links. C programs link it too.
 add_library(tidypool_atomics STATIC atomics.cpp)
-add_library(tidypool_memory STATIC memory.cpp exceptions.cpp)
+add_library(tidypool_memory STATIC memory.cpp library_edges.cpp)
 
 set(wrapped memcpy memmove mempcpy memset memcmp bcmp memchr strlen strcpy stpcpy strncpy strcat
   strcmp strncmp)
@@ -9,7 +9,9 @@ list(APPEND memory_compile_flags -U_FORTIFY_SOURCE)
 include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(_LIBCPP_VERSION version TIDYPOOL_HAS_LIBCXX)
 if(TIDYPOOL_HAS_LIBCXX)
-  list(APPEND wrapped __cxa_end_catch _ZNSt13exception_ptrD1Ev)
+  list(APPEND wrapped __cxa_end_catch _ZNSt13exception_ptrD1Ev
+    _ZNSt3__119__shared_weak_count14__release_weakEv
+    _ZNSt3__131__arrive_barrier_algorithm_baseEPNS_24__barrier_algorithm_baseEh)
 else()
   list(APPEND wrapped __cxa_end_catch _ZNSt15__exception_ptr13exception_ptr10_M_releaseEv
     _ZNSt13__future_base12_Result_baseD2Ev)
@@ -18,6 +20,13 @@ list(JOIN wrapped ,--wrap= wraps)
 set(memory_link_flags -Wl,-u,tidypool_watches_memory,--wrap=${wraps})
 target_link_options(tidypool_memory INTERFACE ${memory_link_flags})
 target_compile_options(tidypool_memory INTERFACE ${memory_compile_flags})
+set(mended tidypool/check/mended)
+target_include_directories(tidypool_memory SYSTEM INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/../include/${mended}>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/${mended}>)
+# The checker catches exceptions, so it needs their wrappers even if it is linked after them.
+set(check_link_flags -Wl,-u,__wrap___cxa_end_catch)
+target_link_options(tidypool_check INTERFACE ${check_link_flags})
 
 set(weak_exchange tidypool/check/weak_exchange.h)
 set(by_clang $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
@@ -31,7 +40,6 @@ foreach(name atomics memory)
   set_target_properties(tidypool_${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF EXPORT_NAME ${name})
   add_library(tidypool::${name} ALIAS tidypool_${name})
-  install(TARGETS tidypool_${name} EXPORT tidypool)
 endforeach()
 
 include(instrument.cmake)
@@ -48,9 +56,13 @@ if(pool_type STREQUAL STATIC_LIBRARY AND NOT TIDYPOOL_SANITIZER)
   set_target_properties(tidypool_instrumented_pool PROPERTIES POSITION_INDEPENDENT_CODE ON
     UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_NAME instrumented_pool)
   add_library(tidypool::instrumented_pool ALIAS tidypool_instrumented_pool)
-  install(TARGETS tidypool_instrumented_pool EXPORT tidypool)
 endif()
 
+if(NOT TIDYPOOL_CHECK)
+  return()
+endif()
+get_directory_property(libraries BUILDSYSTEM_TARGETS)
+install(TARGETS ${libraries} EXPORT tidypool)
 install(FILES instrument.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tidypool)
 
 function(install_pkg_config pc_name pc_description cflags libs)
@@ -74,8 +86,10 @@ if(TARGET tidypool_instrumented_pool)
   list(PREPEND libs -ltidypool_instrumented_pool)
 endif()
 install_pkg_config(tidypool-check "Explores the interleavings of C++ code"
-  "-I\${includedir};-std=c++20;-pthread;-fno-optimize-sibling-calls" "-ltidypool_check;-pthread")
+  "-I\${includedir};-std=c++20;-pthread;-fno-optimize-sibling-calls"
+  "-ltidypool_check;-pthread;${check_link_flags}")
 install_pkg_config(tidypool-instrument "Shows atomic operations to tidypool's scheduler"
   "${cflags}" "${libs}")
 install_pkg_config(tidypool-instrument-memory "Shows every access to tidypool's scheduler"
-  "${cflags};${memory_compile_flags}" "${libs};-ltidypool_memory;${memory_link_flags}")
+  "${cflags};${memory_compile_flags};-isystem\${includedir}/${mended}"
+  "${libs};-ltidypool_memory;${memory_link_flags}")
