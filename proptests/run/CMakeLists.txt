@@ -68,6 +68,6 @@ tidypool_test(orders_test SOURCES tests/orders_test.cpp
 tidypool_instrument(orders_test MEMORY)
 
 if(TIDYPOOL_BENCH)
-  add_executable(mutants_bench mutants_bench.cpp)
-  target_link_libraries(mutants_bench PRIVATE tidypool_mutants tidypool_programs)
+  add_executable(search_bench search_bench.cpp)
+  target_link_libraries(search_bench PRIVATE tidypool_mutants tidypool_programs tidypool_subjects)
 endif()

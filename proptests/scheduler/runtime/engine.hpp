@@ -132,13 +132,13 @@ class engine {
   /// Its number in the trace, or 0. The middle of a long schedule has none, unless `always`.
   unsigned stack_of(const thread&, bool always = false);
   [[gnu::noinline]] std::string describe(std::string_view verb, std::string_view noun, object*,
-                       const thread* user = nullptr);
+                                         const thread* user = nullptr);
 
   run_log& log() { return log_; }
   std::size_t threads_started() const { return threads_.size(); }
   /// The `deed` heads the running thread's stack. If it is empty, no one thread is to blame.
   [[noreturn, gnu::noinline]] void fail(std::string_view broken, std::string_view message,
-                         std::string_view deed = "fails here");
+                                        std::string_view deed = "fails here");
   [[noreturn, gnu::noinline]] void stop(ending, std::string_view message);
 
  private:
@@ -176,7 +176,8 @@ class engine {
 
   // trace.cpp
   unsigned number_of_stack(const std::vector<const void*>& calls);
-  [[gnu::noinline]] void write_step(std::string_view does, std::string_view noun, object*, line_kind);
+  [[gnu::noinline]] void write_step(std::string_view does, std::string_view noun, object*,
+                                    line_kind);
   [[gnu::noinline]] void trace_switch(const thread& next);
   std::string describe_wait(const thread&);
 

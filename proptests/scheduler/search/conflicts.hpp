@@ -52,7 +52,8 @@ class conflicts {
     const bool gives_way = now.polling && now.options[now.usual].thread != now.at.thread;
     if (gives_way) use_patience();
     const option& usual = now.options[now.usual];
-    if (usual.thread == now.at.thread && !now.polling && usual.next->object == nullptr) return now.usual;
+    if (usual.thread == now.at.thread && !now.polling && usual.next->object == nullptr)
+      return now.usual;
     std::size_t best = now.usual;
     std::uint64_t highest = 0;
     for (std::size_t index = 0; index < now.options.size(); ++index) {

@@ -16,7 +16,7 @@ void tidypool_fence(tidypool::scheduler::order how) noexcept {
 }
 
 [[gnu::flatten]] void tidypool_access(const void* address, std::size_t size, bool writes,
-                     const void* caller) noexcept {
+                                      const void* caller) noexcept {
   if (const entry in; in && size > 0) in->memory().touch(address, size, writes, caller);
 }
 

@@ -55,7 +55,8 @@ class memory {
   [[gnu::noinline]] void trace_access(const access&);
   void record(const void* address, std::size_t size, bool writes, bool atomic, const void* caller);
   access own_access(bool writes, bool atomic, const void* caller);
-  [[gnu::noinline]] void on_race(std::uintptr_t address, const access& earlier, const access& later);
+  [[gnu::noinline]] void on_race(std::uintptr_t address, const access& earlier,
+                                 const access& later);
   bool is_watched(const void* start, std::size_t size) const;
 
   engine& engine_;

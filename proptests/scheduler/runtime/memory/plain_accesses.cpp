@@ -105,7 +105,8 @@ void memory::record(const void* address, std::size_t size, bool writes, bool ato
               [&](std::uintptr_t at, const access& earlier, bool races) {
                 if (races) on_race(at, earlier, own_access(writes, atomic, caller));
                 // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                if (earlier.atomic && !atomic && writes) model.forget(reinterpret_cast<void*>(at), 1);
+                if (earlier.atomic && !atomic && writes)
+                  model.forget(reinterpret_cast<void*>(at), 1);
               });
 }
 

@@ -28,8 +28,8 @@ class shadow {
   /// Records an access. Before that it calls `meets(address, earlier, races)` for each one that it
   /// races with, and for each atomic one that a plain write overwrites.
   template <class Meets>
-  void add(const void* address, std::size_t size, const void* caller, std::uint16_t thread, bool writes,
-           bool atomic, const vector_clock& known, Meets meets) {
+  void add(const void* address, std::size_t size, const void* caller, std::uint16_t thread,
+           bool writes, bool atomic, const vector_clock& known, Meets meets) {
     const auto start = std::uintptr_t(address), end = start + size;
     for (std::uintptr_t word = start / word_size * word_size; word < end; word += word_size) {
       const std::uint8_t bytes = bytes_of(word, start, end);
@@ -111,7 +111,8 @@ class shadow {
   [[gnu::noinline]] page& find_page(std::uintptr_t base) { return pages_[base]; }
 
   access& push(std::uint32_t& first) {
-    if (spare_ == 0) [[unlikely]] add_links();
+    if (spare_ == 0) [[unlikely]]
+      add_links();
     link& taken = links_[spare_];
     first = std::exchange(spare_, std::exchange(taken.next, first));
     return taken.made;

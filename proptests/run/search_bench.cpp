@@ -1,5 +1,5 @@
-// Prints a table: how soon the search catches each mutant, and how real threads fare.
-// It fails unless each is caught on each seed. Name mutants as arguments to try only those.
+// Prints how soon the search catches each mutant and each faulty subject, and how real threads fare
+// with the mutants. It fails unless each is caught on each seed. Name some to try only those.
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -7,11 +7,13 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <numeric>
 #include <set>
 
 #include "proptests/report/text.hpp"
 #include "proptests/run/explore.hpp"
 #include "proptests/run/pool_run.hpp"
+#include "proptests/subjects/bundled/bundled.hpp"
 #include "proptests/tests/mutants/mutants.hpp"
 
 namespace {
@@ -19,7 +21,7 @@ namespace {
 using namespace tidypool;
 using std::chrono::microseconds;
 
-constexpr std::uint64_t seeds = 10;
+constexpr std::uint64_t seeds = 20;
 constexpr std::uint64_t budget = 10'000;
 
 microseconds cpu_time_of_children() {
@@ -65,37 +67,38 @@ bool fails_on_real_threads(std::uint64_t seed, microseconds cpu_time) {
   return status != 0;
 }
 
-std::string median(std::vector<std::uint64_t> values) {
-  std::ranges::sort(values);
-  return text::grouped((values[seeds / 2 - 1] + values[seeds / 2] + 1) / 2);
+std::string mean(const std::vector<std::uint64_t>& values) {
+  return text::grouped(std::accumulate(values.begin(), values.end(), seeds / 2) / seeds);
 }
 
-// True if the search caught a mutant on every seed, or if nothing accused the sound pool.
-bool print_row(std::string_view mutant) {
-  mutants::choose(mutant);
+// True if the search caught a fault on every seed, or if nothing accused the sound pool.
+bool print_row(std::string_view name, const check::detail::subject* subject = nullptr) {
+  mutants::choose(subject == nullptr ? name : "");
   std::vector<std::uint64_t> schedules, milliseconds;
   std::multiset<std::string> broken;
   std::uint64_t caught_for_real = 0;
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
     const microseconds before = cpu_time_of_children();
-    const auto found = harness::explore_pool({.seed = seed, .schedules = budget, .shrink = false});
+    const check::settings how{.seed = seed, .schedules = budget, .shrink = false};
+    const auto found =
+        subject == nullptr ? harness::explore_pool(how) : harness::explore_subject(*subject, how);
     const microseconds spent = cpu_time_of_children() - before;
     schedules.push_back(found.report.schedules);
     milliseconds.push_back(std::chrono::round<std::chrono::milliseconds>(spent).count());
     if (found.report.verdict == check::verdict::fail) broken.insert(found.report.broken.front());
-    caught_for_real += fails_on_real_threads(seed, spent) ? 1 : 0;
+    caught_for_real += subject == nullptr && fails_on_real_threads(seed, spent) ? 1 : 0;
   }
   const auto commonest =
-      std::ranges::max_element(broken, {}, [&](auto& name) { return broken.count(name); });
-  const std::vector<std::string> cells{mutant.empty() ? "none" : '`' + std::string(mutant) + '`',
+      std::ranges::max_element(broken, {}, [&](auto& one) { return broken.count(one); });
+  const std::vector<std::string> cells{name.empty() ? "none" : '`' + std::string(name) + '`',
                                        broken.empty() ? "" : '`' + *commonest + '`',
-                                       median(schedules),
+                                       mean(schedules),
                                        text::grouped(std::ranges::max(schedules)),
-                                       median(milliseconds),
+                                       mean(milliseconds),
                                        std::to_string(broken.size()),
-                                       std::to_string(caught_for_real)};
+                                       subject == nullptr ? std::to_string(caught_for_real) : ""};
   std::cout << "| " << text::joined(cells, " | ") << " |\n" << std::flush;
-  return mutant.empty() ? broken.empty() && caught_for_real == 0 : broken.size() == seeds;
+  return name.empty() ? broken.empty() && caught_for_real == 0 : broken.size() == seeds;
 }
 
 }  // namespace
@@ -105,11 +108,15 @@ int main(int count, char** arguments) {
   const auto is_wanted = [&](std::string_view name) {
     return named.empty() || std::ranges::count(named, name) > 0;
   };
-  std::cout << "| mutant | reported as | median | worst | ms | search | real threads |\n"
+  std::cout << "| fault | reported as | mean | worst | ms | search | real threads |\n"
             << "|---|---|--:|--:|--:|--:|--:|\n";
   bool as_expected = true;
   for (const mutants::mutant& each : mutants::all()) {
     if (is_wanted(each.name) && !print_row(each.name)) as_expected = false;
+  }
+  for (const subjects::bundled_subject& each : subjects::bundled()) {
+    if (each.breaks.empty() || !is_wanted(each.name)) continue;
+    if (!print_row(each.name, &each.subject)) as_expected = false;
   }
   if (is_wanted("none") && !print_row("")) as_expected = false;
   return as_expected ? 0 : 1;
