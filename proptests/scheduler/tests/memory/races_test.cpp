@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "proptests/scheduler/tests/expect.hpp"
+#include "proptests/scheduler/tests/memory/orders.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" void __tsan_mutex_post_lock(void*, unsigned, int);
@@ -14,8 +15,6 @@ int races_total = 0;
 
 namespace tidypool::scheduler {
 namespace {
-
-using enum std::memory_order;
 
 std::string at_line(int line) { return " at races_test.cpp:" + std::to_string(line); }
 

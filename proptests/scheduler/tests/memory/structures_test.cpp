@@ -5,11 +5,10 @@
 #include <condition_variable>
 
 #include "proptests/scheduler/tests/expect.hpp"
+#include "proptests/scheduler/tests/memory/orders.hpp"
 
 namespace tidypool::scheduler {
 namespace {
-
-using enum std::memory_order;
 
 /// The number of the order that is relaxed, if any.
 int weakened = 0;

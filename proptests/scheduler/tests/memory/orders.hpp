@@ -1,0 +1,7 @@
+#pragma once
+
+#include <atomic>
+
+namespace tidypool::scheduler {
+using enum std::memory_order;
+}  // namespace tidypool::scheduler
