@@ -23,3 +23,8 @@ target_link_libraries(watched PRIVATE tidypool::check)
 
 add_executable(hello hello.cpp)
 target_link_libraries(hello PRIVATE tidypool::tidypool)
+
+if(TARGET tidypool::command)
+  enable_testing()
+  tidypool_add_test(NAME hello_under_run TARGET hello OPTIONS --schedules 100)
+endif()

@@ -43,7 +43,7 @@ TEST(Orders, AreEachMissedWhenWeakened) {
   for (const mutants::mutant& each : mutants::all()) {
     mutants::choose(each.name);
     const check::report found = check::explore(passes_plain_data_over_each_edge, {.shrink = false});
-    EXPECT_EQ(found.broken, std::vector<std::string>{"data_race"}) << each.name << ": " << found;
+    EXPECT_EQ(std::ranges::count(found.broken, "data_race"), 1) << each.name << ": " << found;
   }
 }
 

@@ -72,6 +72,7 @@ std::string plain_variable_name(std::string_view variable) {
   if (const std::size_t call = name.rfind(')'); call != std::string::npos) {
     name.erase(0, name.find("::", call) + 2);
   }
+  for (const std::string& bare : matches("^(.+)\\.[0-9]+$", 1, name.c_str())) name = bare;  // C's.
   return plain_name(name);
 }
 
@@ -91,6 +92,10 @@ std::string name_on_line(std::string_view noun, const std::string& line) {
   if (noun == variable_key) {
     add(name + " *([-+*/%&|^]?=[^=]|\\+\\+|--)", 1);
     add("(\\+\\+|--)" + name, 2);
+  }
+  if (noun == "atomic") {  // A statement that can use no other.
+    add('^' + name + " *([-+&|^]?= *(true|false|nullptr|[0-9]+)|\\+\\+|--);", 1);
+    add("^(\\+\\+|--)" + name + ';', 2);
   }
   if (noun.ends_with("mutex")) {
     const std::string guard = "(lock_guard|unique_lock|scoped_lock|shared_lock)(<[^(){}]*>)? +";

@@ -4,6 +4,7 @@ tidypool_test(subjects_test SOURCES contract_test.cpp executor_test.cpp program_
 add_executable(little_pool_test ../example/little_pool_test.cpp)
 target_link_libraries(little_pool_test PRIVATE tidypool::check GTest::gtest_main)
 target_compile_options(little_pool_test PRIVATE -O0 -g1)
+tidypool_instrument(little_pool_test MEMORY)
 add_test(NAME Example.FindsTheLostWakeUp COMMAND little_pool_test)
 
 set(folders $<TARGET_PROPERTY:tidypool_check,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -169,7 +169,8 @@ void memory::on_race(std::uintptr_t address, const access& earlier, const access
                        std::string(variable_key) + field_mark + portable_address(variable));
     engine_.write_line(line_kind::failure, earlier.thread, stack, deed(earlier));
   }
-  engine_.fail("data_race",
+  // Nothing keeps a free that races from coming first.
+  engine_.fail(later.caller == nullptr ? "use_after_free\ndata_race" : "data_race",
                mention(earlier.thread) + ' ' + deed(earlier) + whose_memory(engine_, variable) +
                    mention_place(stack) + ", and " + mention(later.thread) + ' ' + verb_of(later) +
                    " it" + mention_place(own_stack) + ", with nothing to order the two",

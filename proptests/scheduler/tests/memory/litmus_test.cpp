@@ -10,7 +10,7 @@
 #include "proptests/scheduler/tests/expect.hpp"
 #include "proptests/scheduler/tests/memory/rc11.hpp"
 
-namespace tidypool::scheduler {
+namespace tidypool::scheduler::litmus {
 namespace {
 
 using rc11::kind;
@@ -166,4 +166,4 @@ TEST(Oracle, CatchesAModelThatIsTooStrongAndOneThatIsTooWeak) {
 }
 
 }  // namespace
-}  // namespace tidypool::scheduler
+}  // namespace tidypool::scheduler::litmus
