@@ -8,6 +8,7 @@ int main() {
     std::thread other([] { written = 1; });
     written = 2;
     other.join();
+    tidypool::check::require(written != 0);
   });
   return found.broken.size() == 1 && found.broken.front() == "data_race" ? 0 : 1;
 }

@@ -162,6 +162,17 @@ TEST(FreedMemory, IsReportedWithWhereItWasFreed) {
                         at_line(line + 3)));
 }
 
+TEST(FreedMemory, IsAlsoWhatAFreeRacesWith) {
+  const auto body = [] {
+    int* const served = new int(0);
+    std::atomic<bool> done = false;
+    const std::jthread worker([&] { ++*served, done.store(true, relaxed); });
+    while (!done) std::this_thread::yield();
+    delete served;
+  };
+  EXPECT_THAT(check::explore(body).broken, ElementsAre("use_after_free", "data_race"));
+}
+
 TEST(OldValue, IsReportedWithTheStoreThatItMissedAndBothOrders) {
   constexpr int line = __LINE__;
   const auto body = [] {
