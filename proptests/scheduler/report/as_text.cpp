@@ -60,8 +60,8 @@ std::string stacks(const trace_view& trace) {
     const std::size_t others = names.size() - std::min(names.size(), most_names);
     names.resize(names.size() - others);
     const std::string more = others == 0 ? "" : " and " + text::counted(others, "other");
-    page +=
-        text::paragraph(text::joined(names) + more + (names.size() > 1 ? ": each " : " ") + what);
+    std::string heading = text::joined(names) + more;
+    page += text::paragraph(heading.append(names.size() > 1 ? ": each " : " ").append(what));
     page += stack;
   }
   return left_out == 0 ? page : page + "  and " + text::counted(left_out, "more thread") + '\n';
@@ -113,8 +113,8 @@ std::string as_text(const trace_view& trace, const failure_text& words) {
   std::string remarks;
   for (const std::string& remark : trace.remarks)
     remarks += text::paragraph(text::printable(remark));
-  for (const std::string& part :
-       {steps, remarks, stuck, first_uses(trace, steps + stuck + page), output}) {
+  const std::string legend = first_uses(trace, steps + stuck + page);
+  for (const std::string& part : {steps, remarks, stuck, legend, output}) {
     if (!part.empty()) page += '\n' + part;
   }
   page += '\n';

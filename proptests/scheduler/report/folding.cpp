@@ -86,9 +86,9 @@ lines keeping(const lines& all, const std::vector<reason>& reasons, reason least
       return skipped.thread == all[first].thread;
     });
     const std::string indent(all[first].text.find_first_not_of(' ') % 16, ' ');
-    const std::string count = text::counted(end - first, "more step");
+    const std::string count = '(' + text::counted(end - first, "more step");
     result.push_back({line_kind::note, all[first].thread,
-                      indent + '(' + count + (is_alone ? ")" : ", of several threads)")});
+                      indent + count + (is_alone ? ")" : ", of several threads)")});
   }
   return result;
 }

@@ -56,10 +56,10 @@ void engine::run(void* (*body)(void*), void* argument) {
 }
 
 thread* engine::find(pthread_t handle) {
-  for (auto newest = threads_.rbegin(); newest != threads_.rend(); ++newest) {
-    if ((*newest)->handle == handle || (*newest)->alias == handle) return newest->get();
-  }
-  return nullptr;
+  const auto newest = std::find_if(threads_.rbegin(), threads_.rend(), [&](const auto& someone) {
+    return someone->handle == handle || someone->alias == handle;
+  });
+  return newest == threads_.rend() ? nullptr : newest->get();
 }
 
 thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack_size) {

@@ -44,7 +44,8 @@ class conflicts {
       };
       if (std::ranges::none_of(all, rivals)) continue;
       const unsigned weight = by_threads ? std::popcount(one.threads) : 1;
-      if (luck.below(total += weight) < weight) held_ = one.kind;
+      total += weight;
+      if (luck.below(total) < weight) held_ = one.kind;
     }
   }
 
@@ -86,7 +87,8 @@ class conflicts {
 
   /// Those who spin or sleep may be waiting for the very event that is held.
   void use_patience() {
-    if (patience_ == 0 || --patience_ == 0) held_ = 0, waits_out_timers_ = false;
+    if (patience_ > 0) --patience_;
+    if (patience_ == 0) held_ = 0, waits_out_timers_ = false;
   }
 
   static std::optional<std::size_t> own_option(const decision& now) {

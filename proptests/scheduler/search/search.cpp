@@ -161,8 +161,8 @@ class fresh_search {
     if (const auto [index, count] = settings_.shard; count > 1) {
       seen.ran += " in shard " + std::to_string(index) + '/' + std::to_string(count);
     }
-    std::vector<coverage> covered;
-    for (const auto& lister : listers_) covered.push_back(lister->covered);
+    std::vector<coverage> covered(listers_.size());
+    std::ranges::transform(listers_, covered.begin(), &exhaustive_chooser::covered);
     const std::string name(strategy_names.at(static_cast<std::size_t>(settings_.strategy)));
     return exhausts_ ? conclude_exhaustive(seen, covered, settings_.preemptions)
                      : conclude_sample(seen, name + ", seed " + std::to_string(settings_.seed));

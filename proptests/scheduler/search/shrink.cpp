@@ -57,7 +57,9 @@ class shrinker {
       const auto try_value = [&](std::uint64_t value) {
         token simpler = best_.schedule;
         simpler.choices[index].value = value;
-        return value > 0 && tries_ > 0 && (--tries_, accept(simpler));
+        if (value == 0 || tries_ == 0) return false;
+        --tries_;
+        return accept(simpler);
       };
       if (best_.schedule.choices[index].kind != move::number) continue;
       for (std::uint64_t step = best_.schedule.choices[index].value / 2;

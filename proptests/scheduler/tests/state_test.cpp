@@ -145,7 +145,7 @@ class stateful_program {
       case 4:
         return std::rand();
       case 5:
-        return dup(STDIN_FILENO) - dup(STDIN_FILENO);
+        return dup(STDIN_FILENO) - dup(STDOUT_FILENO);
       case 6: {
         static const std::uint64_t first = any;
         return first;

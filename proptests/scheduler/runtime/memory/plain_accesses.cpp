@@ -52,8 +52,8 @@ void memory::touch(const void* address, std::size_t size, bool writes, const voi
     const bool is_racy = std::ranges::binary_search(engine_.settings().racy_code, caller);
     const auto word = std::uintptr_t(address) / shadow::word_size * shadow::word_size;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    object* const shared =
-        is_racy ? &engine_.object_at(reinterpret_cast<const void*>(~word)) : nullptr;
+    const void* const key = reinterpret_cast<const void*>(~word);
+    object* const shared = is_racy ? &engine_.object_at(key) : nullptr;
     engine_.offer_turn(
         {.what = writes ? &writes_racily : &reads_racily, .on = shared, .caller = caller});
     if (is_racy) writes ? engine_.write_in_place(*shared) : engine_.read(*shared);
@@ -104,9 +104,8 @@ void memory::record(const void* address, std::size_t size, bool writes, bool ato
   shadow_.add(address, size, caller, self, writes, atomic, model.clock_of(self),
               [&](std::uintptr_t at, const access& earlier, bool races) {
                 if (races) on_race(at, earlier, own_access(writes, atomic, caller));
-                // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                if (earlier.atomic && !atomic && writes)
-                  model.forget(reinterpret_cast<void*>(at), 1);
+                if (!earlier.atomic || atomic || !writes) return;
+                model.forget(reinterpret_cast<void*>(at), 1);  // NOLINT(performance-no-int-to-ptr)
               });
 }
 
