@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <thread>
 #include <tidypool/check.hpp>
 #include <tidypool/this_task.hpp>
