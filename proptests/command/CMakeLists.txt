@@ -29,5 +29,6 @@ if(TIDYPOOL_TESTS)
     TIDYPOOL_COMMAND="$<TARGET_FILE:tidypool_command>"
     PLANTED_DRIVER="$<TARGET_FILE:planted_driver>")
   add_subdirectory(tests/programs)
+  tidypool_add_test(NAME run.passes_the_pools_own_tests TARGET core_test OPTIONS --schedules 8)
   add_dependencies(command_test tidypool_command planted_driver programs_to_run)
 endif()

@@ -125,6 +125,7 @@ scheduler::result result_in(const request& reply) {
                                      .text = std::string(reply.report.text())},
                           .exhausted = reply.exhausted,
                           .page = std::string(reply.page.text()),
+                          .too_long = reply.too_long,
                           .faithful = reply.faithful};
   std::istringstream names{std::string(reply.broken.text())};
   for (std::string name; std::getline(names, name);) found.report.broken.push_back(name);

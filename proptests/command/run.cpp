@@ -33,7 +33,7 @@ class run_command : public subcommand {
     std::uint64_t seed = how.seed;
     const scheduler::result found = scheduler::under_environment(how, [&](const auto& chosen) {
       seed = chosen.seed;
-      return search_program(shared.driver, chosen, replay_command());
+      return search(shared.driver, chosen);
     });
     outcome told = outcome_of(found, text::for_shell(shared.driver));
     told.fields["seed"] = seed;
@@ -43,6 +43,14 @@ class run_command : public subcommand {
   }
 
  private:
+  /// A whole suite may well be longer than the usual limit, which finds a livelock sooner.
+  scheduler::result search(const std::vector<std::string>& program, check::settings how) {
+    scheduler::result found = search_program(program, how, replay_command());
+    if (!found.too_long || step_limit_ != usual_.step_limit) return found;
+    how.step_limit = step_limit_ *= 10;
+    return search_program(program, how, replay_command());
+  }
+
   /// It repeats what a token does not carry.
   std::string replay_command() const {
     std::string command = "tidypool run";

@@ -56,6 +56,8 @@ struct result {
   std::string attachment{};
   /// The failure as a web page.
   std::string page{};
+  /// Undecided, since a schedule passed the step limit.
+  bool too_long = false;
   /// A replay took the steps that its token was made from.
   bool faithful = false;
   /// Every bit that any schedule passed to `mark`.

@@ -25,7 +25,7 @@ struct request {
 
   bool answered;
   check::verdict verdict;
-  bool exhausted, faithful;
+  bool exhausted, too_long, faithful;
   std::uint64_t schedules_run;
   text broken;  // One name a line.
   text token, report, page;

@@ -36,6 +36,7 @@ request* the_request() {
   request& reply = *the_request();
   reply.verdict = found.report.verdict;
   reply.exhausted = found.exhausted;
+  reply.too_long = found.too_long;
   reply.faithful = found.faithful;
   reply.schedules_run = found.report.schedules;
   reply.broken.append(text::joined(found.report.broken, "\n"));

@@ -138,6 +138,7 @@ result recount(const outcome& last, const job& work, std::string_view origin) {
               .variant = last.schedule.variant,
               .message = told.with_names(last.message),
               .attachment = last.attachment,
+              .too_long = last.end == ending::too_long,
               .marks = last.marks};
 
   const failure_text words{
