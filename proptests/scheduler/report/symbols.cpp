@@ -25,7 +25,11 @@ std::map<module_address, std::vector<frame>>& known_code() {
 }
 
 std::string file_of(const std::string& module) {
-  return module.empty() ? "/proc/" + std::to_string(getpid()) + "/exe" : module;
+  if (!module.empty()) return module;
+  // The link serves for a program that has been deleted. To others it may lead to an emulator.
+  std::error_code is_deleted;
+  const std::string path = std::filesystem::canonical("/proc/self/exe", is_deleted);
+  return is_deleted ? "/proc/" + std::to_string(getpid()) + "/exe" : path;
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

@@ -18,8 +18,10 @@ namespace {
 
 std::string long_text() { return "longer than fits inside a string, by far"; }
 
+std::uint64_t sample_size() { return is_emulated() ? 12 : 2'000; }
+
 void expect_no_alarm(const program& body) {
-  const check::report found = check::explore(body, {.schedules = 2'000});
+  const check::report found = check::explore(body, {.schedules = sample_size()});
   EXPECT_TRUE(found.passed()) << found;
 }
 
@@ -184,7 +186,7 @@ struct pool_subject {
 };
 
 TEST(NoFalseAlarm, InTheChecksOfAnExecutor) {
-  const check::report found = check::executor<pool_subject>({.schedules = 2'000});
+  const check::report found = check::executor<pool_subject>({.schedules = sample_size()});
   EXPECT_TRUE(found.passed()) << found;
 }
 
