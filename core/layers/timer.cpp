@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <thread>
 #include <tidypool/timer.hpp>
 
@@ -29,6 +30,7 @@ class timer_queue : public std::enable_shared_from_this<timer_queue> {
     }
     heap_.push_back({{due, arrivals_++}, &entry});
     sift(heap_.size() - 1, heap_.back());
+    ++pending_;
     entry.queue = shared_from_this();
     entry.pending_call.emplace(std::move(call));
     if (due < wakes_at_) {
@@ -47,7 +49,7 @@ class timer_queue : public std::enable_shared_from_this<timer_queue> {
 
   std::size_t count_pending() {
     const auto guard = lock();
-    return heap_.size();
+    return pending_;
   }
 
   void close_timer() {
@@ -57,10 +59,12 @@ class timer_queue : public std::enable_shared_from_this<timer_queue> {
     }
     auto guard = lock();
     closed_ = true;
+    pending_ = 0;
     const std::vector<slot> never_due = std::move(heap_);
     changed_.notify_one();
     guard.unlock();
     for (const slot& each : never_due) {
+      if (!each.entry) continue;
       const call_with_future unrun = std::move(*each.entry->pending_call);
     }
     if (!thread_.joinable()) return;
@@ -71,32 +75,48 @@ class timer_queue : public std::enable_shared_from_this<timer_queue> {
  private:
   struct slot {
     std::pair<deadline, std::uint64_t> due_and_arrival;
-    timer_entry* entry;
+    timer_entry* entry;  // Null once it has been taken out.
     bool operator<(const slot& other) const { return due_and_arrival < other.due_and_arrival; }
   };
 
-  // Fills a hole in the heap. The standard's heap cannot remove from its middle.
+  void put(std::size_t index, const slot& moved) {
+    heap_[index] = moved;
+    if (moved.entry) moved.entry->index = index;
+  }
+
+  // Fills a hole in the heap. The standard's heap would not tell the entries where they are.
   void sift(std::size_t hole, slot moving) {
-    const auto fill_from = [&](std::size_t source) {
-      heap_[hole] = heap_[source];
-      heap_[hole].entry->index = hole;
-      hole = source;
-    };
+    const auto fill_from = [&](std::size_t from) { put(std::exchange(hole, from), heap_[from]); };
     while (hole > 0 && moving < heap_[(hole - 1) / 2]) fill_from((hole - 1) / 2);
     for (std::size_t child = 2 * hole + 1; child < heap_.size(); child = 2 * hole + 1) {
       if (child + 1 < heap_.size() && heap_[child + 1] < heap_[child]) ++child;
       if (moving < heap_[child]) break;
       fill_from(child);
     }
-    heap_[hole] = moving;
-    moving.entry->index = hole;
+    put(hole, moving);
   }
 
+  void drop_empty_first_slots() {
+    while (!heap_.empty() && !heap_.front().entry) {
+      const slot last = heap_.back();
+      heap_.pop_back();
+      if (!heap_.empty()) sift(0, last);
+    }
+  }
+
+  void drop_empty_slots() {
+    std::erase_if(heap_, [](const slot& each) { return !each.entry; });
+    std::make_heap(heap_.begin(), heap_.end(), [](auto& one, auto& other) { return other < one; });
+    for (std::size_t index = 0; index < heap_.size(); ++index) heap_[index].entry->index = index;
+    heap_.shrink_to_fit();
+  }
+
+  // It leaves its slot empty, since to close the gap would touch an entry at each level of the
+  // heap.
   call_with_future take_out(timer_entry& entry) {
-    const slot last = heap_.back();
-    heap_.pop_back();
-    if (last.entry != &entry) sift(entry.index, last);
-    if (heap_.capacity() > 4 * heap_.size() + 64) heap_.shrink_to_fit();
+    heap_[entry.index].entry = nullptr;
+    --pending_;
+    if (heap_.capacity() > 8 * pending_ + 64) drop_empty_slots();
     call_with_future call = std::move(*entry.pending_call);
     entry.pending_call.reset();
     return call;
@@ -105,6 +125,7 @@ class timer_queue : public std::enable_shared_from_this<timer_queue> {
   void keep_time() {
     std::unique_lock guard(mutex_);
     while (!closed_) {
+      drop_empty_first_slots();
       wakes_at_ = heap_.empty() ? never : heap_.front().due_and_arrival.first;
       if (!has_passed(wakes_at_)) {
         wait_until(changed_, guard, wakes_at_);
@@ -127,6 +148,7 @@ class timer_queue : public std::enable_shared_from_this<timer_queue> {
   std::mutex mutex_;  // Guards the rest, each entry, and each series.
   std::condition_variable changed_;
   std::vector<slot> heap_;
+  std::size_t pending_ = 0;  // The slots that are not empty.
   std::uint64_t arrivals_ = 0;
   deadline wakes_at_ = never;
   bool closed_ = false;

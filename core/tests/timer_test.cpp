@@ -25,11 +25,11 @@ TEST(Timer, OffersByDueTimeAndThenByArrivalWhateverIsCancelled) {
         later.at(now + due * 1ns, [&, due, arrival] { ran.emplace_back(due, arrival); }));
   }
   std::shuffle(futures.begin(), futures.end(), random);
-  for (int i = 0; i < 1500; ++i) EXPECT_TRUE(futures[i].cancel());
-  EXPECT_EQ(later.pending(), 500);
+  for (int i = 0; i < 1800; ++i) EXPECT_TRUE(futures[i].cancel());
+  EXPECT_EQ(later.pending(), 200);
   timer_thread.open();
   for (const future<void>& each : futures) each.wait();
-  EXPECT_EQ(ran.size(), 500);
+  EXPECT_EQ(ran.size(), 200);
   EXPECT_TRUE(std::is_sorted(ran.begin(), ran.end()));
 }
 

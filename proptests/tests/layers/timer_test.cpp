@@ -72,6 +72,24 @@ TEST(TimerRace, EachFiresAtItsTimeAndIsPendingUntilThen) {
   });
 }
 
+TEST(TimerRace, TheFewThatOutlastManyCancelsFireOnTime) {
+  expect_punctually([] {
+    thread_pool pool({.core_size = 1});
+    timer later(pool);
+    const auto start = steady_clock::now();
+    std::vector<future<void>> results;
+    const std::size_t stride = 1 + check::choose(70);
+    for (std::size_t i = 0; i < 70; ++i) {
+      const auto due = static_cast<std::int64_t>(1 + i * stride % 71);
+      results.push_back(later.at(start + due * 1s, [start, due] {
+        require(seconds_since(start) == due, "it fires on time");
+      }));
+    }
+    for (std::size_t i = 0; i < 64; ++i) require(results[i].cancel(), "it had not started");
+    for (std::size_t i = 64; i < 70; ++i) results[i].get();
+  });
+}
+
 TEST(TimerRace, ASeriesSkipsTheTicksThatItMissedOrKeepsItsGap) {
   expect_punctually([] {
     thread_pool pool({.core_size = 2, .on_error = [](const std::exception_ptr&) {}});
