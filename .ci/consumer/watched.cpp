@@ -6,7 +6,7 @@ int main() {
   const tidypool::check::report found = tidypool::check::explore([] {
     static volatile int written = 0;
     std::thread other([] { written = 1; });
-    written = 2;
+    tidypool::check::require(written <= 1);
     other.join();
   });
   return found.broken.size() == 1 && found.broken.front() == "data_race" ? 0 : 1;
