@@ -70,7 +70,7 @@ TEST(Timeline, KeepsToThePageWithManyThreads) {
     moments.push_back({"t" + std::to_string(i), "locks the mutex again"});
   const std::string page = timeline(moments);
   EXPECT_LE(widest_line(page), page_width);
-  EXPECT_NE(page.find("t39: "), std::string::npos);
+  EXPECT_NE(page.find("t39  locks the mutex again"), std::string::npos);
 }
 
 }  // namespace
