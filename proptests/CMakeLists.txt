@@ -39,6 +39,6 @@ endif()
 
 install(TARGETS tidypool_check EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
-foreach(folder jsonl histories subjects tests run command drivers)
+foreach(folder jsonl histories subjects tests run tests/fuzz command drivers)
   add_subdirectory(${folder})
 endforeach()

@@ -7,8 +7,7 @@ elseif(TIDYPOOL_SANITIZER STREQUAL address)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# The scheduler's fibers renew each thread's thread-locals, and must spare the sanitizer's. They can
-# only if its runtime is a shared library, as GCC's always is.
+# Atomic operations are scheduling points only if the runtime is a shared library, as GCC's is.
 if(TIDYPOOL_SANITIZER AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} --print-resource-dir
     OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE)

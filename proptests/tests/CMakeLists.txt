@@ -1,3 +1,3 @@
-foreach(folder mutants rule_mutants refinement faults layers fuzz)
+foreach(folder mutants rule_mutants refinement faults layers)
   add_subdirectory(${folder})
 endforeach()

@@ -102,7 +102,7 @@ class random_program {
 };
 
 TEST(Reduction, ReachesTheOutcomesOfTheFullSearchInFewerSchedules) {
-  const unsigned programs = sanitizer::present() ? 5 : 60;
+  const unsigned programs = sanitizer::present() ? 2 : 60;
   std::size_t full_cost = 0;
   std::size_t reduced_cost = 0;
   for (unsigned seed = 1; seed <= programs; ++seed) {

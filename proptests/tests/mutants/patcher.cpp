@@ -53,7 +53,8 @@ int main(int count, char** arguments) try {
 
   for (const auto& [path, text] : apply_patches(patches, sources)) {
     const char* const preamble = "#include \"proptests/tests/mutants/mutants.hpp\"\n#line 1\n";
-    write(to / path, path.ends_with("pp") ? preamble + text : text);  // The Rust port is patched too.
+    // The Rust port is patched too.
+    write(to / path, path.ends_with("pp") ? preamble + text : text);
   }
   write(to / "mutated.cpp", whole_pool(sources, patches));
 } catch (const std::exception& error) {
