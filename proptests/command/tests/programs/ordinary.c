@@ -36,9 +36,9 @@ static void* add_in_two_atomics(void* unused) {
 
 // Only a thread that comes second in both locked parts, with no lock between them, races.
 static void* race_if_overtaken(void* unused) {
-  static int unguarded;
+  static volatile int unguarded;
   const int before = add_under_lock(1);
-  if (add_under_lock(1) != before + 1) ++unguarded;
+  if (add_under_lock(1) != before + 1) unguarded = unguarded + 1;
   return unused;
 }
 
