@@ -74,12 +74,10 @@ void take_fatal_signals() {
   struct sigaction action{};
   action.sa_handler = on_fatal_signal;
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_ONSTACK);
-  for (const int fatal : {SIGILL, SIGABRT, SIGTRAP}) sigaction(fatal, &action, nullptr);
-  if (sanitizer::present()) return;  // It reports the rest itself.
   constexpr std::size_t size = 256 << 10;
   const stack_t spare{map_untracked(size), 0, size};  // The thread's own may have overflowed.
   sigaltstack(&spare, nullptr);
-  for (const int fatal : {SIGSEGV, SIGBUS, SIGFPE}) {
+  for (const int fatal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
     sigaction(fatal, &action, nullptr);
   }
 }
@@ -89,7 +87,7 @@ void take_fatal_signals() {
 void catch_failures() {
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
-  take_fatal_signals();
+  if (!sanitizer::present()) take_fatal_signals();
   std::set_terminate(on_terminate);
   on_exit(on_exit_call, nullptr);
 }

@@ -84,6 +84,7 @@ std::string on_line(int line) { return " report_test.cpp:" + std::to_string(line
 TEST(Report, GivesTheLineOfAnExceptionAndOfACrash) {
   const auto throws = [] { std::thread([] { throw std::out_of_range("too far"); }).join(); };
   EXPECT_THAT(expect_failure("exception", throws).text, HasSubstr(on_line(__LINE__ - 1)));
+  if (sanitizer::present()) return;  // Signals are left to it.
   const auto traps = [] { __builtin_trap(); };
   EXPECT_THAT(expect_failure("crash", traps).text, HasSubstr(on_line(__LINE__ - 1)));
 }
