@@ -24,13 +24,6 @@ extern "C" {
 
 #define TIDYPOOL_ALLOCATOR TIDYPOOL_WEAK_HOOK __attribute__((no_sanitize("address", "undefined")))
 
-// The leak checker excuses what the loader allocates, which it tells by the caller.
-#ifdef __clang__
-#define TIDYPOOL_TAIL_CALL [[clang::musttail]]
-#else
-#define TIDYPOOL_TAIL_CALL
-#endif
-
 namespace tidypool::scheduler {
 namespace {
 
@@ -73,14 +66,14 @@ void before_sanitizer_frees(const volatile void* block) {
 }  // namespace
 
 TIDYPOOL_ALLOCATOR void* malloc(std::size_t size) noexcept {
-  if (__interceptor_malloc != nullptr) TIDYPOOL_TAIL_CALL return __interceptor_malloc(size);
+  if (__interceptor_malloc != nullptr) return __interceptor_malloc(size);
   if (void* const block = from_schedules_heap(size, 1)) return block;
   real_free();  // dlsym frees its last error, so this must be known before there is one.
   return TIDYPOOL_REAL(malloc)(size);
 }
 
 TIDYPOOL_ALLOCATOR void* calloc(std::size_t count, std::size_t each) noexcept {
-  if (__interceptor_calloc != nullptr) TIDYPOOL_TAIL_CALL return __interceptor_calloc(count, each);
+  if (__interceptor_calloc != nullptr) return __interceptor_calloc(count, each);
   std::size_t size = 0;
   const bool fits = !__builtin_mul_overflow(count, each, &size);
   void* const block = fits ? from_schedules_heap(size, 1, true) : nullptr;
@@ -95,8 +88,7 @@ TIDYPOOL_ALLOCATOR void free(void* block) noexcept {
 }
 
 TIDYPOOL_ALLOCATOR void* realloc(void* block, std::size_t size) noexcept {
-  if (__interceptor_realloc != nullptr)
-    TIDYPOOL_TAIL_CALL return __interceptor_realloc(block, size);
+  if (__interceptor_realloc != nullptr) return __interceptor_realloc(block, size);
   if (!heap::serves_this_thread && !heap::owns(block)) return TIDYPOOL_REAL(realloc)(block, size);
   if (block == nullptr) return malloc(size);
   const std::size_t old_size = malloc_usable_size(block);
