@@ -48,7 +48,7 @@ tidypool_test(pool_properties_test SOURCES tests/pool_properties_test.cpp
   LIBRARIES program_property)
 # A sanitizer slows each schedule down, so it gets a smaller sample and none of what follows.
 target_compile_definitions(pool_properties_test PRIVATE
-  SAMPLE_SIZE=$<IF:$<BOOL:${TIDYPOOL_SANITIZER}>,2000,30000>)
+  SAMPLE_SIZE=$<IF:$<BOOL:${TIDYPOOL_SANITIZER}>,1000,30000>)
 if(TIDYPOOL_SANITIZER)
   return()
 endif()

@@ -11,6 +11,8 @@ set_target_properties(tidypool_fault_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD
 target_include_directories(tidypool_fault_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tidypool_fault_tests PUBLIC tidypool tidypool_check GTest::gmock)
 target_compile_options(tidypool_fault_tests PRIVATE -O0)
+target_compile_definitions(tidypool_fault_tests PRIVATE
+  SAMPLE_SIZE=$<IF:$<BOOL:${TIDYPOOL_SANITIZER}>,100,500>)
 tidypool_test(faults_test LIBRARIES tidypool_fault_tests)
 
 # A sanitizer has nothing to add about code that is wrong on purpose.

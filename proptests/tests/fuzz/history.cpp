@@ -34,10 +34,9 @@ void read_history(std::string_view text) {
 }
 
 void read_planted(std::string_view text) {
-  std::vector<int> seen_with_workers(2);
+  std::vector<int> seen_with_value(2);
   for (const history::event& each : history_in(text).events) {
-    if (each.kind != history::kind::terminated) continue;
-    ++seen_with_workers[std::clamp(each.value, 0, 2)];
+    ++seen_with_value[std::clamp(each.value, 0, 2)];
   }
 }
 

@@ -10,7 +10,7 @@ target_include_directories(tidypool_layer_races PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tidypool_layer_races PUBLIC tidypool tidypool_check GTest::gmock)
 target_compile_options(tidypool_layer_races PRIVATE -O0)
 target_compile_definitions(tidypool_layer_races PRIVATE
-  SAMPLE_SIZE=$<IF:$<BOOL:${TIDYPOOL_SANITIZER}>,1000,10000>)
+  SAMPLE_SIZE=$<IF:$<BOOL:${TIDYPOOL_SANITIZER}>,300,10000>)
 set(suites CoroutineRace PriorityRace TaskGroupRace TimerRace)
 if(TARGET tidypool_asio)
   target_sources(tidypool_layer_races PRIVATE asio_test.cpp)

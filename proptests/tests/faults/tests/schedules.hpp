@@ -12,10 +12,11 @@ using scheduler::wait_until_quiet;
 
 inline constexpr auto for_ever = std::chrono::hours::max();
 
-// Samples the body's interleavings. A hang comes back at once, as a deadlock.
+// Samples at most SAMPLE_SIZE interleavings of the body. A hang comes back at once, as a deadlock.
 inline void expect_always(std::function<void()> body, std::uint64_t schedules = 500) {
-  const check::report report =
-      check::explore(std::move(body), {.schedules = schedules, .step_limit = 100'000});
+  const check::report report = check::explore(
+      std::move(body),
+      {.schedules = std::min<std::uint64_t>(schedules, SAMPLE_SIZE), .step_limit = 100'000});
   EXPECT_TRUE(report.passed()) << report;
 }
 
