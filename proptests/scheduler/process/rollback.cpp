@@ -1,6 +1,7 @@
 #include "proptests/scheduler/process/rollback.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -21,6 +22,10 @@
 #include "proptests/scheduler/runtime/switcher.hpp"
 
 namespace tidypool::scheduler {
+
+// From the thread's block to where the kernel writes which processor it is on. Since glibc 2.35.
+[[gnu::weak]] extern const std::ptrdiff_t rseq_offset __asm__("__rseq_offset");
+
 namespace {
 
 // Past these, a fork is no slower.
@@ -33,18 +38,7 @@ char* at(std::uintptr_t address) {
   return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-/// Calls `visit` for each part of the range that is in none of the holes, which are in order.
-template <class Visit>
-void around(std::span<const address_range> holes, address_range whole, Visit visit) {
-  for (const address_range& hole : holes) {
-    if (hole.end <= whole.start || hole.start >= whole.end) continue;
-    if (whole.start < hole.start) visit(address_range{whole.start, hole.start});
-    whole.start = hole.end;
-  }
-  if (whole.start < whole.end) visit(whole);
-}
-
-std::vector<address_range> private_memory() {
+std::vector<address_range> private_memory(bool& holds_code) {
   std::vector<address_range> untracked(untracked_ranges().begin(), untracked_ranges().end());
   std::ranges::sort(untracked, {}, &address_range::start);
   std::vector<address_range> ranges;
@@ -54,6 +48,7 @@ std::vector<address_range> private_memory() {
   for (std::string rest; maps >> std::hex >> next.start >> dash >> next.end;) {
     std::getline(maps, rest);
     if (rest.size() < 5 || rest[2] != 'w' || rest[4] != 'p') continue;
+    holds_code = holds_code || rest[3] == 'x';
     around(untracked, next, [&](address_range part) { ranges.push_back(part); });
   }
   return ranges;
@@ -87,6 +82,16 @@ bool close_from_to(long first, long last) {
   for (std::size_t offset = 0; offset < sizeof room; offset += 1024) room[offset] = 0;
 }
 
+/// So that they are among the known pages, which a tripwire leaves open.
+void write_to_own_pages(std::uintptr_t frame) {
+  const auto write_to = [](std::uintptr_t address) {
+    volatile char& byte = *at(address);
+    byte = +byte;
+  };
+  for (std::size_t depth = 1; depth < own_frames / 2; depth += 1024) write_to(frame - depth);
+  if (&rseq_offset != nullptr) write_to(pthread_self() + rseq_offset);
+}
+
 }  // namespace
 
 struct rollback::store {
@@ -97,18 +102,19 @@ struct rollback::store {
 
   doorbell asked, answered;
   std::size_t pieces_filled, bytes_used;
-  fixed_list<std::uintptr_t, 2048> pages;
+  fixed_list<address_range, 2048> pages;
   fixed_list<piece, 8192> pieces;
   std::uint64_t page_map[4096];
   alignas(4096) char bytes[most_bytes_copied];
 };
 
 rollback::rollback(const void* frame, bool one_kernel_thread)
-    : usage_of_(one_kernel_thread ? RUSAGE_THREAD : RUSAGE_SELF),
+    : frame_(std::uintptr_t(frame)),
+      usage_of_(one_kernel_thread ? RUSAGE_THREAD : RUSAGE_SELF),
       spared_(lazy_bindings()),
       descriptors_(open_descriptors()),
       store_(make_shared_memory<store>()) {
-  spared_.push_back({std::uintptr_t(frame) - own_frames, std::uintptr_t(frame)});
+  spared_.push_back({frame_ - own_frames, frame_});
   std::ranges::sort(spared_, {}, &address_range::start);
 }
 
@@ -116,15 +122,17 @@ bool rollback::save(pid_t& keeper) {
   grow_the_stack();
   // A huge page is told apart only as a whole.
   real_syscall(SYS_prctl, PR_SET_THP_DISABLE, 1);
+  bool holds_code = false;
   // Listing the memory may add to it.
   for (int round = 0; round < 4 && size_ != address_space_size(); ++round) {
     size_ = address_space_size();
-    tracked_ = private_memory();
+    tracked_ = private_memory(holds_code);
   }
   std::uint64_t total = 0;
   for (const address_range& range : tracked_) total += range.end - range.start;
   if (total == 0 || total > most_bytes_tracked || descriptors_.empty()) return false;
   older_descriptors = descriptors_;
+  if (!holds_code && usage_of_ == RUSAGE_THREAD) wire_due_in_ = wire_pause_;
 
   if (!start_clone(store_.get(), keeper)) return false;
 
@@ -167,20 +175,30 @@ int rollback::keep(void* shared) {
 
 bool rollback::restore() {
   if (process_is_spent) return false;
+  heap::wipe();
+  const bool sets_wire = !wire_.is_set() && wire_due_in_ > 0 && --wire_due_in_ == 0;
+  if (sets_wire) write_to_own_pages(frame_);
+  if (!wire_.is_set() && !ask_the_kernel()) return false;
+  for (const auto& [place, offset, size] : store_->pieces.view()) {
+    std::memcpy(place, store_->bytes + offset, size);
+  }
+  if (sets_wire) {
+    const std::span open(store_->pages.items, store_->pages.size);
+    std::ranges::sort(open, {}, &address_range::start);
+    wire_.set(tracked_, open);
+    wire_due_in_ = wire_pause_ *= 2;
+  }
+  return true;
+}
+
+bool rollback::ask_the_kernel() {
   long first = 0;
   for (const int kept : descriptors_) {
     if (!close_from_to(std::exchange(first, kept + 1), kept - 1)) return false;
   }
   if (!close_from_to(first, INT_MAX)) return false;
-
-  heap::wipe();
-  if (const long faults = page_faults(); std::exchange(faults_seen_, faults) != faults) {
-    if (!find_written_pages()) return false;
-  }
-  for (const auto& [place, offset, size] : store_->pieces.view()) {
-    std::memcpy(place, store_->bytes + offset, size);
-  }
-  return true;
+  const long faults = page_faults();
+  return std::exchange(faults_seen_, faults) == faults || find_written_pages();
 }
 
 long rollback::page_faults() const {
@@ -217,10 +235,10 @@ bool rollback::find_written_pages() {
 
 bool rollback::fetch(std::uintptr_t page) {
   store& kept = *store_;
-  if (std::ranges::find(kept.pages.view(), page) != kept.pages.view().end()) return true;
+  if (std::ranges::count(kept.pages.view(), page, &address_range::start) != 0) return true;
   const std::size_t page_size = getpagesize();
   if (kept.pages.room() == 0 || kept.bytes_used + page_size > sizeof kept.bytes) return false;
-  kept.pages.add(page);
+  kept.pages.add({page, page + page_size});
   around(spared_, {page, page + page_size}, [&](address_range part) {
     kept.pieces.add({at(part.start), kept.bytes_used + (part.start - page), part.end - part.start});
   });

@@ -4,11 +4,13 @@
 //
 // A sleeping clone, the keeper, shares every page. A page that is written becomes this process's
 // own, which shows first as a page fault and then in /proc/self/pagemap. The keeper supplies its
-// old bytes once, and from then on it is copied back after every schedule.
+// old bytes once, and from then on it is copied back after every schedule. Once the pages are
+// known, a tripwire spares most schedules the questions to the kernel.
 
 #include <cstdint>
 #include <vector>
 
+#include "proptests/scheduler/process/tripwire.hpp"
 #include "proptests/scheduler/runtime/modules.hpp"
 #include "proptests/scheduler/runtime/run_log.hpp"
 
@@ -32,18 +34,25 @@ class rollback {
  private:
   struct store;
 
+  /// Closes new descriptors, and fetches the pages that are newly written.
+  bool ask_the_kernel();
   bool find_written_pages();
   bool fetch(std::uintptr_t page);
   long page_faults() const;
   bool start_clone(store*, pid_t&);
   static int keep(void* shared);
 
+  std::uintptr_t frame_;
   int usage_of_;
   std::vector<address_range> tracked_, spared_;
   std::vector<int> descriptors_;
   shared_memory<store> store_;
   long faults_seen_ = 0;
   long size_ = 0;
+
+  tripwire wire_;
+  // In schedules. Setting the wire is slow, so the pause doubles each time that it is tripped.
+  std::uint64_t wire_pause_ = 512, wire_due_in_ = 0;
 };
 
 }  // namespace tidypool::scheduler

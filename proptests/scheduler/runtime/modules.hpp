@@ -14,6 +14,17 @@ struct address_range {
   std::uintptr_t start, end;
 };
 
+/// Calls `visit` for each part of the range that is in none of the holes, which are in order.
+template <class Visit>
+void around(std::span<const address_range> holes, address_range whole, Visit visit) {
+  for (const address_range& hole : holes) {
+    if (hole.end <= whole.start || hole.start >= whole.end) continue;
+    if (whole.start < hole.start) visit(address_range{whole.start, hole.start});
+    whole.start = hole.end;
+  }
+  if (whole.start < whole.end) visit(whole);
+}
+
 /// The file of the library that holds this code or this static variable: empty for the executable,
 /// and null if the address is of neither.
 const char* module_of(const void* address);

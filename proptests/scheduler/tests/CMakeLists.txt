@@ -7,6 +7,7 @@ if(TIDYPOOL_SANITIZER)
   target_sources(scheduler_test PRIVATE sanitizer_test.cpp)
   target_compile_definitions(scheduler_test PRIVATE TIDYPOOL_SANITIZER_${TIDYPOOL_SANITIZER})
 else()
+  target_sources(scheduler_test PRIVATE tripwire_test.cpp)
   add_subdirectory(memory)
   add_subdirectory(places)
 
