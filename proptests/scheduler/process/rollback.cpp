@@ -86,7 +86,8 @@ bool close_from_to(long first, long last) {
 void write_to_own_pages(std::uintptr_t frame) {
   const auto write_to = [](std::uintptr_t address) {
     volatile char& byte = *at(address);
-    byte = +byte;
+    const char same = byte;
+    byte = same;
   };
   for (std::size_t depth = 1; depth < own_frames / 2; depth += 1024) write_to(frame - depth);
   if (&rseq_offset != nullptr) write_to(pthread_self() + rseq_offset);
@@ -176,7 +177,8 @@ int rollback::keep(void* shared) {
 bool rollback::restore() {
   if (process_is_spent) return false;
   heap::wipe();
-  const bool sets_wire = !wire_.is_set() && wire_due_in_ > 0 && --wire_due_in_ == 0;
+  if (!wire_.is_set()) --wire_due_in_;
+  const bool sets_wire = wire_due_in_ == 0;
   if (sets_wire) write_to_own_pages(frame_);
   if (!wire_.is_set() && !ask_the_kernel()) return false;
   for (const auto& [place, offset, size] : store_->pieces.view()) {

@@ -52,7 +52,7 @@ class rollback {
 
   tripwire wire_;
   // In schedules. Setting the wire is slow, so the pause doubles each time that it is tripped.
-  std::uint64_t wire_pause_ = 512, wire_due_in_ = 0;
+  std::uint64_t wire_pause_ = 512, wire_due_in_ = UINT64_MAX;
 };
 
 }  // namespace tidypool::scheduler
