@@ -160,7 +160,9 @@ class indexer {
                         .outcome = d_.result_of(at),
                         .repeats = d_[at].periodic,
                         .subtask = may_be_in_a_task(thread_of(at))});
-    d_.shows_running = d_.shows_running || d_.result_of(at) == result::accepted;
+    if (d_.result_of(at) != result::accepted) return;
+    d_.accepts = true;
+    d_.shows_running = d_.shows_running || !d_.is_spared(d_.lives.back());
   }
 
   // A slice may lie wholly within a task. That is assumed only where it is known to matter.

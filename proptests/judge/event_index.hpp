@@ -78,13 +78,18 @@ struct event_index {
   moment unended = never;     // The first start that has no end.
   moment quiescent = never;   // Also `never` if a task that has not ended belies it.
   bool awaits = false;        // It has an await_termination.
-  bool shows_running = false;  // A submit that begins in the log is accepted.
+  bool accepts = false;       // A submit that begins in the log is accepted.
+  bool shows_running = false;  // So is one that a shutdown would have refused.
 
   moment size() const { return static_cast<moment>(notes.size()); }
   const event& operator[](moment at) const { return log.events[at]; }
   moment partner(moment at) const { return notes[at].partner; }
   const life& life_at(moment at) const { return lives[notes[at].life]; }
   moment termination() const { return std::min(hook, awaited); }
+  // Whether only shutdown_now need refuse it. A slice may lack the config.
+  bool is_spared(const life& one) const {
+    return one.subtask && (log.config ? log.config->finish_subtasks : log.partial);
+  }
   // What the call at this place returned, if it did.
   result result_of(moment call) const {
     return partner(call) == never ? result::none : (*this)[partner(call)].result;

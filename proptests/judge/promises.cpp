@@ -22,12 +22,19 @@ bool hit_unseen(const event_index& d, const life& one) {
   return d.blind_aim != never && one.submit < d.blind_aim;
 }
 
-// A slice that shows no shutdown may lie wholly within a shutdown_now.
+// A slice shows nothing of a call that it lies wholly within.
+bool may_hide_a_call(const event_index& d) { return d.log.partial && d.quiescent == never; }
+
+// That call is taken to be a shutdown_now only if the slice shows no shutdown.
 bool may_hide_a_stop(const event_index& d) {
-  return d.log.partial && d.quiescent == never && d.shutdown_called == never;
+  return may_hide_a_call(d) && d.shutdown_called == never;
 }
 
-bool may_have_ended_before(const event_index& d) { return d.log.partial && !d.shows_running; }
+std::string unless_hidden(const event_index& d, const std::string& deed) {
+  return may_hide_a_call(d) ? ", unless a call that spans the whole log " + deed : "";
+}
+
+bool may_have_ended_before(const event_index& d) { return d.log.partial && !d.accepts; }
 
 // An open call may yet hand a task back, so termination alone does not make it lost.
 breach no_task_lost(const event_index& d) {
@@ -36,11 +43,8 @@ breach no_task_lost(const event_index& d) {
     if (!is_owed(d, one)) continue;
     const bool terminated = std::max(d.termination(), one.answer) <= d.last_calm;
     if (!terminated && d.quiescent == never) continue;
-    // Nothing in a slice could tell the two apart.
-    const bool may_be_held = d.log.partial && d.quiescent == never;
     return make_finding(
-        d.called(one) + " was accepted and never ran" +
-            (may_be_held ? ", unless a call that spans the whole log took it" : ""),
+        d.called(one) + " was accepted and never ran" + unless_hidden(d, "took it"),
         {one.submit, one.answer, d.shutdown_called, terminated ? d.termination() : d.quiescent});
   }
   return {};
@@ -89,10 +93,9 @@ breach refused_never_runs(const event_index& d) {
   return {};
 }
 
-// The return after which the pool must refuse the task. A slice may lack the config.
+// The return after which the pool must refuse the task.
 moment closed_to(const event_index& d, const life& one) {
-  const bool finishes_subtasks = d.log.config ? d.log.config->finish_subtasks : d.log.partial;
-  return one.subtask && finishes_subtasks ? d.stop_returned : d.shutdown_returned;
+  return d.is_spared(one) ? d.stop_returned : d.shutdown_returned;
 }
 
 bool is_late(const event_index& d, const life& one) {
@@ -103,8 +106,10 @@ breach no_admission_after_shutdown(const event_index& d) {
   for (const life& one : d.lives) {
     if (!one.accepted() || !is_late(d, one)) continue;
     const moment closed = closed_to(d, one);
+    const bool may_be_spared = may_hide_a_call(d) && !d.log.config && one.submit < d.stop_returned;
     return make_finding(
-        d.called(one) + " was submitted after a shutdown had returned, and was accepted",
+        d.called(one) + " was submitted after a shutdown had returned, and was accepted" +
+            (may_be_spared ? "; if the pool has finish_subtasks, give the slice its config" : ""),
         {d.partner(closed), closed, one.submit, one.answer != never ? one.answer : one.start});
   }
   return {};
@@ -195,10 +200,11 @@ breach shutdown_spares_tasks(const event_index& d) {
   for (const life& one : d.lives) {
     if (one.interrupted == never || one.provoked || one.outside != never) continue;
     if (hit_unseen(d, one)) continue;
-    return make_finding(
-        d.called(one) + " was interrupted, with no shutdown_now and no interrupt aimed at it",
-        {one.start, d.shutdown_called < one.interrupted ? d.shutdown_called : never,
-         one.interrupted});
+    return make_finding(d.called(one) +
+                            " was interrupted, with no shutdown_now and no interrupt aimed at it" +
+                            unless_hidden(d, "did it"),
+                        {one.start, d.shutdown_called < one.interrupted ? d.shutdown_called : never,
+                         one.interrupted});
   }
   return {};
 }
@@ -234,10 +240,10 @@ breach idle_means_no_tasks(const event_index& d) {
   const auto done = [&](const life& one) {
     if (one.start != never) return one.end;
     const moment shown = std::min(one.outside, one.left_since);
-    // A slice may lie wholly within the call that took it.
-    const bool may_be_gone = (d.log.partial && d.quiescent == never) || hit_unseen(d, one);
-    if (shown == never && may_be_gone) return moment{0};
-    return shown != never ? shown : std::min(taker, dropped_unseen(d, one) ? d.stop_called : never);
+    if (one.left != never) return shown;
+    // A cancel also succeeds on a task that another call has taken.
+    if (may_hide_a_call(d) || hit_unseen(d, one)) return moment{0};
+    return std::min({shown, taker, dropped_unseen(d, one) ? d.stop_called : never});
   };
   struct work {
     moment known = 0, start = never, end = never, done = 0;

@@ -31,28 +31,39 @@ record cut(const record& log, std::size_t first, std::size_t last) {
   return slice;
 }
 
-// The one assumption: a slice that shows the pool's end does not lie wholly within a call that
-// takes tasks. Nothing in it could tell such a task from one that is lost.
-bool hides_a_taker(const event_index& d, std::size_t first, std::size_t last) {
+// One assumption: a slice that shows a shutdown does not lie wholly within a call that takes or
+// interrupts its tasks. The same lines would show a fault in a log that lacks the call.
+bool hides_the_cause(const std::string& broken, const event_index& d, std::size_t first,
+                     std::size_t last) {
   for (moment at = 0; at < first; ++at) {
     if (d[at].kind != kind::call || d.partner(at) < last) continue;
+    const op what = d[at].op;
     const bool evicts =
-        d[at].op == op::submit && d.log.config->on_reject == model::policy::discard_oldest;
-    if (evicts || d[at].op == op::shutdown_now || info(d[at].op).rule == model::rule::remove)
+        what == op::submit && d.log.config->on_reject == model::policy::discard_oldest;
+    const bool takes = evicts || what == op::shutdown_now || info(what).rule == model::rule::remove;
+    const bool interrupts = what == op::shutdown_now || what == op::interrupt;
+    if (broken == "no_task_lost" ? takes : broken == "shutdown_spares_tasks" && interrupts)
       return true;
   }
   return false;
 }
 
-void expect_slices_to_pass(const record& log, std::uint32_t seed) {
+void expect_slices_to_pass(const record& log, std::uint32_t seed, bool allows_for_assumptions) {
   ASSERT_NE(judge(log).verdict, verdict::fail);
   const event_index d(log);
   std::mt19937 random(seed);
   for (int round = 0; round < 60; ++round) {
     const std::size_t first = random() % d.size(), last = first + 1 + random() % (d.size() - first);
-    const record slice = cut(log, first, last);
+    record slice = cut(log, first, last);
+    if (allows_for_assumptions) {
+      const std::string broken = summary(judge(slice));
+      if (hides_the_cause(broken, d, first, last)) continue;
+      // The other: with no config, it does not lie wholly within a task that submits.
+      if (log.config->finish_subtasks && broken == "no_admission_after_shutdown") {
+        slice.config = log.config;
+      }
+    }
     const judgement found = judge(slice);
-    if (summary(found) == "no_task_lost" && hides_a_taker(d, first, last)) continue;
     ASSERT_EQ(found.verdict, verdict::pass) << seed << ": " << first << " to " << last << '\n'
                                             << explain(slice, found);
   }
@@ -60,13 +71,14 @@ void expect_slices_to_pass(const record& log, std::uint32_t seed) {
 
 TEST(Slice, OfALawfulRunOfTheModelPasses) {
   for (std::uint32_t seed = 1; seed <= 500 && !HasFailure(); ++seed) {
-    expect_slices_to_pass(simulation(seed, model::plain_rules()).run(300), seed);
+    expect_slices_to_pass(simulation(seed, model::plain_rules()).run(300), seed, false);
   }
 }
 
+// A real thread can be descheduled within a call for as long as a slice lasts.
 TEST(Slice, OfARunOfTheRealPoolPasses) {
   for (std::uint32_t seed = 1; seed <= 100 && !HasFailure(); ++seed) {
-    expect_slices_to_pass(harness::storm(seed).last_round(12), seed);
+    expect_slices_to_pass(harness::storm(seed).last_round(12), seed, true);
   }
 }
 
@@ -144,6 +156,45 @@ TEST(Slice, JudgesAnEarlierTaskAsFarAsItCan) {
   EXPECT_EQ(partly("A shutdown_now = [7]; w run 7"), "runs_at_most_once");
   EXPECT_EQ(partly("A submit 1 = accepted; w run 1; - terminated; w run 7"),
             "terminated_means_no_workers");
+}
+
+TEST(Slice, TakesNoSubtaskAsProofThatThePoolHadNotShutDown) {
+  const std::string ending = "w run 1; - terminated; A shutdown; - quiescent";
+  const std::string by_a_task = "w submit 1 = accepted; w end 7;" + ending;
+  const std::string sizes = R"("config":{"core_size":1,"max_size":1)";
+  EXPECT_EQ(partly(by_a_task), "pass") << "the pool may finish subtasks";
+  EXPECT_EQ(partly(by_a_task, sizes + R"(,"finish_subtasks":true})"), "pass");
+  EXPECT_EQ(partly(by_a_task, sizes + "}"), "state_only_advances");
+  EXPECT_EQ(partly("A submit 1 = accepted;" + ending), "state_only_advances");
+}
+
+TEST(Slice, AsksForTheConfigIfALateSubmitMayBeASubtask) {
+  const std::string steps = "A shutdown; w submit 1 = accepted";
+  const record slice = slice_in(script::lines(steps));
+  EXPECT_THAT(explain(slice, judge(slice)), testing::HasSubstr("give the slice its config"));
+  EXPECT_EQ(partly(steps, R"("config":{"core_size":1,"max_size":1,"finish_subtasks":true})"),
+            "pass");
+}
+
+TEST(Slice, TakesNoCancelAsProofThatTheTaskWasStillQueued) {
+  const std::string idle = "A submit 1 = accepted; A wait_idle = true;";
+  EXPECT_EQ(partly("B >shutdown_now;" + idle + "A cancel 1 = true"), "pass");
+  EXPECT_EQ(partly(idle + "A cancel 1 = true"), "pass") << "that call may span the slice";
+  EXPECT_EQ(partly(idle + "A remove 1 = true"), "idle_means_no_tasks");
+  EXPECT_EQ(partly(idle + "A cancel 1 = true; - quiescent"), "idle_means_no_tasks");
+}
+
+TEST(Slice, SaysThatAHiddenCallCouldExplainAnInterrupt) {
+  const std::string steps =
+      "A submit 1 = accepted; w start 1; A shutdown; w interrupted 1; w end 1";
+  const auto report = [](const std::string& text) {
+    const record slice = slice_in(script::lines(text));
+    EXPECT_EQ(summary(judge(slice)), "shutdown_spares_tasks");
+    return explain(slice, judge(slice));
+  };
+  const auto hedges = testing::HasSubstr("unless a call that spans the whole log");
+  EXPECT_THAT(report(steps), hedges);
+  EXPECT_THAT(report(steps + "; - quiescent"), testing::Not(hedges));
 }
 
 TEST(Slice, SaysWhatItLeavesOpen) {
