@@ -160,9 +160,8 @@ class indexer {
                         .outcome = d_.result_of(at),
                         .repeats = d_[at].periodic,
                         .subtask = may_be_in_a_task(thread_of(at))});
-    if (d_.result_of(at) != result::accepted) return;
-    d_.accepts = true;
-    d_.shows_running = d_.shows_running || !d_.is_spared(d_.lives.back());
+    const life& added = d_.lives.back();
+    if (added.outcome == result::accepted && !d_.is_spared(added)) d_.shows_running = true;
   }
 
   // A slice may lie wholly within a task. That is assumed only where it is known to matter.

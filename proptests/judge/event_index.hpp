@@ -78,8 +78,7 @@ struct event_index {
   moment unended = never;     // The first start that has no end.
   moment quiescent = never;   // Also `never` if a task that has not ended belies it.
   bool awaits = false;        // It has an await_termination.
-  bool accepts = false;       // A submit that begins in the log is accepted.
-  bool shows_running = false;  // So is one that a shutdown would have refused.
+  bool shows_running = false;  // It accepts a submit that a shutdown would have refused.
 
   moment size() const { return static_cast<moment>(notes.size()); }
   const event& operator[](moment at) const { return log.events[at]; }

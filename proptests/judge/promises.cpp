@@ -34,7 +34,10 @@ std::string unless_hidden(const event_index& d, const std::string& deed) {
   return may_hide_a_call(d) ? ", unless a call that spans the whole log " + deed : "";
 }
 
-bool may_have_ended_before(const event_index& d) { return d.log.partial && !d.accepts; }
+bool may_have_ended_before(const event_index& d) {
+  return d.log.partial &&
+         std::ranges::find(d.lives, result::accepted, &life::outcome) == d.lives.end();
+}
 
 // An open call may yet hand a task back, so termination alone does not make it lost.
 breach no_task_lost(const event_index& d) {

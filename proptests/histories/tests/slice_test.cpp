@@ -55,15 +55,16 @@ void expect_slices_to_pass(const record& log, std::uint32_t seed, bool allows_fo
   for (int round = 0; round < 60; ++round) {
     const std::size_t first = random() % d.size(), last = first + 1 + random() % (d.size() - first);
     record slice = cut(log, first, last);
+    judgement found = judge(slice);
     if (allows_for_assumptions) {
-      const std::string broken = summary(judge(slice));
+      const std::string broken = summary(found);
       if (hides_the_cause(broken, d, first, last)) continue;
       // The other: with no config, it does not lie wholly within a task that submits.
       if (log.config->finish_subtasks && broken == "no_admission_after_shutdown") {
         slice.config = log.config;
+        found = judge(slice);
       }
     }
-    const judgement found = judge(slice);
     ASSERT_EQ(found.verdict, verdict::pass) << seed << ": " << first << " to " << last << '\n'
                                             << explain(slice, found);
   }
@@ -166,6 +167,14 @@ TEST(Slice, TakesNoSubtaskAsProofThatThePoolHadNotShutDown) {
   EXPECT_EQ(partly(by_a_task, sizes + R"(,"finish_subtasks":true})"), "pass");
   EXPECT_EQ(partly(by_a_task, sizes + "}"), "state_only_advances");
   EXPECT_EQ(partly("A submit 1 = accepted;" + ending), "state_only_advances");
+}
+
+TEST(Slice, TakesAnyAcceptedSubmitAsProofThatThePoolHadNotTerminated) {
+  const std::string ending = "A shutdown; - quiescent", hook = R"("hook":true)";
+  EXPECT_EQ(partly(ending, hook), "pass");
+  EXPECT_EQ(partly("A submit 1 = rejected;" + ending, hook), "pass");
+  EXPECT_EQ(partly("A submit 1 = accepted; w run 1;" + ending, hook), "terminates");
+  EXPECT_EQ(partly("w submit 1 = accepted; w end 7; w run 1;" + ending, hook), "terminates");
 }
 
 TEST(Slice, AsksForTheConfigIfALateSubmitMayBeASubtask) {
