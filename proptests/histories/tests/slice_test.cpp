@@ -83,6 +83,30 @@ TEST(Slice, OfARunOfTheRealPoolPasses) {
   }
 }
 
+// Why those assumptions are needed: no verdict on these lines is right for both of their logs.
+TEST(Slice, MayBeTheSameInALawfulLogAndInAFaultyOne) {
+  struct twins {
+    std::string promise, before, lines, after;
+  };
+  const twins all[] = {
+      {"no_task_lost", "B >shutdown_now;",
+       "A submit 1 = accepted; A shutdown; A await_termination = true", "; B <shutdown_now = [1]"},
+      {"shutdown_spares_tasks", "B >shutdown_now;",
+       "A submit 1 = accepted; w start 1; A shutdown; - interrupted 1; w end 1; - terminated",
+       "; B <shutdown_now = []"},
+      {"no_admission_after_shutdown", "A submit 1 = accepted; w start 1;",
+       "A shutdown; w submit 2 = accepted", "; w end 1; w run 2; - terminated"}};
+  const std::string config = R"("config":{"core_size":1,"max_size":1,"finish_subtasks":true})";
+  for (const auto& [promise, before, lines, after] : all) {
+    const record lawful = script::parse(std::string(before).append(lines).append(after), config);
+    const record faulty = script::parse(lines, config);
+    EXPECT_EQ(summary(judge(lawful)), "pass");
+    EXPECT_EQ(summary(judge(faulty)), promise);
+    const std::size_t first = script::parse(before).events.size();
+    EXPECT_EQ(summary(judge(cut(lawful, first, first + faulty.events.size()))), promise);
+  }
+}
+
 TEST(Slice, MayBeCutAtAnyByte) {
   const std::string whole = script::lines(
       "A repeat 1; w run 1; A >submit 2; A run 2; A <submit = ran_in_caller; w run 1; A submit 3 = "
