@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cinttypes>
 #include <cstdio>
 #include <deque>
@@ -15,6 +14,7 @@
 #include <thread>
 
 #include "proptests/judge/event_index.hpp"
+#include "proptests/report/text.hpp"
 #include "proptests/run/storm.hpp"
 
 // Defined by any sanitizer, whose heap then takes the place of malloc's.
@@ -142,16 +142,12 @@ class soak {
   std::deque<storm> lasting_;
 };
 
-bool read_number(std::string_view text, std::uint32_t& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
 }  // namespace
 }  // namespace tidypool::stress
 
 int main(int argc, char** argv) {
   using namespace tidypool::stress;
+  using tidypool::text::read_number;
   std::uint32_t seconds = 0;
   std::uint32_t seed = 1;
   if (argc < 2 || argc > 3 || !read_number(argv[1], seconds) ||

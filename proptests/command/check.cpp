@@ -1,34 +1,24 @@
 #include <chrono>
 
-#include "proptests/command/evidence_table.hpp"
 #include "proptests/command/history_report.hpp"
+#include "proptests/command/subcommand.hpp"
 #include "proptests/histories/page/page.hpp"
 #include "proptests/histories/read.hpp"
 #include "proptests/histories/write.hpp"
 #include "proptests/report/progress.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/report/verdicts.hpp"
 
 namespace tidypool::command {
 namespace {
 
-int gravity(check::verdict verdict) {
-  return verdict == check::verdict::fail ? 2 : verdict == check::verdict::undecided ? 1 : 0;
-}
-
-void add_new(std::vector<std::string>& names, const std::vector<std::string>& more) {
-  for (const std::string& name : more) {
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
-  }
-}
-
 // Takes one file's outcome into that of them all. The page is that of the first of the worst.
 void absorb(outcome& all, outcome one) {
-  if (all.files.empty() || gravity(one.report.verdict) > gravity(all.report.verdict)) {
-    all.files = std::move(one.files);
-  }
-  all.report.verdict = std::ranges::max(all.report.verdict, one.report.verdict, {}, gravity);
-  add_new(all.report.broken, one.report.broken);
-  add_new(all.report.checked, one.report.checked);
+  const check::verdict worst = text::worse(all.report.verdict, one.report.verdict);
+  if (all.files.empty() || worst != all.report.verdict) all.files = std::move(one.files);
+  all.report.verdict = worst;
+  text::add_new(all.report.broken, one.report.broken);
+  text::add_new(all.report.checked, one.report.checked);
   all.report.text += "\n" + text::printable(one.subject) + ":\n" + one.report.text;
   all.fields["events"] =
       all.fields["events"].get<std::size_t>() + one.fields["events"].get<std::size_t>();
@@ -91,8 +81,8 @@ class check_command : public subcommand {
     const auto passed = std::ranges::count_if(all.suites, &check::report::passed, &suite::report);
     const bool is_short = all.report.passed() && passed < std::ssize(files_);
     if (is_short) all.report.verdict = check::verdict::undecided;
-    all.report.text = verdict_word(all.report.verdict) + ": " + text::grouped(passed) + " of " +
-                      text::grouped(files_.size()) + " histories pass\n" + all.report.text;
+    all.report.text = text::verdict_word(all.report.verdict) + ": " + text::grouped(passed) +
+                      " of " + text::grouped(files_.size()) + " histories pass\n" + all.report.text;
     return all;
   }
 

@@ -3,11 +3,11 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <iostream>
 
 #include "proptests/command/overwrites.hpp"
 #include "proptests/program/contract.hpp"
+#include "proptests/report/text.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -15,8 +15,7 @@ namespace {
 // CLI11 would read "-1" as a huge number, and "010" as eight.
 std::uint64_t whole_number(const argument& spec, const std::string& word) {
   std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  if (error != std::errc() || end != word.data() + word.size() || number < spec.least) {
+  if (!text::read_number(word, number) || number < spec.least) {
     throw CLI::ValidationError(spec.name, "expected a whole number, at least " +
                                               std::to_string(spec.least) + ", found " + word);
   }

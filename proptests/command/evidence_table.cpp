@@ -4,6 +4,7 @@
 
 #include "proptests/report/table.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/report/verdicts.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -23,20 +24,6 @@ std::string cell_of(const part& column, const model::promise_text& promise,
   return vouches ? column.evidence.at(promise.id) : std::string(no_evidence);
 }
 
-check::report combined(const std::vector<part>& parts) {
-  check::report whole{.verdict = check::verdict::pass};
-  for (const part& each : parts) {
-    if (!each.report.passed() && whole.verdict != check::verdict::fail) {
-      whole.verdict = each.report.verdict;
-    }
-    for (const std::string& broken : each.report.broken) {
-      if (!lists(whole.broken, broken)) whole.broken.push_back(broken);
-    }
-    whole.text += each.report.text;
-  }
-  return whole;
-}
-
 std::string legend(const std::vector<part>& parts) {
   std::vector<text::row> rows{
       {"proved", "by induction, for any sizes and any number of tasks"},
@@ -51,16 +38,14 @@ std::string legend(const std::vector<part>& parts) {
 
 }  // namespace
 
-std::string verdict_word(check::verdict verdict) {
-  if (verdict == check::verdict::pass) return "PASS";
-  return verdict == check::verdict::fail ? "FAIL" : "UNDECIDED";
-}
-
 outcome evidence_table(const std::vector<part>& parts, const shared_options& shared) {
-  outcome result{combined(parts)};
+  outcome result{{.verdict = check::verdict::pass}};
   check::report& report = result.report;
   std::vector<text::row> rows{{"promise"}};
   for (const part& column : parts) {
+    report.verdict = text::worse(report.verdict, column.report.verdict);
+    text::add_new(report.broken, column.report.broken);
+    report.text += column.report.text;
     rows.front().push_back(column.heading);
     result.fields["checks"][column.heading] = to_string(column.report.verdict);
   }
@@ -82,7 +67,7 @@ outcome evidence_table(const std::vector<part>& parts, const shared_options& sha
                                   ? "the model is proved, and the shipped pool is tested against it"
                               : report.broken.empty() ? "a check above did not finish"
                                                       : text::joined(report.broken);
-  report.text += "\n" + verdict_word(report.verdict) + ": " + summary + " (seed " +
+  report.text += "\n" + text::verdict_word(report.verdict) + ": " + summary + " (seed " +
                  std::to_string(shared.seed) + ")\n\n" + legend(parts) + "\n" +
                  text::table(std::move(rows));
   return result;

@@ -19,9 +19,6 @@ struct part {
   std::vector<std::string> notes{};
 };
 
-/// "PASS", "FAIL" or "UNDECIDED".
-std::string verdict_word(check::verdict);
-
 /// Each part's text, the worst of their verdicts, and a table with a row for each promise.
 outcome evidence_table(const std::vector<part>&, const shared_options&);
 

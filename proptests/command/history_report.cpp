@@ -8,11 +8,7 @@ namespace {
 
 std::string name_list(std::string_view heading, const std::vector<std::string>& names) {
   if (names.empty()) return "";
-  std::string lines = "\n  " + std::string(heading) + '\n';
-  for (const std::string& line : text::wrapped(text::joined(names), text::page_width - 4)) {
-    lines.append("    ").append(line).append("\n");
-  }
-  return lines;
+  return '\n' + text::paragraph(heading) + text::paragraph(text::joined(names), "    ");
 }
 
 }  // namespace

@@ -2,28 +2,22 @@
 
 #include "proptests/executor/driver_executor.hpp"
 #include "proptests/executor/gated_executor.hpp"
+#include "proptests/program/encode.hpp"
 
 namespace tidypool::command {
 namespace {
 
-nlohmann::json plain(const harness::reading& value) {
-  return std::visit([](const auto& content) { return nlohmann::json(content); }, value);
-}
-
 nlohmann::json failure_fields(const harness::finding& found) {
   const harness::failure& fault = found.fault;
-  nlohmann::json object;
-  object["scenario"] = found.scenario.name;
-  object["step"] = fault.step_number;
-  object["broken"] = fault.broken;
+  nlohmann::json object{
+      {"scenario", found.scenario.name}, {"step", fault.step_number}, {"broken", fault.broken}};
   if (!found.scenario.origin.empty()) object["origin"] = found.scenario.origin;
   if (!fault.trouble.empty()) object["error"] = fault.trouble;
   nlohmann::json& differences = object["differences"] = nlohmann::json::array();
   for (const harness::field which : harness::differences(fault.expected, fault.seen)) {
-    nlohmann::json& difference = differences.emplace_back();
-    difference["field"] = name(which);
-    difference["expected"] = plain(fault.expected.at(which));
-    difference["seen"] = plain(fault.seen.at(which));
+    differences.push_back({{"field", name(which)},
+                           {"expected", harness::encode(fault.expected.at(which))},
+                           {"seen", harness::encode(fault.seen.at(which))}});
   }
   return object;
 }

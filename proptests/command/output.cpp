@@ -19,14 +19,7 @@ std::string coloured(std::string line) {
   return line;
 }
 
-std::string xml_escaped(std::string_view raw) {
-  std::string safe;
-  for (const char next : text::printable_lines(raw)) {
-    const bool markup = std::string_view("<>&\"").find(next) != std::string_view::npos;
-    safe += markup ? "&#" + std::to_string(next) + ";" : std::string(1, next);
-  }
-  return safe;
-}
+std::string xml_escaped(std::string_view raw) { return text::as_html(raw, "<>&\""); }
 
 struct junit_case {
   std::string name;

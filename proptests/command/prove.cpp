@@ -6,6 +6,7 @@
 #include "proptests/command/subcommand.hpp"
 #include "proptests/report/table.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/report/verdicts.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -65,9 +66,8 @@ class prove_command : public subcommand {
   static std::string headline(const check::report& report, const proof::findings& found) {
     const std::string tally = "Z3 discharged " + text::grouped(found.discharged) + " of " +
                               text::counted(found.obligations, "obligation") + " of the model";
-    if (report.passed()) return "PASS " + tally;
-    if (report.broken.empty()) return "UNDECIDED " + tally;
-    return "FAIL " + text::joined(report.broken) + ": " + tally;
+    const std::string broken = report.broken.empty() ? "" : text::joined(report.broken) + ": ";
+    return text::verdict_word(report.verdict) + ' ' + broken + tally;
   }
 
   std::string folder_;

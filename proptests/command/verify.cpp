@@ -7,6 +7,7 @@
 #include "proptests/program/decode.hpp"
 #include "proptests/report/progress.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/report/verdicts.hpp"
 #include "proptests/run/explore.hpp"
 #include "proptests/run/lockstep/campaign.hpp"
 
@@ -32,7 +33,7 @@ part proof_part() {
     if (claim.strength == proof::strength::proved) result.evidence[promise.id] = "proved";
   }
   result.report.text = text::joined(found.counterexamples, "\n") +
-                       verdict_word(result.report.verdict) + ": Z3 discharged " +
+                       text::verdict_word(result.report.verdict) + ": Z3 discharged " +
                        text::grouped(found.discharged) + " of the model's " +
                        text::counted(found.obligations, "proof obligation") + "\n";
   return result;

@@ -10,6 +10,7 @@
 namespace tidypool::history {
 namespace {
 
+// By hand, since the installed checker needs no JSON library.
 std::string json_string(std::string_view raw) {
   constexpr std::string_view hex = "0123456789abcdef";
   std::string out = "\"";
@@ -114,10 +115,7 @@ std::string left_open(const record& log, const judgement& found) {
   for (const finding& one : found.open) {
     std::string words = text::printable(text::clipped(one.what, 300));
     if (!one.evidence.empty()) words += " (line " + log.line_name(one.evidence.front()) + ")";
-    const char* indent = "    - ";
-    for (const std::string& line : text::wrapped(words, text::page_width - 6)) {
-      page.append(std::exchange(indent, "      ")).append(line).append("\n");
-    }
+    page += text::paragraph(words, "    - ", "      ");
   }
   return page;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <sstream>
 
 namespace tidypool::text {
 namespace {
@@ -67,11 +68,11 @@ std::string printable_lines(std::string_view raw) {
   return safe + printable(raw);
 }
 
-std::string as_html(std::string_view raw) {
+std::string as_html(std::string_view raw, std::string_view markup) {
   std::string safe;
   for (const char next : printable_lines(raw)) {
-    const bool markup = std::string_view("<>&\"'").find(next) != std::string_view::npos;
-    safe += markup ? "&#" + std::to_string(next) + ";" : std::string(1, next);
+    const bool is_plain = markup.find(next) == std::string_view::npos;
+    safe += is_plain ? std::string(1, next) : "&#" + std::to_string(next) + ";";
   }
   return safe;
 }
@@ -129,8 +130,15 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
   return whole;
 }
 
-std::string paragraph(std::string_view line) {
-  return "  " + joined(wrapped(line, page_width - 4), "\n    ") + '\n';
+std::string paragraph(std::string_view raw, std::string_view first, std::string_view rest) {
+  std::string page;
+  std::istringstream lines(printable_lines(raw));
+  for (std::string line; std::getline(lines, line);) {
+    for (const std::string& piece : wrapped(line, page_width - rest.size())) {
+      page.append(page.empty() ? first : rest).append(piece).append("\n");
+    }
+  }
+  return page;
 }
 
 std::string grouped(std::uint64_t number) {

@@ -2,6 +2,7 @@
 #include "proptests/program/generate.hpp"
 #include "proptests/program/payload.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/report/verdicts.hpp"
 #include "proptests/run/explore.hpp"
 #include "proptests/run/program_search.hpp"
 #include "proptests/run/scheduled.hpp"
@@ -59,12 +60,9 @@ scheduler::result sample_onlookers(const program_space& space, check::settings h
 // After a failure, a later part adds its counts, and its report if that names anything new.
 void add_part(scheduler::result& found, scheduler::result later) {
   if (found.report.passed()) return void(found = std::move(later));
-  std::vector<std::string>& broken = found.report.broken;
-  const std::size_t known = broken.size();
-  for (const std::string& name : later.report.broken) {
-    if (std::ranges::count(broken, name) == 0) broken.push_back(name);
+  if (text::add_new(found.report.broken, later.report.broken)) {
+    found.report.text += '\n' + later.report.text;
   }
-  if (broken.size() > known) found.report.text += '\n' + later.report.text;
   found.report.schedules = later.report.schedules;
   found.tallies = later.tallies;
 }

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "proptests/program/encode.hpp"
 #include "proptests/report/table.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/report/verdicts.hpp"
 
 namespace tidypool::harness {
 namespace {
@@ -38,14 +38,7 @@ std::string call_of(const step& taken) {
 }
 
 std::string paragraph(const std::string& words, std::string_view first_indent = "") {
-  std::string page;
-  std::istringstream lines(words);
-  for (std::string line; std::getline(lines, line);) {
-    for (const std::string& piece : text::wrapped(text::printable(line), text::page_width - 2)) {
-      page.append(page.empty() ? first_indent : "  ").append(piece).append("\n");
-    }
-  }
-  return page;
+  return text::paragraph(words, first_indent, "  ");
 }
 
 std::string title_of(const scenario& whole) {
@@ -169,11 +162,7 @@ std::string reservations(const tally& total) {
 check::report report_of(const tally& total, const std::string& source,
                         const std::vector<std::string>& ignored) {
   check::report report;
-  for (const finding& found : total.failures) {
-    for (const std::string& broken : found.fault.broken) {
-      if (std::ranges::count(report.broken, broken) == 0) report.broken.push_back(broken);
-    }
-  }
+  for (const finding& found : total.failures) text::add_new(report.broken, found.fault.broken);
   for (const auto& entry : total.tested) {
     const std::string_view promise = name(entry.first);
     if (std::ranges::count(report.broken, promise) + std::ranges::count(ignored, promise) == 0) {

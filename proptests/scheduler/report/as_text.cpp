@@ -87,15 +87,7 @@ std::string first_uses(const trace_view& trace, const std::string& rest) {
 }  // namespace
 
 std::string paragraph(std::string_view raw) {
-  std::vector<std::string> lines;
-  for (std::string rest = text::printable_lines(raw); !rest.empty();) {
-    const std::size_t end = std::min(rest.find('\n'), rest.size());
-    for (std::string& piece : text::wrapped(rest.substr(0, end), text::page_width - 2)) {
-      lines.push_back(std::move(piece));
-    }
-    rest.erase(0, end + 1);
-  }
-  std::string result = text::joined(lines, "\n  ");
+  std::string result = text::paragraph(raw, "", "  ");
   result.erase(result.find_last_not_of(" \n") + 1);
   return result + '\n';
 }

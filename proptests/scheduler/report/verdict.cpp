@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "proptests/report/text.hpp"
+#include "proptests/report/verdicts.hpp"
 #include "proptests/scheduler/report/layout.hpp"
 #include "proptests/scheduler/runtime/memory/memory.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
@@ -78,7 +79,7 @@ void totals::add(const run_log& log) {
 }
 
 result plain_result(check::verdict verdict, std::string_view message) {
-  const std::string word = verdict == check::verdict::pass ? "PASS: " : "UNDECIDED: ";
+  const std::string word = text::verdict_word(verdict) + ": ";
   return {.report = {.verdict = verdict, .text = paragraph(word + std::string(message))},
           .message = std::string(message)};
 }

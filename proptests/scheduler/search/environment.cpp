@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -14,11 +13,7 @@
 namespace tidypool::scheduler {
 namespace {
 
-template <class T>
-bool read_number(std::string_view digits, T& into) {
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), into);
-  return error == std::errc() && end == digits.data() + digits.size();
-}
+using text::read_number;
 
 bool read_strategy(std::string_view word, check::settings& into) {
   const auto is_named = [&](std::string_view name) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "proptests/report/text.hpp"
+#include "proptests/report/verdicts.hpp"
 #include "proptests/scheduler/report/trace_view.hpp"
 #include "proptests/scheduler/report/verdict.hpp"
 
@@ -44,9 +45,7 @@ result together(std::vector<result> parts) {
   result all = parts.front();
   for (const result& next : std::span(parts).subspan(1)) {
     all.report.text += '\n' + next.report.text;
-    for (const std::string& name : next.report.broken) {
-      if (std::ranges::count(all.report.broken, name) == 0) all.report.broken.push_back(name);
-    }
+    text::add_new(all.report.broken, next.report.broken);
   }
   return all;
 }
