@@ -87,7 +87,8 @@ int main() {
   const double global = compare_switches("mutex and a global", take_turns_and_write_a_global);
   const double pool = compare_switches("pool", submit_against_shutdown);
   const double relacy = rate_by("relacy_bench"), watched = rate_by("memory_bench rate");
-  std::printf("mutex in Relacy %.0f, pool with MEMORY %.0f\n", relacy, watched);
+  std::printf("mutex in Relacy %.0f, pool with MEMORY %.0f, an empty body %.0f\n", relacy, watched,
+              rate_of([] {}));
   std::printf("ratios: mutex/Relacy %.2f, global/mutex %.2f, pool/mutex %.2f, MEMORY/pool %.2f\n",
               mutex / relacy, global / mutex, pool / mutex, watched / pool);
   watch_memory();
