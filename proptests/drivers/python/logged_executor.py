@@ -51,7 +51,7 @@ def _run(path: str, task: int, work: Callable[..., R], /,
 
 
 class _Caller(threading.local):
-    """The logged call, if any, in which this thread is cancelling futures."""
+    """What this thread's shutdown has cancelled, while it is in one."""
 
     cancelled: list[int] | None = None
 
@@ -94,9 +94,9 @@ class LoggedExecutor(Executor):
                 waited = calls.enter_context(self.call("await_termination"))
             returned = calls.enter_context(
                 self.call("shutdown_now" if cancel_futures else "shutdown"))
-            with self._cancelling() as cancelled:
+            with self._cancelling([] if cancel_futures else None) as tasks:
                 # First, since a wait that is cut short undoes nothing.
-                returned["result"] = cancelled if cancel_futures else None
+                returned["result"] = tasks
                 self._executor.shutdown(wait, cancel_futures=cancel_futures)
             if wait:
                 waited["result"] = True
@@ -116,30 +116,33 @@ class LoggedExecutor(Executor):
             _log(self._path, "return", op=op, **returned)
 
     @contextmanager
-    def _cancelling(self) -> Iterator[list[int]]:
-        outer, self._caller.cancelled = self._caller.cancelled, []
+    def _cancelling(self,
+                    tasks: list[int] | None) -> Iterator[list[int] | None]:
+        outer, self._caller.cancelled = self._caller.cancelled, tasks
         try:
-            yield self._caller.cancelled
+            yield tasks
         finally:
             self._caller.cancelled = outer
 
     def _watch(self, task: int, future: Future[R]) -> None:
         """Logs the future's cancelling, whoever does it."""
         plain_cancel = future.cancel
+        is_logged = False
 
         def cancel() -> bool:
+            nonlocal is_logged
             if future.done() or self._caller.cancelled is not None:
                 return plain_cancel()
             with self.call("cancel", task=task) as returned:
-                with self._cancelling():
-                    returned["result"] = succeeded = plain_cancel()
+                is_logged = True
+                returned["result"] = succeeded = plain_cancel()
             return succeeded
 
         def on_done(_: Future[R]) -> None:
             delattr(future, "cancel")  # It refers to the future.
             if future.cancelled() and self._caller.cancelled is not None:
                 self._caller.cancelled.append(task)
-            elif future.cancelled():
+            elif future.cancelled() and not is_logged:
                 _log(self._path, "dropped", task=task)
 
         setattr(future, "cancel", cancel)

@@ -61,6 +61,14 @@ class LoggerTest(unittest.TestCase):
         self.assertTrue(self.lines(op="cancel", task=3))
         self.assertTrue(self.lines(op="shutdown_now", result=[2, 4]))
 
+    def test_a_cancel_from_a_callback_is_logged(self):
+        with LoggedExecutor(Forgetful(), self.path) as pool:
+            first, second = pool.submit(abs, 1), pool.submit(abs, 2)
+            first.add_done_callback(lambda _: second.cancel())
+            first.cancel()
+        self.assertEqual(self.check()["verdict"], "pass")
+        self.assertTrue(self.lines(op="cancel", task=2))
+
     def test_a_lost_task_shows(self):
         with LoggedExecutor(Forgetful(), self.path) as pool:
             pool.submit(abs, 1)

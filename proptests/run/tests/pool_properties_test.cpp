@@ -1,6 +1,11 @@
 // The shipped pool keeps its promises under every schedule tried, of every program generated.
 #include <gtest/gtest.h>
 
+#include <future>
+#include <sstream>
+#include <tidypool/check.hpp>
+#include <tidypool/logged_pool.hpp>
+
 #include "proptests/program/generate.hpp"
 #include "proptests/program/payload.hpp"
 #include "proptests/program/shrink.hpp"
@@ -45,6 +50,25 @@ TEST(Program, IsNotMadeOfAnyOtherBytes) {
   }
   EXPECT_FALSE(decode_for_pool(""));
   EXPECT_FALSE(decode_for_pool(good + '\0'));
+}
+
+TEST(LoggedPool, LogsAnEvictionThatACancelRaces) {
+  const auto body = [] {
+    std::ostringstream lines;
+    std::promise<void> gate;
+    logged_pool pool(
+        {.core_size = 1, .queue_capacity = 1, .on_reject = reject_policy::discard_oldest}, lines);
+    pool.execute([opened = gate.get_future()] { opened.wait(); });
+    auto queued = pool.submit([] {});
+    std::thread evictor([&] { pool.execute([] {}); });
+    pool.cancel(queued);
+    evictor.join();
+    const bool is_logged = lines.str().find("dropped") != std::string::npos;
+    check::require(is_logged == (pool.stats().discarded == 1), "only an eviction is a drop");
+    gate.set_value();
+  };
+  const check::report found = check::explore(body, {.schedules = schedules / 10});
+  EXPECT_TRUE(found.passed()) << found;
 }
 
 }  // namespace

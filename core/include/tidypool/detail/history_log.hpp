@@ -70,7 +70,9 @@ class history_log {
       const auto found = name ? waiting_.find(id) : waiting_.end();
       if (found == waiting_.end()) return;
       --found->second.takers;
-      if (taken) waiting_.erase(found);
+      found->second.is_taken |= taken;
+      found->second.is_gone |= taken && op == "remove";
+      forget_if_gone(id);
     });
     return taken;
   }
@@ -106,6 +108,8 @@ class history_log {
   struct waiting_task {
     std::uint64_t name;
     int takers = 0;  // Open calls that will account for it, if it leaves.
+    // A cancel also succeeds on a task that is being evicted, whose drop has yet to be logged.
+    bool is_taken = false, is_gone = false;
   };
   struct early_leave {
     std::thread::id thread;
@@ -161,6 +165,14 @@ class history_log {
       }
     }
     return json("result", whole ? '[' + names + ']' : "null");
+  }
+
+  // If no call took it, its future was cancelled behind the log's back.
+  void forget_if_gone(task_id id) {
+    const waiting_task& one = waiting_.find(id)->second;
+    if (!one.is_gone || one.takers > 0) return;
+    if (!one.is_taken) drop(id);
+    waiting_.erase(id);
   }
 
   bool drop(task_id id) {
@@ -230,11 +242,13 @@ class history_log::submission {
     ticket(std::shared_ptr<history_log> to, bool future) : log(std::move(to)), has_future(future) {}
     ticket(const ticket&) = delete;
     ticket& operator=(const ticket&) = delete;
-    ~ticket() {  // If it is still waiting, its future was cancelled behind the log's back.
+    ~ticket() {
       if (!has_future) return;
       log->locked([&] {
         const auto found = log->waiting_.find(id);
-        if (found != log->waiting_.end() && found->second.takers == 0) log->drop(id);
+        if (found == log->waiting_.end()) return;
+        found->second.is_gone = true;
+        log->forget_if_gone(id);
       });
     }
 

@@ -5,10 +5,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.AbstractExecutorService;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.RecursiveAction;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -35,6 +40,8 @@ public final class LoggedExecutor extends AbstractExecutorService {
   private final Consumer<String> lines;
   private final Object lock = new Object();
   private final AtomicLong lastName = new AtomicLong();
+  // A scheduled pool shows its handler only a wrapper of its own.
+  private final ThreadLocal<Task> submitting = new ThreadLocal<>();
 
   /**
    * Gives each line to {@code lines}, one at a time. A ThreadPoolExecutor's rejection handler is
@@ -63,18 +70,52 @@ public final class LoggedExecutor extends AbstractExecutorService {
     Task task = new Task(Objects.requireNonNull(work), name);
     logOnThread("call", "\"op\":\"submit\",\"task\":" + name);
     String result = "error";
+    submitting.set(task);
     try {
-      executor.execute(task);
+      handOver(task);
       result = "accepted";
     } catch (RejectedExecutionException refusal) {
       result = "rejected";
       throw refusal;
     } finally {
+      submitting.remove();
       task.submitter = null;
       result = task.result != null ? task.result : result;
       logOnThread("return", "\"op\":\"submit\",\"result\":\"" + result + "\"");
     }
     return task;
+  }
+
+  @Override
+  protected <T> RunnableFuture<T> newTaskFor(Runnable work, T result) {
+    return newTaskFor(Executors.callable(work, result));
+  }
+
+  /** A worker of a ForkJoinPool that waits for any other future is not replaced. */
+  @Override
+  @SuppressWarnings("unchecked")
+  protected <T> RunnableFuture<T> newTaskFor(Callable<T> work) {
+    return executor instanceof ForkJoinPool
+        ? (RunnableFuture<T>) ForkJoinTask.adapt(work) : super.newTaskFor(work);
+  }
+
+  private void handOver(Task task) {
+    if (!(executor instanceof ForkJoinPool && task.work instanceof ForkJoinTask)) {
+      executor.execute(task);
+      return;
+    }
+    // Its shutdownNow cancels what is queued, and that has to reach the future.
+    ((ForkJoinPool) executor).execute(new RecursiveAction() {
+      @Override
+      protected void compute() {
+        task.run();
+      }
+
+      @Override
+      public boolean cancel(boolean interrupts) {
+        return ((ForkJoinTask<?>) task.work).cancel(interrupts) & super.cancel(interrupts);
+      }
+    });
   }
 
   @Override
@@ -154,7 +195,8 @@ public final class LoggedExecutor extends AbstractExecutorService {
     RejectedExecutionHandler handler = pool.getRejectedExecutionHandler();
     String policy = policy(handler);
     pool.setRejectedExecutionHandler((refused, full) -> {
-      if (!(refused instanceof Task) || policy.equals("abort")) {
+      Task task = submitting.get();
+      if (task == null || policy.equals("abort")) {
         handler.rejectedExecution(refused, full);
       } else if (policy.equals("discard_oldest") && !full.isShutdown()) {
         // The stock policy does just this, but keeps to itself whom it evicts.
@@ -165,8 +207,8 @@ public final class LoggedExecutor extends AbstractExecutorService {
         full.execute(refused);
       } else {
         // What a handler of your own does with a task is no longer the executor's doing.
-        ((Task) refused).muted = policy.equals("handler");
-        ((Task) refused).result = policy.equals("handler") ? "rejected" : "discarded";
+        task.muted = policy.equals("handler");
+        task.result = policy.equals("handler") ? "rejected" : "discarded";
         handler.rejectedExecution(refused, full);
       }
     });

@@ -7,9 +7,11 @@ import java.io.OutputStream;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import tidypool.logger.LoggedExecutor;
@@ -31,6 +33,8 @@ public final class LoggerTest {
     expect(0, crowd(Executors.newScheduledThreadPool(1), true), "\"result\":null");
     expect(0, crowd(Executors.newWorkStealingPool(1), true), "\"result\":null");
     expect(0, crowd(Executors.newCachedThreadPool(), false), "\"end\"");
+    expect(0, submitLate(), "\"discarded\"");
+    expect(0, forkAndJoin(), "\"result\":null");
     // A subclass that loses its queue at shutdown.
     expect(1, crowd(new ThreadPoolExecutor(1, 1, 1, DAYS, new ArrayBlockingQueue<>(2)) {
       @Override
@@ -43,6 +47,40 @@ public final class LoggerTest {
 
   private static ExecutorService full(RejectedExecutionHandler policy) {
     return new ThreadPoolExecutor(1, 1, 1, DAYS, new ArrayBlockingQueue<>(1), policy);
+  }
+
+  private static String submitLate() throws Exception {
+    StringBuffer log = new StringBuffer();
+    ExecutorService pool = new LoggedExecutor(
+        new ScheduledThreadPoolExecutor(1, new ThreadPoolExecutor.CallerRunsPolicy()),
+        line -> log.append(line).append('\n'));
+    pool.shutdown();
+    pool.execute(() -> { });
+    pool.awaitTermination(1, DAYS);
+    return log.toString();
+  }
+
+  /** The only worker waits for a subtask; then a task is queued as the pool stops. */
+  private static String forkAndJoin() throws Exception {
+    StringBuffer log = new StringBuffer();
+    ExecutorService nested = new LoggedExecutor(new ForkJoinPool(1), line -> { });
+    final int answer = nested.submit(() -> nested.submit(() -> 42).get()).get();
+    ExecutorService pool =
+        new LoggedExecutor(new ForkJoinPool(1), line -> log.append(line).append('\n'));
+    Semaphore begun = new Semaphore(0);
+    Semaphore gate = new Semaphore(0);
+    pool.execute(() -> {
+      begun.release();
+      gate.acquireUninterruptibly();
+    });
+    begun.acquire();
+    final Future<Integer> queued = pool.submit(() -> 1);
+    pool.shutdownNow();
+    gate.release();
+    if (answer != 42 || !pool.awaitTermination(1, DAYS) || !queued.isCancelled()) {
+      throw new AssertionError("the wrapper changed what the executor does");
+    }
+    return log.toString();
   }
 
   /** Holds a worker, submits two more tasks, and shuts down. Returns the log. */
