@@ -1,8 +1,7 @@
 #include "proptests/command/overwrites.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -29,12 +28,15 @@ bool will_be_same_file(const std::string& output, const std::string& other) {
   return !resolved(output).empty() && resolved(output) == resolved(other);
 }
 
+// A log may be rotated, as to run.jsonl.1.gz, or have any name.
 bool is_existing_jsonl(const std::string& path) {
-  const auto is_jsonl = [](const fs::path& p) {
-    return strcasecmp(p.extension().c_str(), ".jsonl") == 0;
+  const auto is_named_so = [](const fs::path& p) {
+    const bool names_a_report = p.extension() == ".xml" || p.extension() == ".html";
+    return !names_a_report && strcasestr(p.filename().c_str(), ".jsonl") != nullptr;
   };
   std::error_code absent;
-  return fs::is_regular_file(path, absent) && (is_jsonl(path) || is_jsonl(resolved(path)));
+  return fs::is_regular_file(path, absent) &&
+         (is_named_so(path) || is_named_so(resolved(path)) || std::ifstream(path).peek() == '{');
 }
 
 std::vector<std::string> paths_of(const argument& spec) {
@@ -80,6 +82,8 @@ std::string older_junit(const std::vector<std::string>& words) {
       path = words[++i];
     } else if (is_ours && words[i].starts_with(joined)) {
       path = words[i].substr(joined.size());
+    } else if (is_ours && words[i] == "--html") {
+      ++i;  // No input.
     } else {
       others.push_back(words[i]);
     }

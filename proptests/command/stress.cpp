@@ -15,19 +15,21 @@ namespace {
 using harness::round_result, harness::stress_tally;
 
 // A history, which `check` reads too, with the request in its first line.
-std::string saved_form(const round_result& shown) {
+std::string saved_form(const round_result& shown, bool strict) {
   std::ostringstream lines;
   history::write_jsonl(lines, shown.log);
   std::string all = std::move(lines).str();
-  return all.insert(all.find('\n') - 1, ",\"race\":" + encode(shown.race).dump());
+  return all.insert(all.find('\n') - 1, R"(,"race":)" + encode(shown.race).dump() +
+                                            (strict ? R"(,"strict":true)" : ""));
 }
 
-// From that form, or from a request by itself.
-harness::race saved_race(const std::string& path, const harness::abilities& can) {
+// From that form, or from a request by itself. What took --strict to find takes it to find again.
+harness::race saved_race(const std::string& path, const harness::abilities& can, bool& strict) {
   jsonl::reader lines(path);
   const std::optional<jsonl::value> first = lines.next();
   if (!first) throw input_error(lines.name() + ": there is no race in it");
   first->check_format();
+  if (const auto flag = first->find("strict")) strict |= flag->boolean();
   harness::race saved = harness::decode_race(first->find("threads") ? *first : (*first)["race"]);
   if (!may_race(saved.program, can)) {
     first->fail("this race is empty, can make a size invalid, or is beyond the driver's hello");
@@ -105,9 +107,9 @@ class stress_command : public subcommand {
     if (!can.has(harness::op::submit) || !can.has(harness::op::shutdown)) {
       throw input_error(can.name + " cannot be raced: its ops lack submit or shutdown");
     }
-    return outcome_of(
-        replay_.empty() ? stress(driver, how_) : stress(driver, how_, saved_race(replay_, can)),
-        can.name, shared);
+    if (replay_.empty()) return outcome_of(stress(driver, how_), can.name, shared);
+    const harness::race saved = saved_race(replay_, can, how_.judging.strict);
+    return outcome_of(stress(driver, how_, saved), can.name, shared);
   }
 
  private:
@@ -140,6 +142,8 @@ class stress_command : public subcommand {
                      source + reservations(total) + save(*total.undecided, shared);
     } else if (total.rounds == 0) {
       report.text = "UNDECIDED: " + name + " allows no configuration\n";
+    } else if (!total.accepted_a_task && replay_.empty()) {
+      report.text = "UNDECIDED: " + name + " accepted no task in " + rounds + '\n' + source;
     } else {
       report.verdict = check::verdict::pass;
       report.text = "PASS: " + name + " broke no promise in " + rounds + ", with " +
@@ -166,7 +170,7 @@ class stress_command : public subcommand {
     if (!shared.ignore.empty())
       again.insert(again.end(), {"--ignore", text::joined(shared.ignore, ",")});
     again.emplace_back("--replay");
-    return save_failure(save_, saved_form(shown), again, shared);
+    return save_failure(save_, saved_form(shown, how_.judging.strict), again, shared);
   }
 
   harness::stress_settings how_;

@@ -227,7 +227,11 @@ class indexer {
     if (thread.running > 0)
       return runner == d_[one.submit].thread || runner == names_[one.task].taker;
     // A new worker may bear the identity of a caller that has gone, so this alone is not enough.
-    return thread.caller && (refusal(one.outcome) || std::min(one.left_since, d_.blind_stop) < at);
+    if (!thread.caller) return false;
+    // A worker may make a call between tasks, as from a callback, and stays a worker.
+    const id owner = refusal(one.outcome) ? d_[one.submit].thread : names_[one.task].taker;
+    return d_.blind_stop < at || ((refusal(one.outcome) || one.left_since < at) &&
+                                  (!thread.has_served || runner == owner));
   }
 
   void follow_start(moment at) {

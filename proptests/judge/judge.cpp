@@ -75,6 +75,9 @@ std::vector<finding> unknowns(const event_index& d) {
         "whether " + text::counted(earlier, "task") + " submitted earlier may run, and how often",
         {}));
   }
+  if (d.quiescent != never && d.shutdown_called != never && d.termination() == never) {
+    open.push_back(make_finding("whether the pool has terminated", {d.shutdown_called}));
+  }
   for (const std::uint64_t line : d.log.torn_lines) {
     open.push_back(make_finding("line " + std::to_string(line) + ", which is cut in two", {}));
   }
@@ -113,9 +116,11 @@ judgement judge(const record& log, const settings& how) {
     if (breach || check.at_stake(d)) found.checked.push_back(model::name(check.promise));
     if (breach) found.broken.push_back(about(model::name(check.promise), std::move(*breach)));
   }
-  if (std::optional<finding> hung = hung_call(d);
-      hung && !how.waives(hung->promise) &&
-      std::ranges::count(found.broken, hung->promise, &finding::promise) == 0) {
+  const auto blames = [&](std::string_view name) {
+    return std::ranges::count(found.broken, name, &finding::promise) > 0;
+  };
+  if (std::optional<finding> hung = hung_call(d, blames(model::name(promise::no_task_lost)));
+      hung && !how.waives(hung->promise) && !blames(hung->promise)) {
     found.broken.push_back(std::move(*hung));
   }
   // A task that is lost is known to be so last, and what went wrong earlier is the likelier cause.

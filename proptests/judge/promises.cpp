@@ -96,9 +96,10 @@ breach refused_never_runs(const event_index& d) {
   return {};
 }
 
-// The return after which the pool must refuse the task.
+// The event after which the pool must refuse the task. A slice may lack the shutdown.
 moment closed_to(const event_index& d, const life& one) {
-  return d.is_spared(one) ? d.stop_returned : d.shutdown_returned;
+  const moment returned = d.is_spared(one) ? d.stop_returned : d.shutdown_returned;
+  return d.log.partial && one.submit > d.termination() ? d.termination() : returned;
 }
 
 bool is_late(const event_index& d, const life& one) {
@@ -109,9 +110,13 @@ breach no_admission_after_shutdown(const event_index& d) {
   for (const life& one : d.lives) {
     if (!one.accepted() || !is_late(d, one)) continue;
     const moment closed = closed_to(d, one);
-    const bool may_be_spared = may_hide_a_call(d) && !d.log.config && one.submit < d.stop_returned;
+    const bool has_ended = closed == d.termination();
+    const bool may_be_spared =
+        may_hide_a_call(d) && !d.log.config && one.submit < d.stop_returned && !has_ended;
     return make_finding(
-        d.called(one) + " was submitted after a shutdown had returned, and was accepted" +
+        d.called(one) + " was submitted after " +
+            (has_ended ? "the pool had terminated" : "a shutdown had returned") +
+            ", and was accepted" +
             (may_be_spared ? "; if the pool has finish_subtasks, give the slice its config" : ""),
         {d.partner(closed), closed, one.submit, one.answer != never ? one.answer : one.start});
   }
@@ -153,7 +158,6 @@ breach terminated_means_no_workers(const event_index& d) {
 // nothing left to do speaks against it.
 breach terminates(const event_index& d) {
   if (d.quiescent == never || d.shutdown_called == never || d.termination() != never) return {};
-  if (may_have_ended_before(d)) return {};
   moment work_over = d.shutdown_called, wait = never;
   for (moment at = 0; at < d.size(); ++at) {
     const bool may_be_work =
@@ -165,6 +169,7 @@ breach terminates(const event_index& d) {
   }
   const bool waited_in_vain = wait != never && d.partner(wait) > work_over;
   if (work_over == never || !(d.log.hook || waited_in_vain)) return {};
+  if (may_have_ended_before(d) && !(waited_in_vain && wait >= d.log.inferred)) return {};
   return make_finding(
       "the pool was shut down and no task was running, but it never terminated",
       {d.shutdown_called, work_over, wait, wait != never ? d.partner(wait) : never, d.quiescent});
@@ -341,9 +346,8 @@ std::span<const promise_check> promise_checks() {
   return checks;
 }
 
-std::optional<finding> hung_call(const event_index& d) {
+std::optional<finding> hung_call(const event_index& d, bool blames_a_loss) {
   if (d.quiescent == never || d.last_calm == d.quiescent) return {};
-  const bool has_queue = std::ranges::any_of(d.lives, [&](const life& l) { return is_owed(d, l); });
   std::optional<finding> found;
   std::set<id> threads;  // A call waits for those within it, so only the innermost counts.
   for (moment at = d.quiescent; at-- > d.last_calm;) {
@@ -351,7 +355,7 @@ std::optional<finding> hung_call(const event_index& d) {
     const op what = d[at].op;
     if (!threads.insert(d[at].thread).second) continue;
     if (what == op::await_termination && d.shutdown_called == never) continue;
-    if (has_queue && (what == op::wait_idle || what == op::submit)) continue;  // That is the fault.
+    if (blames_a_loss && (what == op::wait_idle || what == op::submit)) continue;
     const bool closes = shuts_down(what) || what == op::await_termination;
     found = make_finding((closes ? "the pool was shut down and no" : "no") +
                              std::string(" task was running, but ") + std::string(name(what)) +

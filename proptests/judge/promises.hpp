@@ -23,7 +23,8 @@ struct promise_check {
 std::span<const promise_check> promise_checks();
 
 // A call that is open at `quiescent` with nothing to wait for. Its promise is filled in.
-std::optional<finding> hung_call(const event_index& d);
+// One that waits for a lost task is left to that finding, if there is one.
+std::optional<finding> hung_call(const event_index& d, bool blames_a_loss);
 
 // Whether the pool has accepted the task and the log shows no fate for it.
 bool is_owed(const event_index& d, const life& one);

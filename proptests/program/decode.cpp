@@ -86,6 +86,16 @@ bool is_recorded_as_running(const step& next, const std::vector<step>& before) {
   return running != nullptr && std::ranges::count(*running, next.task) > 0;
 }
 
+// Other unknown fields are ignored, but a misspelt `expect` would pass unread.
+std::vector<std::string> stray_expectations(const value& request) {
+  std::vector<std::string> keys = request.keys();
+  std::erase_if(keys, [&](const std::string& key) {
+    const auto is_there = [&](std::string_view name) { return request[key].raw().contains(name); };
+    return std::ranges::none_of(field_names, is_there);
+  });
+  return keys;
+}
+
 scenario decode_scenario(const value& line, const name_set& extensions) {
   line.check_format();
   if (line.raw().contains("race") && !line.raw().contains("steps")) {
@@ -105,6 +115,8 @@ scenario decode_scenario(const value& line, const name_set& extensions) {
           result && !next.expect.contains(field::result)) {
         result->fail(std::string(name(next.op)) + " has no result");
       }
+    } else if (next.op != op::foreign) {
+      next.unknown_fields = stray_expectations(element);
     }
     const std::optional<objection> fault = model.objection_to(next);
     if (fault && !(fault->field == "task" && is_recorded_as_running(next, whole.steps))) {

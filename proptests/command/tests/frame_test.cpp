@@ -99,11 +99,14 @@ TEST(Frame, NoOptionWritesOverAnInputNorAReportOverJsonLines) {
   const std::string log = folder.write("run.log", content),
                     other = folder.write("other.JSONL", content);
   const std::string link = folder.path("link.xml"), fresh = folder.path("fresh");
+  const std::string rotated = folder.write("run.jsonl.1", content.substr(1));
   std::filesystem::create_hard_link(log, link);
   for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
            {"check", log, "--junit", log},
            {"check", drained, log, "--html", link},
            {"replay", "--junit", other, log},
+           {"check", "--junit", rotated, drained},
+           {"check", "--junit", log, drained},
            {"explore", "--html", other},
            {"conform", "--save", log, "--", "sh", log},
            {"stress", "--replay", log, "--save", log, "--", "true"},
@@ -138,6 +141,9 @@ TEST(Frame, ExitCodeTwoLeavesNoOlderJunit) {
     EXPECT_EQ(run_tidypool({"check", mistake, "--junit=" + file}).exit_code, 2);
     EXPECT_THAT(read_file(file), AllOf(HasSubstr(R"(errors="1")"), HasSubstr("<error message=")));
   }
+  run_tidypool({"check", drained, "--junit", file});
+  EXPECT_EQ(run_tidypool({"check", drained, "--junit", file, "--html", file}).exit_code, 2);
+  EXPECT_THAT(read_file(file), HasSubstr(R"(errors="1")"));
 }
 
 TEST(Frame, JunitCasesHaveATimeAndTheirSubject) {

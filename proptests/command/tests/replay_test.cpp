@@ -74,6 +74,14 @@ TEST(Replay, NamesAMisspeltFieldAndIsUndecidedIfNothingWasCompared) {
   EXPECT_EQ(replay_expecting("").exit_code, 3);
 }
 
+TEST(Replay, IsUndecidedIfExpectItselfIsMisspelt) {
+  const std::string next_step = R"("workers":0}},{"op":"expire",)";
+  const run_result result = replay_expecting(next_step + R"("expct":{"workers":5)");
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_THAT(result.out, HasSubstr("not compared: expct (<stdin>:1: steps[1])"));
+  EXPECT_EQ(replay_expecting(next_step + R"("note":{"by":"workers")").exit_code, 0);
+}
+
 TEST(Replay, IsUndecidedIfNothingRan) { EXPECT_EQ(run_tidypool({"replay", "-"}).exit_code, 3); }
 
 }  // namespace

@@ -21,6 +21,8 @@ const std::string hook_twice = R"(s/\{"event":"terminated"[^}]*\}/&,&/)";
 // The closing wait fails, and the hook never ran.
 const std::string no_end =
     R"(s/\{"event":"terminated"[^}]*\},//; s/("await_termination","result":)true/\1false/)";
+const std::string refuses_all =
+    R"sed(s/"accepted"/"rejected"/g; s/\{"event":"(start|end|dropped)"[^}]*\},//g)sed";
 
 TEST(Stress, TheShippedPoolPassesStrictly) {
   const run_result result = stress({"--rounds", "300", "--strict", "--json"});
@@ -67,6 +69,19 @@ TEST(Stress, SaysHowLittleAPoolWithNoPausePointsShows) {
   const run_result result = stress({"--rounds", "5"}, R"(s/"points":[0-9]+/"points":0/)");
   EXPECT_EQ(result.exit_code, 0);
   EXPECT_THAT(result.out, HasSubstr("no pause points"));
+}
+
+TEST(Stress, IsUndecidedIfNoTaskWasAccepted) {
+  const run_result result = stress({"--rounds", "20"}, refuses_all);
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_THAT(result.out, HasSubstr("accepted no task in 20 rounds"));
+}
+
+TEST(Stress, WhatWasFoundStrictlyIsRunAgainStrictly) {
+  const scratch_folder folder;
+  const std::string saved = folder.path("race.jsonl");
+  ASSERT_EQ(stress({"--strict", "--save", saved}, refuses_all).exit_code, 1);
+  EXPECT_EQ(stress({"--replay", saved}, refuses_all).exit_code, 1);
 }
 
 TEST(Stress, AReplyThatLeavesOutACallIsNoPass) {

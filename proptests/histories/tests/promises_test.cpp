@@ -154,6 +154,23 @@ TEST(LawfulRace, ATaskRunByACallerIsOutsideThePromises) {
   }
 }
 
+TEST(Worker, StaysOneThoughItMakesACallBetweenTasks) {
+  const std::string start = "A submit 1 = accepted; w run 1; w submit 2 = accepted;";
+  EXPECT_EQ(judged(start + "A cancel 2 = true; w run 2"), "runs_at_most_once");
+  EXPECT_EQ(judged(start + "A shutdown_now = [2]; w run 2"), "runs_at_most_once");
+  EXPECT_EQ(judged(start + "w run 2; A submit 3 = rejected; w run 3"), "refused_never_runs");
+  EXPECT_EQ(judged(start + "w shutdown_now = [2]; w run 2"), "pass");
+  EXPECT_EQ(judged(start + "w run 2; w submit 3 = rejected; w run 3"), "pass");
+}
+
+TEST(Hang, IsNotWaivedWithTheLostTaskThatItWaitsFor) {
+  for (const std::string call : {"B >submit 2", "B >wait_idle"}) {
+    const record log = script::parse("A submit 1 = accepted;" + call + "; - quiescent");
+    EXPECT_EQ(summary(judge(log)), "no_task_lost");
+    EXPECT_EQ(summary(judge(log, {.ignore = {"no_task_lost"}})), "deadlock");
+  }
+}
+
 TEST(LawfulRace, OtherExecutorsHabitsAreNoFault) {
   for (const char* steps : {
            "A submit 1 = rejected; A submit 1 = accepted; w run 1; - quiescent",

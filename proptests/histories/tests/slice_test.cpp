@@ -156,6 +156,9 @@ TEST(Slice, ShowsAFaultThatLiesWithinIt) {
       {"runs_at_most_once", "A submit 1 = accepted; w run 1; v run 1"},
       {"refused_never_runs", "A submit 1 = rejected; w run 1"},
       {"no_admission_after_shutdown", "A shutdown; B submit 1 = accepted"},
+      {"no_admission_after_shutdown", "A await_termination = true; B submit 1 = accepted"},
+      {"no_admission_after_shutdown", "- terminated; y submit 1 = accepted"},
+      {"terminates", "A shutdown; A await_termination = false; - quiescent"},
       {"terminated_means_no_workers", "A submit 1 = accepted; w start 1; A shutdown; - terminated"},
       {"terminates",
        "A submit 1 = accepted; w run 1; A shutdown; A await_termination = false; - quiescent"},
@@ -197,6 +200,9 @@ TEST(Slice, TakesAnyAcceptedSubmitAsProofThatThePoolHadNotTerminated) {
   const std::string ending = "A shutdown; - quiescent", hook = R"("hook":true)";
   EXPECT_EQ(partly(ending, hook), "pass");
   EXPECT_EQ(partly("A submit 1 = rejected;" + ending, hook), "pass");
+  EXPECT_EQ(partly("B <await_termination = false;" + ending, hook), "pass");
+  const record slice = slice_in(script::lines(ending, hook));
+  EXPECT_THAT(explain(slice, judge(slice)), testing::HasSubstr("whether the pool has terminated"));
   EXPECT_EQ(partly("A submit 1 = accepted; w run 1;" + ending, hook), "terminates");
   EXPECT_EQ(partly("w submit 1 = accepted; w end 7; w run 1;" + ending, hook), "terminates");
 }

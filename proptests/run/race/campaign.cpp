@@ -126,6 +126,8 @@ class campaign {
     round_result result = run(next, limit_);
     const count points = result.points;
     tally_.points += points;
+    tally_.accepted_a_task |=
+        std::ranges::count(result.log.events, result::accepted, &history::event::result) > 0;
     if (result.failed() && result.is_late) result = second_look(std::move(result));
     if (result.failed()) {
       tally_.failure = {result, next.program.steps.size(), next.delays.size()};

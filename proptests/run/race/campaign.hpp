@@ -25,6 +25,7 @@ struct stress_tally {
   std::uint64_t programs = 0;
   std::uint64_t points = 0;
   std::uint64_t slow = 0;  // Rounds that ran out of time, and did not when given more.
+  bool accepted_a_task = false;
   std::set<std::string_view> checked{};
   std::optional<race_failure> failure{};    // It was in the last round.
   std::optional<round_result> undecided{};  // The first such.
