@@ -74,9 +74,11 @@ std::string library_path() {
   return library;
 }
 
-void extend_variable(const char* name, const std::string& first) {
-  const char* const rest = std::getenv(name);
-  setenv(name, (rest == nullptr || *rest == 0 ? first : first + ':' + rest).c_str(), 1);
+/// Of two options with one name, a sanitizer takes the later.
+void extend_variable(const char* name, std::string first, const std::string& last = "") {
+  if (const char* const own = std::getenv(name); own != nullptr && *own != 0)
+    first.append(":").append(own);
+  setenv(name, (first + last).c_str(), 1);
 }
 
 [[noreturn]] void become(const std::string& executable, std::vector<std::string>& words,
@@ -89,8 +91,12 @@ void extend_variable(const char* name, const std::string& first) {
     library = "/proc/self/fd/" + std::to_string(open(library.c_str(), O_RDONLY));
   }
   extend_variable("LD_PRELOAD", library);
+  const char* const summary = ":print_summary=1";  // It is how the scheduler learns of a report.
   // The leak check stops threads by ptrace, and cannot find a fiber's stack.
-  extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0");
+  extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0", summary);
+  extend_variable("LSAN_OPTIONS", "detect_leaks=0");
+  extend_variable("TSAN_OPTIONS", "", summary);
+  extend_variable("UBSAN_OPTIONS", "", summary);
   setenv(scheduler::request_variable, std::to_string(dup(request_file)).c_str(), 1);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
@@ -162,7 +168,8 @@ scheduler::result search_program(std::vector<std::string> words, const check::se
   }
   if (asked->answered) return result_in(*asked);
   return undecided(
-      "ended without the scheduler: it did not load, is setuid, or does not start through glibc");
+      "ended without the scheduler: it did not load, is setuid, has MemorySanitizer, or does not "
+      "start through glibc");
 }
 
 }  // namespace tidypool::command

@@ -50,19 +50,34 @@ TEST(Run, PassesASoundProgramInSilenceAndSaysWhatItCouldNotSee) {
 
 TEST(Run, FindsARaceInACProgramAndShowsThatSchedulesOutputAlone) {
   const std::string report = failing_report("exit_status", "ordinary", "check_then_act");
-  EXPECT_THAT(report, ContainsRegex("locks mutex +ordinary.c:16"));
+  EXPECT_THAT(report, ContainsRegex("locks mutex +ordinary.c:21"));
   EXPECT_THAT(report, HasSubstr("the total is 2"));
   EXPECT_THAT(report, Not(HasSubstr("the total is 1")));
 }
 
 TEST(Run, FindsARaceInAGoogleTestProgram) {
-  EXPECT_THAT(failing_report("exit_status", "account_test", "--gtest_filter=*"),
+  EXPECT_THAT(failing_report("exit_status", "account_test", "--gtest_filter=Account.*"),
               HasSubstr("[  FAILED  ] Account.Planted"));
 }
 
 TEST(Run, CoversConstructorsExitHandlersAndThreadsThatOutliveMain) {
   failing_report("crash", "ordinary", "outside_main");
   failing_report("exit_status", "ordinary", "main_ends_first");
+  failing_report("crash", "ordinary", "outlives_a_static");
+}
+
+TEST(Run, LetsALibrarysThreadRunBeforeMain) {
+  failing_report("exit_status", "ordinary_library", "races_a_library");
+  passing_report("ordinary_library", "joins_a_library");
+}
+
+TEST(Run, PassesDeathTestsOfBothStyles) {
+  for (const std::string style : {"fast", "threadsafe"}) {
+    const run_result ran =
+        run_tidypool({"run", "--schedules", "5", "--", built("account_test"),
+                      "--gtest_filter=*Death*:*Sound", "--gtest_death_test_style=" + style});
+    EXPECT_EQ(ran.exit_code, 0) << ran.out;
+  }
 }
 
 TEST(Run, FailsAHangButNotAThreadThatIsThereAtExit) {
@@ -72,16 +87,24 @@ TEST(Run, FailsAHangButNotAThreadThatIsThereAtExit) {
 
 TEST(Run, GivesNoInputAndLeavesChildProcessesAlone) {
   passing_report("ordinary", "uses_the_world");
+  passing_report("ordinary", "new_session");
+  EXPECT_EQ(run_under({"--schedules", "3"}, "ordinary", "polls_a_child").exit_code, 0);
 }
 
 TEST(Run, NeverPassesWhatItCannotControl) {
-  for (const auto& [program, argument, why] : {std::tuple{"ordinary_static", "sound", "statically"},
-                                               {"ordinary_go", "sound", "Go program"},
-                                               {"ordinary", "nothing", "no second thread"}}) {
+  for (const auto& [program, argument, why] :
+       {std::tuple{"ordinary_static", "sound", "statically"},
+        {"ordinary_go", "sound", "Go program"},
+        {"ordinary_tsan_gcc_static", "sound", "static sanitizer"},
+        {"ordinary_library_tsan_gcc", "data_race", "link that library statically"},
+        {"ordinary", "signal", "sem_wait, which waits on the outside"},
+        {"ordinary", "timer_thread", "SIGEV_THREAD"},
+        {"ordinary", "nothing", "no second thread"}}) {
     const run_result ran = run_under({}, program, argument);
     EXPECT_EQ(ran.exit_code, 3) << ran.out << ran.err;
     EXPECT_THAT(ran.out, HasSubstr(why));
   }
+  EXPECT_EQ(run_under({"--schedules", "2", "--shard", "4/4"}, "ordinary", "sound").exit_code, 3);
   EXPECT_EQ(run_under({}, "no_such_program", "").exit_code, 2);
   EXPECT_EQ(run_tidypool({"run"}).exit_code, 2);
 }
@@ -102,6 +125,25 @@ TEST(Run, HasTheOptionsAndFieldsOfExplore) {
 TEST(Run, WorksUnderAddressSanitizer) {
   passing_report("ordinary_asan_gcc", "sound");
   failing_report("exit_status", "ordinary_asan_gcc", "check_then_act");
+}
+
+TEST(Run, HearsOfAReportWhateverTheSanitizersOptions) {
+  EXPECT_THAT(failing_report("crash", "ordinary_ubsan_gcc", "overflow"), HasSubstr("overflow"));
+  passing_report("ordinary_ubsan_gcc", "sound");
+  passing_report("ordinary_lsan_gcc", "sound");
+  const run_result quiet = run_program({"env", "TSAN_OPTIONS=print_summary=0", TIDYPOOL_COMMAND,
+                                        "run", "--", built("ordinary_tsan_gcc"), "data_race"});
+  EXPECT_THAT(quiet.out, HasSubstr("FAIL crash"));
+}
+
+TEST(Run, WorksUnderClangsStaticSanitizersOrSaysWhyNot) {
+  if (!std::filesystem::exists(built("ordinary_ubsan_clang"))) GTEST_SKIP() << "there is no clang";
+  passing_report("ordinary_ubsan_clang", "sound");
+  failing_report("crash", "ordinary_ubsan_clang", "overflow");
+  passing_report("singleton_tsan_clang", "");
+  const run_result early = run_under({}, "ordinary_library_tsan_clang", "joins_a_library");
+  EXPECT_EQ(early.exit_code, 3);
+  EXPECT_THAT(early.out, HasSubstr("link that library statically"));
 }
 
 class RunUnderThreadSanitizer : public testing::TestWithParam<std::string> {

@@ -2,6 +2,7 @@
 // each schedule is one whole life of it.
 
 #include <fcntl.h>
+#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -140,13 +141,21 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
   leave_the_environment();
   if (!come_before_static_sanitizer()) {
     refuse(
-        "the scheduler cannot come before this program's static sanitizer; link it with "
-        "-shared-libsan, or build it with clang 17 or later");
+        "the scheduler cannot come before this program's static sanitizer; link it with a shared "
+        "one, or build it with clang 17 or later");
+  }
+  // A static sanitizer starts it unseen, and ThreadSanitizer is blind after a fork beside a thread.
+  if (has_static_sanitizer() ? __libc_single_threaded == 0
+                             : early_threads.size > 0 && sanitizer::watches_threads()) {
+    refuse(
+        "a shared library's constructor has started a thread, which the scheduler cannot take over "
+        "under this sanitizer; link that library statically");
   }
   const auto life = [&](const variant&) {
     for (const auto& [handle, routine, argument] : early_threads.view()) {
       entry()->spawn(routine, argument, 0).alias = handle;
     }
+    if (early_threads.size > 0) schedule_point();
     start(controlled_main, count, arguments, init, fini, loaders_fini, stack_end);
   };
   try {

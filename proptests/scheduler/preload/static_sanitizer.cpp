@@ -7,9 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <string>
-#include <vector>
 
 #include "proptests/scheduler/runtime/modules.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
@@ -42,11 +43,6 @@ bool is_in_executable(const void* address) {
       return true;
   }
   return false;
-}
-
-bool has_static_sanitizer() {
-  return sanitizer::present() &&
-         is_in_executable(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
 }
 
 void* after_this_library(void*, const char* name) noexcept {
@@ -88,9 +84,18 @@ bool turn(char* entry_point, const void* hook, char*& relay) {
 
 }  // namespace
 
+bool has_static_sanitizer() {
+  return sanitizer::present() &&
+         is_in_executable(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
+}
+
 // From clang 17, each interceptor is entered by a jump of its own, which can be turned aside.
 bool come_before_static_sanitizer() {
-  if (!has_static_sanitizer()) return true;
+  const auto is_own = [](const char* name) {
+    return is_in_executable(real_dlsym()(RTLD_DEFAULT, name));
+  };
+  // g++'s static ThreadSanitizer shows nothing of itself but the functions that it takes over.
+  if (!has_static_sanitizer()) return !is_own("__tls_get_addr") || !is_own("pthread_barrier_wait");
 #ifndef __x86_64__
   return false;
 #endif
@@ -103,24 +108,27 @@ bool come_before_static_sanitizer() {
   if (find(RTLD_DEFAULT, "pthread_create") == find(RTLD_DEFAULT, "__interceptor_pthread_create"))
     return false;
 
-  std::vector<std::string> names{"__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort"};
-  for (const real_function& each : real_functions()) names.emplace_back(each.name);
   const auto turn_to_hook = [&](const std::string& name) {
     const char* const hook = find(own, name);
     char* const first = find(RTLD_DEFAULT, name);
     return hook < &__ehdr_start || hook >= &_end || !is_in_executable(first) ||
            turn(first, hook, relay);
   };
-  for (const std::string& name : names) {
+  for (const real_function& each : real_functions()) {
+    const std::string name = each.name;
     const char* const interceptor = find(RTLD_DEFAULT, "__interceptor_" + name);
     const bool allocates =
         name == "free" || name.find("alloc") != name.npos || name.ends_with("align");
     if (interceptor == nullptr || allocates || interceptor == find(RTLD_DEFAULT, name)) continue;
     if (!turn_to_hook(name)) return false;
   }
-  const bool reports = turn_to_hook("__sanitizer_report_error_summary");
+  // These hooks never call what they replace.
+  const bool turned =
+      std::ranges::all_of(std::array{"__cxa_guard_acquire", "__cxa_guard_release",
+                                     "__cxa_guard_abort", "__sanitizer_report_error_summary"},
+                          turn_to_hook);
   dlerror();
-  return reports;
+  return turned;
 }
 
 // A static sanitizer asks for what comes after it, and must get libc's, not the hooks that call it.

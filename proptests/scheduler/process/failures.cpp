@@ -39,8 +39,10 @@ std::string describe_exception() {
   return message;
 }
 
+constinit std::terminate_handler usual_on_terminate = nullptr;
+
 [[noreturn]] void on_terminate() {
-  if (engine::active == nullptr) std::abort();
+  if (engine::active == nullptr) usual_on_terminate(), std::abort();  // As in a death test's child.
   const entry in;
   if (std::current_exception()) in->fail("exception", describe_exception(), "throws here");
   if (std::uncaught_exceptions() > 0) {
@@ -55,6 +57,8 @@ void on_exit_call(int status, void*) {
   const entry in;
   const bool is_whole = in->settings().whole_program;
   if (!is_whole) in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
+  // Other threads run on until the process ends, and may meet what its destructors have left.
+  if ((status & 0xff) == 0 && in->live().size() > 1) in->reach({.what = &goes_on});
   std::fflush(nullptr);
   if ((status & 0xff) == 0) in->finish();
   in->fail("exit_status", "the program exits with status " + std::to_string(status & 0xff),
@@ -88,7 +92,7 @@ void catch_failures() {
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
   if (!sanitizer::present()) take_fatal_signals();
-  std::set_terminate(on_terminate);
+  usual_on_terminate = std::set_terminate(on_terminate);
   on_exit(on_exit_call, nullptr);
 }
 
@@ -96,6 +100,10 @@ bool gtest_has_failed() {
   return gtest_has_fatal_failure != nullptr && gtest_has_other_failure != nullptr &&
          (gtest_has_fatal_failure() || gtest_has_other_failure());
 }
+
+// Unless it is asked to, g++'s UBSan makes no summary and goes on.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+TIDYPOOL_WEAK_HOOK const char* __ubsan_default_options() { return "print_summary=1"; }
 
 // Every sanitizer ends a report with this call, whose usual definition prints the line.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)

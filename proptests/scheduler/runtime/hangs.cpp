@@ -1,5 +1,7 @@
 // Schedules that do not end.
 
+#include <sys/wait.h>
+
 #include <algorithm>
 
 #include "proptests/report/text.hpp"
@@ -18,8 +20,20 @@ bool waits_outside(const thread* someone) {
 }
 
 std::string outside_message(const thread& waiter) {
-  return mention(waiter.number) + " is blocked in " + waiter.next.what->outside +
+  const char* const call = waiter.next.what->outside;
+  return mention(waiter.number) + " is blocked in " + (call != nullptr ? call : "sem_wait") +
          ", which waits on the outside world, and that is not controlled by the scheduler";
+}
+
+/// A loop that polls for a child process would use its tries up in no real time.
+void let_children_work(instant length) {
+  siginfo_t ended{};
+  const int programs_errno = errno;
+  const bool has_children = waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
+  errno = programs_errno;
+  if (!has_children || ended.si_pid != 0) return;
+  const timespec nap = as_timespec(std::min<instant>(length, 100'000'000));
+  nanosleep(&nap, nullptr);
 }
 
 /// The one thread that can end this one's wait, if there is just one.
@@ -40,7 +54,15 @@ bool engine::comes_unstuck() {
   if (std::ranges::any_of(live_, &thread::can_run)) return true;
   // A spurious wake-up is never promised, so it is no way out.
   if (on_quiet) on_quiet(deadline == never);
-  if (deadline != never) return false;
+  if (deadline != never) {
+    if (descriptors.all_exposed) let_children_work(deadline - now_);
+    return false;
+  }
+  for (const thread* someone : live_) {  // A signal's handler or another process may post it.
+    const object* const awaited = someone->next.on;
+    if (!descriptors.all_exposed || awaited == nullptr) continue;
+    if (awaited->is == primitive::semaphore) stop(ending::undecided, outside_message(*someone));
+  }
   fail("deadlock", threads_.front()->has_ended() ? leftover_advice : "no thread can run", {});
 }
 

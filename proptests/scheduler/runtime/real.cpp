@@ -20,9 +20,10 @@ namespace tidypool::scheduler {
 namespace {
 
 // It calls nothing that a sanitizer intercepts, since that may not be ready.
-__attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* name) {
+__attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* name,
+                                                                   bool may_be_intercepted) {
   void* found = nullptr;
-  if (__sanitizer_print_stack_trace != nullptr) {
+  if (may_be_intercepted) {
     constexpr char prefix[] = "__interceptor_";
     volatile char interceptor[96];
     unsigned length = 0;
@@ -40,7 +41,7 @@ __attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* n
 
 [[gnu::constructor(101)]] void find_all() {
   for (real_function* next = __start_tidypool_real; next != __stop_tidypool_real; ++next) {
-    __atomic_store_n(&next->address, look_up(next->name), __ATOMIC_RELAXED);
+    __atomic_store_n(&next->address, look_up(next->name, sanitizer::present()), __ATOMIC_RELAXED);
   }
   dlerror();  // Some are newer than this libc, and the program is not to hear of that.
 }
@@ -48,7 +49,9 @@ __attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* n
 }  // namespace
 
 __attribute__((no_sanitize("address", "undefined"))) void* real_function::find() {
-  void* const found = look_up(name);
+  // A dlsym that fails allocates, which a sanitizer with few interceptors may be in the middle of.
+  void* const found =
+      look_up(name, __tsan_acquire != nullptr || __asan_address_is_poisoned != nullptr);
   if (found == nullptr) {
     std::fprintf(stderr, "tidypool::check cannot find %s: it needs a shared glibc\n", name);
     std::abort();

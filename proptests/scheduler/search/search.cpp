@@ -147,7 +147,8 @@ class fresh_search {
   }
 
   result conclude() const {
-    if (settings_.schedules == 0) {
+    const bool has_no_share = !exhausts_ && share_of(shard_, settings_.schedules) == 0;
+    if (settings_.schedules == 0 || (run_.work.is_whole_program && has_no_share)) {
       return plain_result(check::verdict::undecided, "the budget allows no schedule");
     }
     if (run_.work.is_whole_program && !seen_.saw_second_thread && seen_.schedules > 0) {

@@ -4,6 +4,8 @@
 
 #include <future>
 #include <mutex>
+#include <stdexcept>
+#include <thread>
 
 namespace {
 
@@ -21,6 +23,10 @@ int balance_after_two_withdrawals(bool lets_go) {
   other.get();
   return balance;
 }
+
+void overdraw() { throw std::runtime_error("overdrawn"); }
+
+TEST(AccountDeathTest, Overdraws) { EXPECT_DEATH(std::thread(overdraw).join(), "overdrawn"); }
 
 TEST(Account, Sound) { EXPECT_EQ(balance_after_two_withdrawals(false), 0); }
 

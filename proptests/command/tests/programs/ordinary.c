@@ -1,10 +1,15 @@
 // A program that knows nothing of tidypool. Its argument names what it does.
 
+#include <limits.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -57,6 +62,42 @@ static void* exit_with_3(void* unused) {
   return unused;
 }
 
+static void* overflow_if_second(void* unused) {
+  total = total + INT_MAX;
+  return unused;
+}
+
+static void* need_an_open_log(void* unused) {
+  if (total < 0) abort();
+  return unused;
+}
+
+static void close_the_log(void) { total = -1; }
+
+static sem_t posted;
+static void post_for_signal(int unused) { sem_post(&posted); }
+static void post_for_timer(union sigval unused) { sem_post(&posted); }
+
+static int wait_for_a_timer(int kind) {
+  struct sigevent how = {.sigev_notify = kind, .sigev_signo = SIGALRM};
+  if (kind == SIGEV_THREAD) how.sigev_notify_function = post_for_timer;
+  timer_t timer;
+  sem_init(&posted, 0, 0);
+  signal(SIGALRM, post_for_signal);
+  timer_create(CLOCK_MONOTONIC, &how, &timer);
+  timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 600}, NULL);
+  return sem_wait(&posted);
+}
+
+static int poll_for_a_child(void) {
+  const pid_t child = fork();
+  if (child == 0) _exit(execlp("sleep", "sleep", "0.05", NULL));
+  for (int tries = 0; tries < 600; ++tries, sleep(1)) {
+    if (waitpid(child, NULL, WNOHANG) == child) return 0;
+  }
+  return 1;
+}
+
 static pthread_t start(void* (*routine)(void*)) {
   pthread_t thread;
   pthread_create(&thread, NULL, routine, NULL);
@@ -88,6 +129,8 @@ __attribute__((used, section(".note.go.buildid"), aligned(4))) static const stru
 } note = {4, 0, 4, "Go"};
 #endif
 
+__attribute__((weak)) int worker_came_too_early(int gets_ready);
+
 int main(int count, char** arguments) {
   const char* const task = count > 1 ? arguments[1] : "";
   if (strcmp(task, "sound") == 0) {
@@ -113,6 +156,18 @@ int main(int count, char** arguments) {
     add(NULL);
     pthread_exit(NULL);
   }
+  if (strcmp(task, "overflow") == 0) {
+    const pthread_t other = start(overflow_if_second);
+    total = 1;
+    return pthread_join(other, NULL);
+  }
+  if (strcmp(task, "outlives_a_static") == 0) atexit(close_the_log), start(need_an_open_log);
+  if (strcmp(task, "races_a_library") == 0) return worker_came_too_early(1);
+  if (strcmp(task, "joins_a_library") == 0) return worker_came_too_early(0);
+  if (strcmp(task, "signal") == 0) return wait_for_a_timer(SIGEV_SIGNAL);
+  if (strcmp(task, "timer_thread") == 0) return wait_for_a_timer(SIGEV_THREAD);
+  if (strcmp(task, "polls_a_child") == 0) return twice_at_once(add), poll_for_a_child();
+  if (strcmp(task, "new_session") == 0) return twice_at_once(add), setsid() < 0;
   if (strcmp(task, "data_race") == 0) twice_at_once(race_if_overtaken);
   if (strcmp(task, "hang") == 0) twice_at_once(keep_the_lock);
   if (strcmp(task, "leaves_a_thread") == 0) start(sleep_for_good);

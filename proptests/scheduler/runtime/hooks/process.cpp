@@ -3,7 +3,10 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+
 #include <unistd.h>
+#include <csignal>
+#include <ctime>
 
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/runtime/heap.hpp"
@@ -12,7 +15,7 @@
 namespace tidypool::scheduler {
 namespace {
 
-using any_call = long (*)(long, long, long, long, long, long);
+using any_call = long (*)(long, long, long, long, long, long, long);
 
 void spend() {
   if (controlled != nullptr) process_is_spent = true;
@@ -49,19 +52,22 @@ id_t own_id_for_0(int kind, id_t who) {
 
 }  // namespace
 
-// Each takes at most six integers or pointers, which are passed on unread.
-#define TIDYPOOL_BEFORE(name, first)                                                          \
-  TIDYPOOL_WEAK_HOOK long tidypool_##name(long, long, long, long, long, long) __asm__(#name); \
-  __attribute__((no_sanitize("address", "undefined"))) long tidypool_##name(                  \
-      long a, long b, long c, long d, long e, long f) {                                       \
-    if (controlled != nullptr) first();                                                       \
-    return TIDYPOOL_REAL_AS(any_call, #name)(a, b, c, d, e, f);                               \
+// Each takes at most seven integers or pointers, which are passed on unread.
+#define TIDYPOOL_BEFORE(name, first)                                          \
+  TIDYPOOL_WEAK_HOOK long tidypool_##name(long, long, long, long, long, long, \
+                                          long) __asm__(#name);               \
+  __attribute__((no_sanitize("address", "undefined"))) long tidypool_##name(  \
+      long a, long b, long c, long d, long e, long f, long g) {               \
+    if (controlled != nullptr) first();                                       \
+    return TIDYPOOL_REAL_AS(any_call, #name)(a, b, c, d, e, f, g);            \
   }
 
 TIDYPOOL_BEFORE(chdir, spend)
 TIDYPOOL_BEFORE(fchdir, spend)
 TIDYPOOL_BEFORE(umask, spend)
 TIDYPOOL_BEFORE(nice, spend)
+TIDYPOOL_BEFORE(setsid, spend)
+TIDYPOOL_BEFORE(setpgid, spend)
 TIDYPOOL_BEFORE(setrlimit, spend)
 TIDYPOOL_BEFORE(setrlimit64, spend)
 TIDYPOOL_BEFORE(prlimit, spend)
@@ -83,7 +89,7 @@ TIDYPOOL_BEFORE(pthread_setaffinity_np, spend)
 TIDYPOOL_BEFORE(pthread_setschedparam, spend)
 TIDYPOOL_BEFORE(alarm, open_to_the_world)
 TIDYPOOL_BEFORE(setitimer, open_to_the_world)
-TIDYPOOL_BEFORE(timer_create, open_to_the_world)
+TIDYPOOL_BEFORE(clone, open_to_the_world)
 TIDYPOOL_BEFORE(posix_spawn, open_to_the_world)
 TIDYPOOL_BEFORE(posix_spawnp, open_to_the_world)
 TIDYPOOL_BEFORE(popen, open_to_the_world)
@@ -98,6 +104,14 @@ __attribute__((no_sanitize("address", "undefined"))) int unmap_memory(void* star
                                                                       std::size_t size) {
   if (controlled != nullptr) forget_mapping(start, size);
   return TIDYPOOL_REAL_AS(decltype(&unmap_memory), "munmap")(start, size);
+}
+
+TIDYPOOL_WEAK_HOOK int timer_create(clockid_t clock, sigevent* how, timer_t* made) noexcept {
+  if (const entry in; in && how != nullptr && how->sigev_notify == SIGEV_THREAD) {
+    in->stop(ending::undecided, "a SIGEV_THREAD timer is not controlled by the scheduler");
+  }
+  open_to_the_world();
+  return TIDYPOOL_REAL(timer_create)(clock, how, made);
 }
 
 int set_priority(int kind, id_t who, int niceness) {
