@@ -169,7 +169,7 @@ breach terminates(const event_index& d) {
   }
   const bool waited_in_vain = wait != never && d.partner(wait) > work_over;
   if (work_over == never || !(d.log.hook || waited_in_vain)) return {};
-  if (may_have_ended_before(d) && !(waited_in_vain && wait >= d.log.inferred)) return {};
+  if (may_have_ended_before(d) && (!waited_in_vain || wait < d.log.inferred)) return {};
   return make_finding(
       "the pool was shut down and no task was running, but it never terminated",
       {d.shutdown_called, work_over, wait, wait != never ? d.partner(wait) : never, d.quiescent});
