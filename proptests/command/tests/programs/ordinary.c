@@ -75,8 +75,8 @@ static void* need_an_open_log(void* unused) {
 static void close_the_log(void) { total = -1; }
 
 static sem_t posted;
-static void post_for_signal(int unused) { sem_post(&posted); }
-static void post_for_timer(union sigval unused) { sem_post(&posted); }
+static void post_for_signal(__attribute__((unused)) int number) { sem_post(&posted); }
+static void post_for_timer(__attribute__((unused)) union sigval value) { sem_post(&posted); }
 
 static int wait_for_a_timer(int kind) {
   struct sigevent how = {.sigev_notify = kind, .sigev_signo = SIGALRM};
