@@ -63,9 +63,10 @@ TEST(LoggedPool, LogsAnEvictionThatACancelRaces) {
     std::thread evictor([&] { pool.execute([] {}); });
     pool.cancel(queued);
     evictor.join();
+    gate.set_value();
+    pool.wait_idle();  // So that no worker writes to the log.
     const bool is_logged = lines.str().find("dropped") != std::string::npos;
     check::require(is_logged == (pool.stats().discarded == 1), "only an eviction is a drop");
-    gate.set_value();
   };
   const check::report found = check::explore(body, {.schedules = schedules / 10});
   EXPECT_TRUE(found.passed()) << found;
