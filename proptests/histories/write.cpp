@@ -6,6 +6,7 @@
 
 #include "proptests/report/table.hpp"
 #include "proptests/report/text.hpp"
+#include "proptests/report/verdicts.hpp"
 
 namespace tidypool::history {
 namespace {
@@ -171,7 +172,7 @@ std::string explain(const record& log, const judgement& found) {
   std::string page;
   for (const finding& one : failed ? found.broken : found.owed) {
     if (!page.empty()) page += '\n';
-    page += failed ? "FAIL" : "UNDECIDED";
+    page += text::verdict_word(found.verdict);
     if (!one.promise.empty()) page.append(" ").append(one.promise);
     page += ": " + text::printable(text::clipped(one.what, 300)) + '\n' + evidence_table(d, one);
   }

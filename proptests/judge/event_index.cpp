@@ -228,10 +228,11 @@ class indexer {
       return runner == d_[one.submit].thread || runner == names_[one.task].taker;
     // A new worker may bear the identity of a caller that has gone, so this alone is not enough.
     if (!thread.caller) return false;
+    if (d_.blind_stop < at) return true;
     // A worker may make a call between tasks, as from a callback, and stays a worker.
-    const id owner = refusal(one.outcome) ? d_[one.submit].thread : names_[one.task].taker;
-    return d_.blind_stop < at || ((refusal(one.outcome) || one.left_since < at) &&
-                                  (!thread.has_served || runner == owner));
+    const auto may_own = [&](id owner) { return !thread.has_served || runner == owner; };
+    if (refusal(one.outcome)) return may_own(d_[one.submit].thread);
+    return one.left_since < at && may_own(names_[one.task].taker);
   }
 
   void follow_start(moment at) {

@@ -90,8 +90,8 @@ bool is_recorded_as_running(const step& next, const std::vector<step>& before) {
 std::vector<std::string> stray_expectations(const value& request) {
   std::vector<std::string> keys = request.keys();
   std::erase_if(keys, [&](const std::string& key) {
-    const auto is_there = [&](std::string_view name) { return request[key].raw().contains(name); };
-    return std::ranges::none_of(field_names, is_there);
+    const nlohmann::json& content = request.raw().at(key);
+    return std::ranges::none_of(field_names, [&](auto name) { return content.contains(name); });
   });
   return keys;
 }

@@ -94,7 +94,8 @@ class LoggedExecutor(Executor):
                 waited = calls.enter_context(self.call("await_termination"))
             returned = calls.enter_context(
                 self.call("shutdown_now" if cancel_futures else "shutdown"))
-            with self._cancelling([] if cancel_futures else None) as tasks:
+            tasks: list[int] | None = [] if cancel_futures else None
+            with self._cancelling(tasks):
                 # First, since a wait that is cut short undoes nothing.
                 returned["result"] = tasks
                 self._executor.shutdown(wait, cancel_futures=cancel_futures)
@@ -116,11 +117,10 @@ class LoggedExecutor(Executor):
             _log(self._path, "return", op=op, **returned)
 
     @contextmanager
-    def _cancelling(self,
-                    tasks: list[int] | None) -> Iterator[list[int] | None]:
+    def _cancelling(self, tasks: list[int] | None) -> Iterator[None]:
         outer, self._caller.cancelled = self._caller.cancelled, tasks
         try:
-            yield tasks
+            yield
         finally:
             self._caller.cancelled = outer
 

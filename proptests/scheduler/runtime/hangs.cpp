@@ -19,9 +19,12 @@ bool waits_outside(const thread* someone) {
   return someone->next.what->outside != nullptr && !someone->can_run();
 }
 
-std::string outside_message(const thread& waiter) {
-  const char* const call = waiter.next.what->outside;
-  return mention(waiter.number) + " is blocked in " + (call != nullptr ? call : "sem_wait") +
+bool waits_on_a_semaphore(const thread* someone) {
+  return someone->next.on != nullptr && someone->next.on->is == primitive::semaphore;
+}
+
+std::string outside_message(const thread& waiter, const char* call) {
+  return mention(waiter.number) + " is blocked in " + call +
          ", which waits on the outside world, and that is not controlled by the scheduler";
 }
 
@@ -58,10 +61,10 @@ bool engine::comes_unstuck() {
     if (descriptors.all_exposed) let_children_work(deadline - now_);
     return false;
   }
-  for (const thread* someone : live_) {  // A signal's handler or another process may post it.
-    const object* const awaited = someone->next.on;
-    if (!descriptors.all_exposed || awaited == nullptr) continue;
-    if (awaited->is == primitive::semaphore) stop(ending::undecided, outside_message(*someone));
+  // A signal's handler or another process may post it.
+  const auto on_semaphore = std::ranges::find_if(live_, waits_on_a_semaphore);
+  if (descriptors.all_exposed && on_semaphore != live_.end()) {
+    stop(ending::undecided, outside_message(**on_semaphore, "sem_wait"));
   }
   fail("deadlock", threads_.front()->has_ended() ? leftover_advice : "no thread can run", {});
 }
@@ -71,7 +74,8 @@ bool engine::outside_answers(const thread& waiter, instant within) {
   const instant patience = std::chrono::nanoseconds(setup_.patience).count();
   instant waited = 0;
   while (waited < within) {
-    if (log_.waited_outside + waited >= patience) stop(ending::undecided, outside_message(waiter));
+    if (log_.waited_outside + waited >= patience)
+      stop(ending::undecided, outside_message(waiter, waiter.next.what->outside));
     const instant nap = std::min(std::clamp<instant>(waited, 50'000, 5'000'000), within - waited);
     const timespec length = as_timespec(nap);
     nanosleep(&length, nullptr);
@@ -112,7 +116,8 @@ bool engine::goes_round(const thread& someone) const {
 void engine::stop_as_too_long() {
   fail_at_a_cycle();
   for (const thread* someone : live_) {
-    if (waits_outside(someone)) stop(ending::undecided, outside_message(*someone));
+    if (waits_outside(someone))
+      stop(ending::undecided, outside_message(*someone, someone->next.what->outside));
   }
   for (const auto& someone : threads_) {
     const bool long_ago = steps_ - someone->last_step > setup_.step_limit / 2;

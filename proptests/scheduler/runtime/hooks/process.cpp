@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-
 #include <unistd.h>
+
 #include <csignal>
 #include <ctime>
 
