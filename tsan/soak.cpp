@@ -13,9 +13,9 @@
 #include <string>
 #include <thread>
 
-#include "proptests/judge/event_index.hpp"
-#include "proptests/report/text.hpp"
-#include "proptests/run/storm.hpp"
+#include "proptests/base/text.hpp"
+#include "proptests/pools/judge/event_index.hpp"
+#include "proptests/pools/shipped/storm.hpp"
 
 // Defined by any sanitizer, whose heap then takes the place of malloc's.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)

@@ -1,13 +1,13 @@
 #include <chrono>
 
+#include "proptests/base/progress.hpp"
+#include "proptests/base/text.hpp"
+#include "proptests/base/verdicts.hpp"
 #include "proptests/command/history_report.hpp"
 #include "proptests/command/subcommand.hpp"
-#include "proptests/histories/page/page.hpp"
-#include "proptests/histories/read.hpp"
-#include "proptests/histories/write.hpp"
-#include "proptests/report/progress.hpp"
-#include "proptests/report/text.hpp"
-#include "proptests/report/verdicts.hpp"
+#include "proptests/pools/judge/write.hpp"
+#include "proptests/pools/logs/page/page.hpp"
+#include "proptests/pools/logs/read.hpp"
 
 namespace tidypool::command {
 namespace {

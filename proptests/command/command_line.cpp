@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <iostream>
 
+#include "proptests/base/text.hpp"
 #include "proptests/command/overwrites.hpp"
-#include "proptests/program/contract.hpp"
-#include "proptests/report/text.hpp"
+#include "proptests/pools/program/contract.hpp"
 
 namespace tidypool::command {
 namespace {

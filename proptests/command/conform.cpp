@@ -1,6 +1,6 @@
 #include "proptests/command/lockstep_options.hpp"
-#include "proptests/program/encode.hpp"
-#include "proptests/run/lockstep/campaign.hpp"
+#include "proptests/pools/lockstep/campaign.hpp"
+#include "proptests/pools/lockstep/encode.hpp"
 
 namespace tidypool::command {
 namespace {

@@ -1,9 +1,9 @@
 #include <iostream>
 
 #include "proptests/command/subcommand.hpp"
-#include "proptests/executor/gated_executor.hpp"
-#include "proptests/executor/serve.hpp"
-#include "proptests/run/race/shipped_pool.hpp"
+#include "proptests/pools/lockstep/gated_executor.hpp"
+#include "proptests/pools/lockstep/serve.hpp"
+#include "proptests/pools/stress/shipped_pool.hpp"
 
 namespace tidypool::command {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "proptests/report/table.hpp"
-#include "proptests/report/text.hpp"
-#include "proptests/report/verdicts.hpp"
+#include "proptests/base/table.hpp"
+#include "proptests/base/text.hpp"
+#include "proptests/base/verdicts.hpp"
 
 namespace tidypool::command {
 namespace {

@@ -1,12 +1,12 @@
-#include "proptests/run/explore.hpp"
+#include "proptests/pools/schedules/explore.hpp"
 
 #include <algorithm>
 #include <iostream>
 
+#include "proptests/base/text.hpp"
 #include "proptests/command/search_options.hpp"
-#include "proptests/histories/page/page.hpp"
-#include "proptests/histories/read.hpp"
-#include "proptests/report/text.hpp"
+#include "proptests/pools/logs/page/page.hpp"
+#include "proptests/pools/logs/read.hpp"
 #include "proptests/subjects/bundled/bundled.hpp"
 
 namespace tidypool::command {

@@ -1,7 +1,7 @@
 #include "proptests/command/history_report.hpp"
 
 #include "models/promise.hpp"
-#include "proptests/report/text.hpp"
+#include "proptests/base/text.hpp"
 
 namespace tidypool::command {
 namespace {

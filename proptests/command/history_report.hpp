@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proptests/command/subcommand.hpp"
-#include "proptests/judge/judge.hpp"
+#include "proptests/pools/judge/judge.hpp"
 
 namespace tidypool::command {
 

@@ -12,8 +12,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "proptests/base/text.hpp"
 #include "proptests/command/subcommand.hpp"
-#include "proptests/report/text.hpp"
 #include "proptests/scheduler/preload/request.hpp"
 #include "proptests/scheduler/process/memory_file.hpp"
 

@@ -1,8 +1,8 @@
 #include "proptests/command/lockstep_options.hpp"
 
-#include "proptests/executor/driver_executor.hpp"
-#include "proptests/executor/gated_executor.hpp"
-#include "proptests/program/encode.hpp"
+#include "proptests/pools/lockstep/driver_executor.hpp"
+#include "proptests/pools/lockstep/encode.hpp"
+#include "proptests/pools/lockstep/gated_executor.hpp"
 
 namespace tidypool::command {
 namespace {

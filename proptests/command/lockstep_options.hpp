@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "proptests/command/subcommand.hpp"
-#include "proptests/run/lockstep/campaign.hpp"
+#include "proptests/pools/lockstep/campaign.hpp"
 
 namespace tidypool::command {
 

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "proptests/base/progress.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/command/command_line.hpp"
 #include "proptests/command/output.hpp"
 #include "proptests/command/overwrites.hpp"
-#include "proptests/report/progress.hpp"
-#include "proptests/report/text.hpp"
 
 namespace tidypool::command {
 namespace {

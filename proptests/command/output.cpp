@@ -5,7 +5,7 @@
 #include <sstream>
 #include <utility>
 
-#include "proptests/report/text.hpp"
+#include "proptests/base/text.hpp"
 
 namespace tidypool::command {
 namespace {

@@ -3,10 +3,10 @@
 #include <system_error>
 
 #include "models/proof/evidence.hpp"
+#include "proptests/base/table.hpp"
+#include "proptests/base/text.hpp"
+#include "proptests/base/verdicts.hpp"
 #include "proptests/command/subcommand.hpp"
-#include "proptests/report/table.hpp"
-#include "proptests/report/text.hpp"
-#include "proptests/report/verdicts.hpp"
 
 namespace tidypool::command {
 namespace {

@@ -1,8 +1,8 @@
 #include <iterator>
 
 #include "proptests/command/lockstep_options.hpp"
-#include "proptests/program/decode.hpp"
-#include "proptests/run/lockstep/campaign.hpp"
+#include "proptests/pools/lockstep/campaign.hpp"
+#include "proptests/pools/lockstep/decode.hpp"
 
 namespace tidypool::command {
 namespace {

@@ -1,6 +1,6 @@
+#include "proptests/base/text.hpp"
 #include "proptests/command/launch.hpp"
 #include "proptests/command/search_options.hpp"
-#include "proptests/report/text.hpp"
 
 namespace tidypool::command {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "proptests/report/text.hpp"
+#include "proptests/base/text.hpp"
 
 namespace tidypool::command {
 namespace {

@@ -1,13 +1,13 @@
 #include <sstream>
 
+#include "proptests/base/jsonl/reader.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/command/history_report.hpp"
 #include "proptests/command/lockstep_options.hpp"
-#include "proptests/histories/page/page.hpp"
-#include "proptests/histories/write.hpp"
-#include "proptests/jsonl/reader.hpp"
-#include "proptests/report/text.hpp"
-#include "proptests/run/race/campaign.hpp"
-#include "proptests/run/race/generate.hpp"
+#include "proptests/pools/judge/write.hpp"
+#include "proptests/pools/logs/page/page.hpp"
+#include "proptests/pools/stress/campaign.hpp"
+#include "proptests/pools/stress/generate.hpp"
 
 namespace tidypool::command {
 namespace {

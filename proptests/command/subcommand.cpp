@@ -4,7 +4,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "proptests/report/text.hpp"
+#include "proptests/base/text.hpp"
 
 namespace tidypool::command {
 

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "proptests/jsonl/input_error.hpp"
+#include "proptests/base/jsonl/input_error.hpp"
 
 namespace tidypool::command {
 

@@ -1,15 +1,15 @@
 #include <algorithm>
 
 #include "models/proof/evidence.hpp"
+#include "proptests/base/progress.hpp"
+#include "proptests/base/text.hpp"
+#include "proptests/base/verdicts.hpp"
 #include "proptests/command/evidence_table.hpp"
 #include "proptests/command/subcommand.hpp"
-#include "proptests/executor/gated_executor.hpp"
-#include "proptests/program/decode.hpp"
-#include "proptests/report/progress.hpp"
-#include "proptests/report/text.hpp"
-#include "proptests/report/verdicts.hpp"
-#include "proptests/run/explore.hpp"
-#include "proptests/run/lockstep/campaign.hpp"
+#include "proptests/pools/lockstep/campaign.hpp"
+#include "proptests/pools/lockstep/decode.hpp"
+#include "proptests/pools/lockstep/gated_executor.hpp"
+#include "proptests/pools/schedules/explore.hpp"
 
 namespace tidypool::command {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 #include <thread>
 
-#include "proptests/judge/event_index.hpp"
-#include "proptests/run/storm.hpp"
+#include "proptests/pools/judge/event_index.hpp"
+#include "proptests/pools/shipped/storm.hpp"
 
 namespace tidypool::stress {
 namespace {

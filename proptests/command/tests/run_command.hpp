@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "proptests/jsonl/value.hpp"
+#include "proptests/base/jsonl/value.hpp"
 
 namespace tidypool::command {
 

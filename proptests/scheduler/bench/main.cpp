@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <mutex>
 
-#include "proptests/report/text.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/scheduler/bench/bodies.hpp"
 #include "proptests/scheduler/bench/measure.hpp"
 #include "proptests/scheduler/runtime/shared_memory.hpp"

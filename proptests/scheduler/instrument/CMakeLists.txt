@@ -22,7 +22,7 @@ target_link_options(tidypool_memory INTERFACE ${memory_link_flags})
 target_compile_options(tidypool_memory INTERFACE ${memory_compile_flags})
 set(mended tidypool/check/mended)
 target_include_directories(tidypool_memory SYSTEM INTERFACE
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/../include/${mended}>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/proptests/include/${mended}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/${mended}>)
 # The checker catches exceptions, so it needs their wrappers even if it is linked after them.
 set(check_link_flags -Wl,-u,__wrap___cxa_end_catch)
@@ -31,7 +31,7 @@ target_link_options(tidypool_check INTERFACE ${check_link_flags})
 set(weak_exchange tidypool/check/weak_exchange.h)
 set(by_clang $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
 target_compile_options(tidypool_atomics INTERFACE
-  $<BUILD_INTERFACE:$<${by_clang}:-include${CMAKE_CURRENT_SOURCE_DIR}/../include/${weak_exchange}>>
+  $<BUILD_INTERFACE:$<${by_clang}:-include${PROJECT_SOURCE_DIR}/proptests/include/${weak_exchange}>>
   $<INSTALL_INTERFACE:$<${by_clang}:-include$<INSTALL_PREFIX>/${CMAKE_INSTALL_INCLUDEDIR}/${weak_exchange}>>)
 
 foreach(name atomics memory)

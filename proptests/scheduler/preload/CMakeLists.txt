@@ -1,6 +1,5 @@
-add_library(tidypool_run MODULE start.cpp static_sanitizer.cpp
-  $<TARGET_OBJECTS:tidypool_scheduler> $<TARGET_OBJECTS:tidypool_report>)
-target_include_directories(tidypool_run PRIVATE ../include ../../report/include ${PROJECT_SOURCE_DIR})
+add_library(tidypool_run MODULE start.cpp static_sanitizer.cpp)
+target_link_libraries(tidypool_run PRIVATE tidypool_scheduler tidypool_base)
 # Optimised in every build, for the tail call in dlsym.
 target_compile_options(tidypool_run PRIVATE -O2 -foptimize-sibling-calls -fvisibility=hidden -fno-lto)
 target_link_options(tidypool_run PRIVATE

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "proptests/report/text.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/scheduler/preload/request.hpp"
 #include "proptests/scheduler/preload/static_sanitizer.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"

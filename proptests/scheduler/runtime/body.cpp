@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "proptests/report/text.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/search.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "proptests/report/text.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 

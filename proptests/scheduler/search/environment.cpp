@@ -6,9 +6,9 @@
 #include <cstring>
 #include <fstream>
 
-#include "proptests/report/text.hpp"
-#include "proptests/scheduler/report/verdict.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/scheduler/search.hpp"
+#include "proptests/scheduler/trace/verdict.hpp"
 
 namespace tidypool::scheduler {
 namespace {

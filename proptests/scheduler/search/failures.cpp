@@ -5,10 +5,10 @@
 #include <iterator>
 #include <set>
 
-#include "proptests/report/text.hpp"
-#include "proptests/report/verdicts.hpp"
-#include "proptests/scheduler/report/trace_view.hpp"
-#include "proptests/scheduler/report/verdict.hpp"
+#include "proptests/base/text.hpp"
+#include "proptests/base/verdicts.hpp"
+#include "proptests/scheduler/trace/trace_view.hpp"
+#include "proptests/scheduler/trace/verdict.hpp"
 
 namespace tidypool::scheduler {
 namespace {

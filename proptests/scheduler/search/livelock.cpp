@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "proptests/report/text.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/scheduler/search/runner.hpp"
 #include "proptests/scheduler/search/strategies.hpp"
 

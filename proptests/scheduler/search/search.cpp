@@ -9,12 +9,12 @@
 #include <iostream>
 #include <stdexcept>
 
-#include "proptests/report/progress.hpp"
-#include "proptests/report/text.hpp"
+#include "proptests/base/progress.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/scheduler/process/process_state.hpp"
-#include "proptests/scheduler/report/verdict.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/search/failures.hpp"
+#include "proptests/scheduler/trace/verdict.hpp"
 
 namespace tidypool::scheduler {
 namespace {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "proptests/program/contract.hpp"
+#include "proptests/pools/program/contract.hpp"
 #include "proptests/subjects/bundled/textbook_pool.hpp"
 #include "proptests/subjects/tests/contract_pool.hpp"
 #include "proptests/subjects/tests/quirky_pool.hpp"

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "proptests/program/generate.hpp"
-#include "proptests/program/payload.hpp"
-#include "proptests/program/shrink.hpp"
+#include "proptests/pools/program/generate.hpp"
+#include "proptests/pools/program/payload.hpp"
+#include "proptests/pools/program/shrink.hpp"
 
 namespace tidypool::harness {
 namespace {

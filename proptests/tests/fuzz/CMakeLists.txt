@@ -3,9 +3,8 @@ if(NOT (TIDYPOOL_TESTS AND TIDYPOOL_SANITIZER STREQUAL address AND CMAKE_CXX_COM
 endif()
 
 add_executable(fuzz history.cpp lockstep.cpp main.cpp mutate.cpp)
-add_library(tidypool_token_reader OBJECT token.cpp ../../program/payload.cpp)
-target_link_libraries(tidypool_token_reader PRIVATE tidypool_report)
-target_include_directories(tidypool_token_reader PRIVATE ../../include ../../scheduler/include)
+add_library(tidypool_token_reader OBJECT token.cpp ../../pools/program/payload.cpp)
+target_link_libraries(tidypool_token_reader PRIVATE tidypool_base)
 target_link_libraries(fuzz PRIVATE tidypool_token_reader tidypool_histories tidypool_lockstep)
 # Left to itself, clang would put libstdc++ before the sanitizer's runtime, which must come first.
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer -nostdlib++ LINKER:-lstdc++)

@@ -1,6 +1,6 @@
-#include "proptests/histories/page/page.hpp"
-#include "proptests/histories/read.hpp"
-#include "proptests/histories/write.hpp"
+#include "proptests/pools/judge/write.hpp"
+#include "proptests/pools/logs/page/page.hpp"
+#include "proptests/pools/logs/read.hpp"
 #include "proptests/tests/fuzz/readers.hpp"
 
 namespace tidypool::fuzz {

@@ -1,7 +1,7 @@
-#include "proptests/executor/model_executor.hpp"
-#include "proptests/program/decode.hpp"
-#include "proptests/program/encode.hpp"
-#include "proptests/run/lockstep/campaign.hpp"
+#include "proptests/pools/lockstep/campaign.hpp"
+#include "proptests/pools/lockstep/decode.hpp"
+#include "proptests/pools/lockstep/encode.hpp"
+#include "proptests/pools/lockstep/model_executor.hpp"
 #include "proptests/tests/fuzz/readers.hpp"
 
 namespace tidypool::fuzz {

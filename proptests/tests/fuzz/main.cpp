@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <span>
 
-#include "proptests/jsonl/input_error.hpp"
+#include "proptests/base/jsonl/input_error.hpp"
 #include "proptests/tests/fuzz/mutate.hpp"
 #include "proptests/tests/fuzz/readers.hpp"
 

@@ -1,7 +1,7 @@
 // The source and not the header, for its checksum: an edited token gets past it once in 65,536.
 #include "proptests/scheduler/search/token.cpp"
 
-#include "proptests/program/payload.hpp"
+#include "proptests/pools/program/payload.hpp"
 #include "proptests/tests/fuzz/readers.hpp"
 
 namespace tidypool::fuzz {

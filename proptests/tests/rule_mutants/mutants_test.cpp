@@ -14,10 +14,10 @@
 
 #include "models/promise.hpp"
 #include "models/proof/obligations.hpp"
-#include "proptests/executor/model_executor.hpp"
-#include "proptests/program/decode.hpp"
-#include "proptests/report/text.hpp"
-#include "proptests/run/lockstep/run.hpp"
+#include "proptests/base/text.hpp"
+#include "proptests/pools/lockstep/decode.hpp"
+#include "proptests/pools/lockstep/model_executor.hpp"
+#include "proptests/pools/lockstep/run.hpp"
 
 namespace tidypool::model {
 namespace {

@@ -1,0 +1,3 @@
+add_library(tidypool_programs STATIC explore_pool.cpp)
+set_target_properties(tidypool_programs PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(tidypool_programs PUBLIC tidypool_pool_run tidypool::check)

@@ -1,0 +1,53 @@
+#include "proptests/pools/program/payload.hpp"
+#include "proptests/pools/schedules/explore.hpp"
+#include "proptests/pools/schedules/program_search.hpp"
+#include "proptests/pools/schedules/scheduled.hpp"
+#include "proptests/pools/shipped/pool_run.hpp"
+
+namespace tidypool::harness {
+namespace {
+
+void run_on_pool(const program& p, const promise_names& ignored) {
+  scheduled where;
+  where.name_thread("thread A");
+  pool_run run(p.config, where, ignored);
+  scheduler::on_quiet([&](bool deadlock) { deadlock ? (void)run.log().judge(true) : void(); });
+  const history::judgement found = run.direct(p);
+  scheduler::on_quiet(nullptr);
+  if (found.verdict == check::verdict::undecided) scheduler::give_up(found.owed.front().what);
+  count_tested(found.checked);
+}
+
+program_space pool_space() {
+  return {.generate = [](auto number, auto&) { return numbered_pool_program(number); },
+          .run = run_on_pool,
+          .encode = encode_for_pool,
+          .decode = decode_for_pool,
+          .describe = describe,
+          .schedules_per_program = 1};
+}
+
+}  // namespace
+
+scheduler::result explore_pool(const check::settings& how, const std::string& replay_command) {
+  program_space space = pool_space();
+  space.replay_command = replay_command;
+  if (how.replay.empty() && how.strategy != check::strategy::exhaustive) {
+    return sample_programs(space, how, first_with_subtasks, how.schedules, {});
+  }
+  for (const count workers : {2, 1}) {  // With one, the second task queues.
+    for (const op closing : {op::shutdown, op::shutdown_now}) {
+      space.small_programs.push_back(two_task_race(closing, workers));
+    }
+  }
+  return search_programs(space, how);
+}
+
+scheduler::result explore_pool(const program& only, const check::settings& how) {
+  program_space space = pool_space();
+  space.generate = [&](auto, auto&) { return only; };
+  space.small_programs = {only};
+  return search_programs(space, how);
+}
+
+}  // namespace tidypool::harness

@@ -1,0 +1,3 @@
+add_library(tidypool_pool_run STATIC pool_executor.cpp pool_run.cpp pool_steps.cpp statistics.cpp)
+set_target_properties(tidypool_pool_run PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(tidypool_pool_run PUBLIC tidypool::tidypool tidypool_harness)
