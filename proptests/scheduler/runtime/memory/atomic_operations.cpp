@@ -48,6 +48,12 @@ wide value_at(const atomic_call& call) {
                           : as(wide{});
 }
 
+void set_value(const atomic_call& call, wide value) {
+  constexpr bool low_bytes_first = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+  const auto* const bytes = reinterpret_cast<const char*>(&value);
+  std::memcpy(call.address, low_bytes_first ? bytes : bytes + sizeof value - call.size, call.size);
+}
+
 bool compares(const atomic_call& call) { return call.does >= atomic_call::exchange_if; }
 
 }  // namespace
@@ -74,10 +80,12 @@ atomic_result memory::operate(const atomic_call& call) {
   const bool only_loads =
       call.does == atomic_call::load || (compares(call) && value != call.expected);
   weak_memory::store* const stale = stale_store(call, place);
-  const bool is_unusual = stale != nullptr || fails_for_no_reason(call, value);
+  const std::size_t overtaken = stale == nullptr ? stores_to_overtake(call, place) : 0;
+  const bool is_unusual = stale != nullptr || overtaken > 0 || fails_for_no_reason(call, value);
   const atomic_result result =
-      only_loads || is_unusual ? load(call, place, stale != nullptr ? *stale : place.stores.back())
-                               : modify(call, place);
+      overtaken == 0 && (only_loads || is_unusual)
+          ? load(call, place, stale != nullptr ? *stale : place.stores.back())
+          : modify(call, place, overtaken);
   if (counts_waiters) barrier();
   if (is_unusual) engine_.running().has_read_stale = true;
   unsigned& in_a_row = engine_.running().stale_in_a_row;
@@ -85,12 +93,15 @@ atomic_result memory::operate(const atomic_call& call) {
   return result;
 }
 
+bool memory::may_be_unusual() const {
+  return !engine_.settings().has(sequential) &&
+         engine_.running().stale_in_a_row < most_stale_in_a_row;
+}
+
 // An exchange that fails is a load, and so may fail on an old value.
 weak_memory::store* memory::stale_store(const atomic_call& call, weak_memory::location& place) {
   const thread& self = engine_.running();
-  if (call.does != atomic_call::load && !compares(call)) return nullptr;
-  if (engine_.settings().has(sequential) || self.stale_in_a_row >= most_stale_in_a_row)
-    return nullptr;
+  if ((call.does != atomic_call::load && !compares(call)) || !may_be_unusual()) return nullptr;
   weak_memory::store* readable[weak_memory::most_stores] = {};
   std::size_t count = 1;
   const std::size_t oldest = model.oldest_readable(self.number, place, call.on_failure);
@@ -104,12 +115,24 @@ weak_memory::store* memory::stale_store(const atomic_call& call, weak_memory::lo
   return readable[engine_.ask(move::stale_read, count, true)];
 }
 
-bool memory::fails_for_no_reason(const atomic_call& call, wide value) {
-  if (call.does != atomic_call::weak_exchange_if || value != call.expected) return false;
-  if (engine_.settings().has(sequential) ||
-      engine_.running().stale_in_a_row >= most_stale_in_a_row) {
-    return false;
+std::size_t memory::stores_to_overtake(const atomic_call& call,
+                                       const weak_memory::location& place) {
+  if (call.does == atomic_call::load || !may_be_unusual()) return 0;
+  const std::size_t most = model.overtakable(engine_.running().number, place, call.on_success);
+  if (most == 0) return 0;
+  std::vector<std::size_t> counts{0};
+  for (std::size_t count = 1; count <= most; ++count) {
+    const wide found = place.stores[place.stores.size() - 1 - count].value;
+    if (!compares(call) || found == call.expected) counts.push_back(count);
   }
+  if (counts.size() == 1) return 0;
+  engine_.read(engine_.object_at(call.address));
+  return counts[engine_.ask(move::stale_read, counts.size(), true)];
+}
+
+bool memory::fails_for_no_reason(const atomic_call& call, wide value) {
+  if (call.does != atomic_call::weak_exchange_if || value != call.expected || !may_be_unusual())
+    return false;
   engine_.read(engine_.object_at(call.address));
   return engine_.ask(move::failed_exchange, 2, true) != 0;
 }
@@ -119,6 +142,7 @@ atomic_result memory::load(const atomic_call& call, weak_memory::location& place
   thread& self = engine_.running();
   object& shared = engine_.object_at(call.address);
   if (model.read(self.number, source, call.on_failure)) engine_.write_in_place(shared);
+  if (!compares(call)) model.note_load(self.number, call.on_failure);
   engine_.read(shared);
   ++self.reads_in_a_row;
   const auto low = static_cast<int>(source.value);
@@ -148,15 +172,20 @@ atomic_result memory::load(const atomic_call& call, weak_memory::location& place
 
 // One that leaves the value as it was is no progress, whatever it is called. That is how a spin on
 // test_and_set is known for one.
-atomic_result memory::modify(const atomic_call& call, weak_memory::location& place) {
+atomic_result memory::modify(const atomic_call& call, weak_memory::location& place,
+                             std::size_t overtaken) {
   thread& self = engine_.running();
   const bool updates = call.does != atomic_call::store;
   self.looks = {};
+  weak_memory::store& before = place.stores[place.stores.size() - 1 - overtaken];
+  if (overtaken > 0) set_value(call, before.value);
   const atomic_result result = performed(call);
   const wide value = value_at(call);
-  if (updates) model.read(self.number, place.stores.back(), call.on_success);
+  if (overtaken > 0) set_value(call, place.stores.back().value);
+  if (updates) model.read(self.number, before, call.on_success);
   record(call.address, call.size, true, true, call.caller);
-  weak_memory::store& made = model.write(self.number, place, value, call.on_success, updates);
+  weak_memory::store& made =
+      model.write(self.number, place, value, call.on_success, updates, overtaken);
 
   object& shared = engine_.object_at(call.address);
   if (value != result.found) {
@@ -167,10 +196,15 @@ atomic_result memory::modify(const atomic_call& call, weak_memory::location& pla
   }
   if (!engine_.reporting()) return result;
   made.stack = engine_.stack_of(self);
-  const std::string before =
-      updates ? " from " + as_number(result.found, call.size) + " to " : " = ";
-  trace(call, updates ? "changes" : "writes",
-        before + as_number(value, call.size) + in_brackets(call.on_success));
+  std::string rest = (updates ? " from " + as_number(result.found, call.size) + " to " : " = ") +
+                     as_number(value, call.size) + in_brackets(call.on_success);
+  if (overtaken > 0) {
+    const weak_memory::store& late = *(&made + 1);
+    rest += ", before the " + as_number(late.value, call.size) + " that " + mention(late.thread) +
+            " stored arrives";
+  }
+  trace(call, updates ? "changes" : "writes", rest,
+        overtaken > 0 ? line_kind::cause : line_kind::step);
   return result;
 }
 

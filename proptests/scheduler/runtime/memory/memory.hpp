@@ -45,9 +45,11 @@ class memory {
   };
 
   weak_memory::store* stale_store(const atomic_call&, weak_memory::location&);
+  std::size_t stores_to_overtake(const atomic_call&, const weak_memory::location&);
+  bool may_be_unusual() const;
   bool fails_for_no_reason(const atomic_call&, wide value);
   atomic_result load(const atomic_call&, weak_memory::location&, weak_memory::store&);
-  atomic_result modify(const atomic_call&, weak_memory::location&);
+  atomic_result modify(const atomic_call&, weak_memory::location&, std::size_t overtaken);
   void trace(const atomic_call&, std::string_view verb, const std::string& rest,
              line_kind = line_kind::step);
 

@@ -4,12 +4,6 @@
 
 namespace tidypool::scheduler {
 
-vector_clock weak_memory::everything() const {
-  vector_clock all;
-  for (const view& one : views_) all.join(one.now);
-  return all;
-}
-
 auto weak_memory::overlapping(const void* start, std::size_t size)
     -> std::pair<locations::iterator, locations::iterator> {
   const auto from = std::uintptr_t(start);
@@ -23,22 +17,18 @@ auto weak_memory::overlapping(const void* start, std::size_t size)
   return {first, last};
 }
 
-// Code that is not instrumented shows only by the values that it leaves. Whoever acquires such a
-// value is taken to learn everything, which may hide a fault in this schedule but invents none.
+// A value that no instrumented atomic store left is an initial one, or a plain write's, or one from
+// code that is not instrumented. Nothing tells these apart, so it orders nothing: a guess that it
+// did would hide races. It may come from an update, and so goes on with the release sequence.
 weak_memory::location& weak_memory::locate(const atomic_call& call, wide value) {
   const auto [first, last] = overlapping(call.address, call.size);
-  const bool is_known = first != last;
-  const bool fits =
-      is_known && first->first == std::uintptr_t(call.address) && first->second.size == call.size;
+  const bool fits = first != last && first->first == std::uintptr_t(call.address) &&
+                    first->second.size == call.size;
   if (fits && first->second.stores.back().value == value) return first->second;
 
   store found{.value = value};
   for (auto part = first; part != last; ++part)
     found.released.join(part->second.stores.back().released);
-  if (fits || (!is_known && call.does == atomic_call::load && value != 0)) {
-    found.unseen = everything();
-    for (unsigned thread = 0; thread < views_.size(); ++thread) views_[thread].now.tick(thread);
-  }
   locations_.erase(first, last);
   return locations_[std::uintptr_t(call.address)] = {call.size, {std::move(found)}};
 }
@@ -77,28 +67,54 @@ bool weak_memory::read(unsigned thread, store& one, order how) {
   view& reader = view_of(thread);
   vector_clock& learner = is_acquire(how) ? reader.now : reader.for_acquire_fence;
   learner.join(one.released);
-  if (one.unseen) learner.join(*one.unseen);
   if (std::ranges::count(one.seen, thread, &std::pair<std::uint16_t, moment>::first) == 0) {
     one.seen.emplace_back(thread, reader.now.ordered(thread));
   }
   if (how != order::seq_cst || one.published) return false;
+  // RC11 allows this, as x86 needs. C++20's wording does not, which is a known defect (LWG 3941).
+  if (one.thread == thread && is_buffered(one)) return false;
   one.published = fenced_.fence;
   return true;
 }
 
+bool weak_memory::is_buffered(const store& one) const {
+  return one.buffered && one.buffered->drains == views_[one.thread].buffer.drains &&
+         one.seen.size() == 1;
+}
+
+// A store may take any place that a load could read from. Only a seq_cst load can show that it took
+// an earlier one than its turn gives it: without one, the other thread could simply have run later.
+std::size_t weak_memory::overtakable(unsigned thread, const location& place, order how) {
+  const auto lingers = [&](const store& one) {
+    return one.thread != thread && is_buffered(one) &&
+           one.buffered->seq_cst_loads != views_[one.thread].buffer.seq_cst_loads;
+  };
+  const auto newest = place.stores.rbegin();
+  const auto count =
+      static_cast<std::size_t>(std::find_if_not(newest, place.stores.rend(), lingers) - newest);
+  if (count == 0) return 0;
+  return std::min(count, place.stores.size() - 1 - oldest_readable(thread, place, how));
+}
+
 weak_memory::store& weak_memory::write(unsigned thread, location& place, wide value, order how,
-                                       bool updates) {
+                                       bool updates, std::size_t overtaken) {
   view& writer = view_of(thread);
   store made{.value = value,
              .released = is_release(how) ? writer.now : writer.at_release_fence,
              .seen = {{thread, writer.now.ordered(thread)}},
              .thread = static_cast<std::uint16_t>(thread),
              .how = how};
-  if (updates) made.released.join(place.stores.back().released);
+  const auto successor = [&] { return place.stores.end() - static_cast<long>(overtaken); };
+  if (updates) made.released.join(successor()[-1].released);
+  if (updates || how == order::seq_cst) {
+    ++writer.buffer.drains;
+  } else {
+    made.buffered = writer.buffer;
+  }
   if (how == order::seq_cst) made.published = fenced_.fence;
   if (is_release(how)) writer.now.tick(thread);
   if (place.stores.size() == most_stores) place.stores.erase(place.stores.begin());
-  return place.stores.emplace_back(std::move(made));
+  return *place.stores.insert(successor(), std::move(made));
 }
 
 void weak_memory::fence(unsigned thread, order how) {
@@ -112,6 +128,7 @@ void weak_memory::fence(unsigned thread, order how) {
 
 void weak_memory::exchange_views(unsigned thread) {
   vector_clock& own = clock_of(thread);
+  ++view_of(thread).buffer.drains;
   ++fenced_.fence;
   fenced_.see(own);
   own.see(fenced_);
@@ -119,7 +136,7 @@ void weak_memory::exchange_views(unsigned thread) {
 }
 
 void weak_memory::settle() {
-  settled_ = everything();
+  for (const view& one : views_) settled_.join(one.now);
   for (unsigned thread = 0; thread < views_.size(); ++thread) views_[thread].now.tick(thread);
 }
 

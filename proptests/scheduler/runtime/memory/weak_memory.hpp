@@ -1,7 +1,11 @@
 #pragma once
 
-// The C++20 memory model, for executions in which each location's stores, and all seq_cst
-// operations, take effect in the order in which they are run. It knows nothing of the engine.
+// The C++20 memory model, for executions in which all seq_cst operations, and each location's
+// stores, take effect in the order in which they are run. It knows nothing of the engine.
+//
+// One thing that x86 does needs more: a seq_cst load does not wait for the weaker stores in its own
+// thread's store buffer. It may read one that no other thread can see yet, and other threads' later
+// stores may reach memory first.
 
 #include <cstdint>
 #include <map>
@@ -21,6 +25,13 @@ class weak_memory {
   /// How many of a location's stores are kept.
   static constexpr std::size_t most_stores = 16;
 
+  /// Counts of what a thread has done that bears on its store buffer.
+  struct buffer_state {
+    /// Updates, seq_cst stores and seq_cst fences, each of which empties it.
+    std::uint32_t drains = 0;
+    std::uint32_t seq_cst_loads = 0;
+  };
+
   struct store {
     wide value = 0;
     /// What an acquire of it learns, and of any store in its release sequence.
@@ -29,10 +40,10 @@ class weak_memory {
     std::vector<std::pair<std::uint16_t, moment>> seen{};
     /// If a seq_cst access wrote or read it: how many fences had come before.
     std::optional<std::uint32_t> published{};
-    /// If code that is not instrumented made it: all that it may have released.
-    std::optional<vector_clock> unseen{};
-    // For the report.
+    /// If it went into its thread's store buffer: the state of that at the time.
+    std::optional<buffer_state> buffered{};
     std::uint16_t thread = 0;
+    // For the report.
     order how = order::relaxed;
     unsigned stack = 0;
   };
@@ -50,8 +61,16 @@ class weak_memory {
   std::size_t oldest_readable(unsigned thread, const location&, order);
   /// Returns whether that limits what others may read, though they have not heard from it.
   bool read(unsigned thread, store&, order);
-  /// An update continues the release sequence of the store before.
-  store& write(unsigned thread, location&, wide value, order, bool updates);
+  /// Once a load has read. A failed exchange is no such load.
+  void note_load(unsigned thread, order how) {
+    if (how == order::seq_cst) ++view_of(thread).buffer.seq_cst_loads;
+  }
+  /// How many of the newest stores may reach memory after one that the thread makes now.
+  std::size_t overtakable(unsigned thread, const location&, order);
+  /// It goes before the newest `overtaken` stores. An update continues the release sequence of the
+  /// store before.
+  store& write(unsigned thread, location&, wide value, order, bool updates,
+               std::size_t overtaken = 0);
   /// Reads the newest value of each smaller or larger location that the call overlaps, if any.
   bool read_in_parts(unsigned thread, const atomic_call&);
 
@@ -73,6 +92,7 @@ class weak_memory {
     vector_clock now;
     vector_clock at_release_fence;
     vector_clock for_acquire_fence;
+    buffer_state buffer;
   };
   using locations = std::map<std::uintptr_t, location>;
 
@@ -83,7 +103,7 @@ class weak_memory {
   [[gnu::noinline]] void add_views(unsigned last) {
     while (views_.size() <= last) views_.emplace_back().now.tick(views_.size() - 1);
   }
-  vector_clock everything() const;
+  bool is_buffered(const store&) const;
   std::pair<locations::iterator, locations::iterator> overlapping(const void*, std::size_t size);
 
   std::vector<view> views_;

@@ -83,6 +83,31 @@ TEST(Race, IsNotHiddenByUnrelatedSeqCstOperations) {
   expect_failure("data_race", body, {.schedules = 1, .memory = check::memory_model::sequential});
 }
 
+/// The reader does something of its own between a relaxed flag and the data.
+void expect_race_despite(const program& unrelated) {
+  expect_failure("data_race", [&] {
+    int data = 0;
+    std::atomic<bool> sent = false;
+    const std::jthread sender([&] { data = 1, sent.store(true, relaxed); });
+    if (!sent.load(relaxed)) return;
+    unrelated();
+    require(data == 1);
+  });
+}
+
+TEST(Race, IsNotHiddenByAValueThatNoAtomicStoreWrote) {
+  static std::atomic<int> from_the_loader = 1;
+  expect_race_despite([] { require(from_the_loader == 1); });
+  expect_race_despite([] { require(std::atomic<bool>(true)); });
+  expect_race_despite([] { std::make_shared<int>().reset(); });
+  expect_race_despite([] {
+    std::atomic<int> count = 0;
+    ++count;
+    bookkeeping(nullptr), count = 7;  // Unseen, as in a library that is not instrumented.
+    require(count == 7);
+  });
+}
+
 TEST(Race, IsSeenInMemcpyAndItsKin) {
   const std::function<void(char*)> uses[] = {
       [](char* text) { std::memset(text, 'a', 3); },

@@ -160,6 +160,22 @@ class enumerator {
     }
     found_.allowed.insert(seen);
     if ((sb | rf | mo | from_sc * eco * to_sc).acyclic()) found_.in_one_order.insert(seen);
+    if (is_total_store_order(sb, rf, mo | rb)) found_.on_x86.insert(seen);
+  }
+
+  /// x86-TSO (Owens, Sarkar and Sewell, TPHOLs 2009): only a load may pass an earlier store, and a
+  /// thread may read its own store before others can.
+  bool is_total_store_order(const relation& sb, const relation& rf, const relation& mo_rb) const {
+    const auto is_buffered = [&](int e) {
+      return code_[e].does == kind::store && order(e) != __ATOMIC_SEQ_CST;
+    };
+    const relation real =
+        only([&](int e) { return code_[e].does != kind::fence || order(e) == __ATOMIC_SEQ_CST; });
+    const relation kept = relation::of(
+        size_, [&](int a, int b) { return !is_buffered(a) || code_[b].does != kind::load; });
+    const relation apart =
+        relation::of(size_, [&](int a, int b) { return code_[a].thread != code_[b].thread; });
+    return (real * (sb & kept) * real | (rf & apart) | mo_rb).acyclic();
   }
 
   const program& code_;

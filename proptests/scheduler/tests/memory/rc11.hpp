@@ -12,8 +12,8 @@ namespace tidypool::rc11 {
 
 enum class kind { load, store, exchange, exchange_if, fence };
 
-/// The orders are the __ATOMIC_* numbers. Memory starts as 0, and the n-th instruction writes n
-/// + 1.
+/// The orders are the __ATOMIC_* numbers. A value is named by who wrote it: 0 is a location's
+/// initial one, and n + 1 that of the n-th instruction.
 struct instruction {
   int thread;
   kind does;
@@ -37,6 +37,8 @@ struct outcomes {
   /// Those in which one order of all events agrees with the program, with what is read, with each
   /// location's stores, and with C++20's order of seq_cst operations.
   std::set<outcome> in_one_order;
+  /// Those that x86 gives, where a seq_cst store is an exchange and a seq_cst fence is a barrier.
+  std::set<outcome> on_x86;
 };
 
 outcomes enumerate(const program&);
