@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tidypool VERSION 0.1.0 LANGUAGES CXX
+project(tidypool VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "A thread pool with a proved model, and checks for any executor")
 
 option(TIDYPOOL_CHECK "Build the tidypool command, and install the checker" ${PROJECT_IS_TOP_LEVEL})
@@ -8,6 +8,7 @@ set(TIDYPOOL_TESTS OFF)
 # A project that includes this one keeps its own flags, build type and tests.
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests and examples" ON)
+  option(TIDYPOOL_EVERY_TEST "Fail if a test has to be left out" OFF)
   option(TIDYPOOL_BENCH "Build the benchmarks" OFF)
   set(TIDYPOOL_SANITIZER "" CACHE STRING "Build with a sanitizer: thread or address")
   set(TIDYPOOL_TESTS ${BUILD_TESTING})
@@ -62,6 +63,15 @@ function(tidypool_test name)
   target_compile_options(${name} PRIVATE -O0)  # Tests take longer to compile than to run.
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 300 LABELS "${name}")
+endfunction()
+
+# tidypool_leave_out(WHAT PACKAGES): says that some tests are not built, for want of Debian's PACKAGES.
+function(tidypool_leave_out what packages)
+  if(TIDYPOOL_TESTS AND TIDYPOOL_EVERY_TEST)
+    message(SEND_ERROR "The tests of ${what} need ${packages}.")
+  elseif(TIDYPOOL_TESTS)
+    message(WARNING "Leaving out the tests of ${what}: they need ${packages}.")
+  endif()
 endfunction()
 
 add_subdirectory(core)

@@ -47,6 +47,8 @@ if(TIDYPOOL_TESTS)
     target_include_directories(tidypool_asio SYSTEM INTERFACE ${TIDYPOOL_ASIO_FOLDER})
     # asio 1.22 does not know that clang has the standard's coroutines.
     target_compile_definitions(tidypool_asio INTERFACE ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE)
+  elseif(NOT CMAKE_TOOLCHAIN_FILE)
+    tidypool_leave_out("the asio executor" libasio-dev)
   endif()
   add_subdirectory(tests)
   add_subdirectory(examples)

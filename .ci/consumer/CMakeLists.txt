@@ -2,9 +2,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(consumer CXX)
 
-if(TIDYPOOL_URL)
+if(TIDYPOOL_CHECKOUT)
   include(FetchContent)
-  FetchContent_Declare(tidypool GIT_REPOSITORY ${TIDYPOOL_URL} GIT_TAG ${TIDYPOOL_TAG})
+  FetchContent_Declare(tidypool SOURCE_DIR ${TIDYPOOL_CHECKOUT})
   FetchContent_MakeAvailable(tidypool)
   if(TARGET tidypool_command OR TARGET core_test OR CMAKE_BUILD_TYPE OR DEFINED BUILD_TESTING)
     message(FATAL_ERROR "tidypool brought more than its libraries")

@@ -5,9 +5,9 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 60
     container:
-      image: debian:12
+      image: debian:12  # Bare itself, so .ci/bare needs no privilege to make a root.
       # Lets ThreadSanitizer switch address randomisation off for itself: see docs/tsan.md.
       options: --security-opt seccomp=unconfined
     steps:

@@ -3,8 +3,12 @@ if(TIDYPOOL_SANITIZER)
   return()
 endif()
 
+find_program(SPIN_EXECUTABLE spin)
+if(NOT SPIN_EXECUTABLE)
+  tidypool_leave_out("the JDK's algorithm" spin)
+  return()
+endif()
 enable_language(C)
-find_program(SPIN_EXECUTABLE spin REQUIRED)
 
 set(model pool.pml state.pml admission.pml worker.pml termination.pml)
 list(TRANSFORM model PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)

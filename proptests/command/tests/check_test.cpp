@@ -168,8 +168,7 @@ TEST(CheckPage, KeepsNamesAsTextInChromium) {
   EXPECT_THAT(run.out, Not(HasSubstr("\x1b")));
   EXPECT_THAT(read_file(folder.path("run.html")), Not(HasSubstr("<img")));
 
-  if (run_program({"/bin/sh", "-c", "command -v chromium"}).exit_code != 0)
-    GTEST_SKIP() << "chromium is not installed";
+  if (!is_installed("chromium")) GTEST_SKIP() << "chromium is not installed";
   std::vector<std::string> words{"/usr/bin/env",
                                  "chromium",
                                  "--headless",

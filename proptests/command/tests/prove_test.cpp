@@ -24,6 +24,7 @@ TEST(Prove, ProvesEveryPromiseAndBothLemmasAndNoneIsVacuous) {
 }
 
 TEST(Prove, AStandAloneZ3AgreesOnEveryQuery) {
+  if (!is_installed("z3")) GTEST_SKIP() << "z3 is not installed";
   const scratch_folder scratch;
   const run_result run = run_tidypool({"prove", "--json", "--smtlib", scratch.path("new/queries")});
   ASSERT_EQ(run.exit_code, 0) << run.err;

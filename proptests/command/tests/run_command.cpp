@@ -38,6 +38,10 @@ run_result run_tidypool(std::vector<std::string> arguments, std::string_view inp
   return run_program(std::move(arguments), input);
 }
 
+bool is_installed(const std::string& program) {
+  return run_program({"/bin/sh", "-c", R"(command -v "$0")", program}).exit_code == 0;
+}
+
 std::string read_file(const std::filesystem::path& path) {
   const std::ifstream file(path, std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), path);

@@ -24,6 +24,8 @@ run_result run_program(std::vector<std::string> words, std::string_view input = 
 /// Runs the built `tidypool`.
 run_result run_tidypool(std::vector<std::string> arguments, std::string_view input = {});
 
+bool is_installed(const std::string& program);
+
 std::string read_file(const std::filesystem::path&);
 
 /// A fresh folder that is removed with all that it holds.

@@ -1,6 +1,6 @@
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
-  message(STATUS "Leaving out the Python driver: it needs python3, 3.10 or later")
+  tidypool_leave_out("the Python driver" "python3, 3.10 or later")
   return()
 endif()
 

@@ -1,7 +1,7 @@
 find_program(TIDYPOOL_CARGO cargo)
 file(GLOB serde_json /usr/share/cargo/registry/serde_json-1*)
 if(NOT TIDYPOOL_CARGO OR NOT serde_json)
-  message(STATUS "Leaving out the Rust port: it needs cargo and librust-serde-json-dev")
+  tidypool_leave_out("the Rust port" "cargo and librust-serde-json-dev")
   return()
 endif()
 

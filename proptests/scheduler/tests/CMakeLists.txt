@@ -15,5 +15,7 @@ else()
   if(TARGET tidypool_asio AND UV_LIBRARY)
     tidypool_test(event_loops_test SOURCES event_loops_test.cpp
       LIBRARIES tidypool::check tidypool::tidypool tidypool_asio GTest::gmock ${UV_LIBRARY})
+  elseif(NOT CMAKE_TOOLCHAIN_FILE)
+    tidypool_leave_out("event loops" "libasio-dev and libuv1-dev")
   endif()
 endif()

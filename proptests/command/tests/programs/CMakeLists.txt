@@ -27,9 +27,10 @@ ordinary(_library gcc ${with_library})
 ordinary(_library_tsan_gcc gcc -fsanitize=thread ${with_library})
 
 find_program(TIDYPOOL_CLANG clang-19)
-if(TIDYPOOL_CLANG)
-  execute_process(COMMAND ${TIDYPOOL_CLANG} --print-resource-dir OUTPUT_VARIABLE resources
-    OUTPUT_STRIP_TRAILING_WHITESPACE)
+execute_process(COMMAND ${TIDYPOOL_CLANG} --print-resource-dir OUTPUT_VARIABLE resources
+  OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(GLOB clangs_runtime ${resources}/lib/linux/libclang_rt.tsan*)
+if(clangs_runtime)
   ordinary(_tsan_clang ${TIDYPOOL_CLANG} -fsanitize=thread)
   ordinary(_ubsan_clang ${TIDYPOOL_CLANG} -fsanitize=undefined)
   ordinary(_library_tsan_clang ${TIDYPOOL_CLANG} -fsanitize=thread ${with_library})
@@ -39,6 +40,8 @@ if(TIDYPOOL_CLANG)
   list(APPEND programs ${singleton})
   ordinary(_tsan_clang_shared ${TIDYPOOL_CLANG} -fsanitize=thread -shared-libsan
     -Wl,-rpath,${resources}/lib/linux)
+else()
+  tidypool_leave_out("`tidypool run` on programs from clang" "clang-19 and libclang-rt-19-dev")
 endif()
 add_custom_target(programs_to_run DEPENDS ${programs})
 

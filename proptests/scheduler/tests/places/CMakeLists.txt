@@ -7,6 +7,7 @@ find_program(PLACES_symbolizer NAMES llvm-symbolizer-19 llvm-symbolizer)
 set(programs)
 foreach(compiler gcc clang)
   if(NOT PLACES_${compiler} OR (compiler STREQUAL clang AND NOT PLACES_symbolizer))
+    tidypool_leave_out("the lines in reports on code from ${compiler}" "g++, clang-19 and llvm-19")
     continue()
   endif()
   add_custom_command(OUTPUT ${compiler}.o DEPENDS service.cpp DEPFILE ${compiler}.d COMMAND_EXPAND_LISTS
