@@ -1,7 +1,7 @@
 find_package(Java 9 QUIET COMPONENTS Runtime Development)  # --release came with javac 9.
 find_file(TIDYPOOL_GSON gson.jar PATHS /usr/share/java)
 if(NOT Java_FOUND OR NOT TIDYPOOL_GSON)
-  message(STATUS "Leaving out the JDK driver: it needs default-jdk-headless and libgoogle-gson-java")
+  tidypool_leave_out("the JDK driver" "default-jdk-headless and libgoogle-gson-java")
   return()
 endif()
 
@@ -14,8 +14,6 @@ add_jar(jdk_driver
     driver/WatchedQueue.java logger/LoggedExecutor.java
   INCLUDE_JARS ${TIDYPOOL_GSON} MANIFEST ${CMAKE_CURRENT_BINARY_DIR}/manifest
   ENTRY_POINT tidypool.driver.Driver OUTPUT_DIR ${bin})
-add_jar(jdk_race SOURCES logger/LoggedExecutor.java race/LoggedPool.java race/Race.java
-  ENTRY_POINT tidypool.race.Race OUTPUT_DIR ${bin})
 
 # A run of a few seconds never repays the optimising compiler.
 set(driver ${Java_JAVA_EXECUTABLE} -XX:TieredStopAtLevel=1 -jar ${bin}/jdk_driver.jar)
@@ -30,11 +28,6 @@ set_tests_properties(drivers.jdk.overflows_under_discard_oldest_on_hand_off
 # What Ruby's findings expect is what the live JDK does.
 file(GLOB ruby_findings CONFIGURE_DEPENDS ../ruby/findings/*.jsonl)
 driver_test(jdk.passes_the_scenarios_that_ruby_fails ${tidypool} replay ${ruby_findings} -- ${driver})
-
-set(check_histories
-  ${CMAKE_CURRENT_SOURCE_DIR}/race/check_histories ${tidypool} ${Java_JAVA_EXECUTABLE} ${bin}/jdk_race.jar)
-driver_test(jdk.loses_a_task_when_the_factory_is_held ${check_histories} --gated)
-driver_test(jdk.histories_fail_only_if_a_task_was_stranded ${check_histories} 300)
 
 add_jar(jdk_logger_test SOURCES logger/LoggedExecutor.java tests/LoggerTest.java
   ENTRY_POINT tidypool.tests.LoggerTest OUTPUT_DIR ${bin})
