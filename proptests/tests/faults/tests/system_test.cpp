@@ -6,6 +6,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <locale>
 #include <map>
 
 #include "core/src/platform.hpp"
@@ -79,6 +80,18 @@ TEST(DefaultSize, FollowsTheTightestQuotaOfEitherCgroupVersion) {
   };
   EXPECT_EQ(in_container("100000\n"), 2);
   EXPECT_EQ(in_container("-1\n"), SIZE_MAX);
+}
+
+TEST(DefaultSize, FollowsTheQuotaInALocaleThatGroupsDigitsBySpaces) {
+  struct french : std::numpunct<char> {
+    char do_thousands_sep() const override { return ' '; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  const std::locale usual = std::locale::global(std::locale(std::locale(), new french));
+  EXPECT_EQ(
+      quota_given({{"/proc/self/cgroup", "0::/\n"}, {"/sys/fs/cgroup/cpu.max", "200000 100000\n"}}),
+      2);
+  std::locale::global(usual);
 }
 
 TEST(ThreadName, ALongOneIsCutAndKeepsItsNumber) {
