@@ -1,3 +1,3 @@
-foreach(folder mutants rule_mutants refinement faults layers properties fuzz)
+foreach(folder mutants rule_mutants refinement faults layers logged properties fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tidypool/detail/history_log.hpp>
+#include <tidypool/detail/layer.hpp>
 
 namespace tidypool {
 
@@ -26,8 +27,9 @@ class logged_pool {
   // A task is logged under `name`, or else is numbered from 1. Name all of them or none.
   receipt execute(task work, std::optional<std::uint64_t> name = {}) {
     if (!work) return pool_.execute({});  // Throws.
-    submission call(log_, "submit", name);
-    return call.make([&] { return pool_.execute(call.wrap(std::move(work))); });
+    submission call(log_, "submit");
+    task wrapped = call.wrap(std::move(work));
+    return call.make(name, [&] { return pool_.execute(std::move(wrapped)); });
   }
 
   receipt try_execute(task&& work, std::optional<std::uint64_t> name = {}) {
@@ -35,9 +37,10 @@ class logged_pool {
     const auto held = std::make_shared<task>();
     std::unique_ptr<task, give_back> unless_accepted(held.get(), {work});
     *held = std::move(work);
-    submission call(log_, "try_submit", name);
-    return call.make([&] {
-      const receipt given = pool_.try_execute(call.wrap([held] { (*held)(); }));
+    submission call(log_, "try_submit");
+    task wrapped = call.wrap([held] { (*held)(); });
+    return call.make(name, [&] {
+      const receipt given = pool_.try_execute(std::move(wrapped));
       if (given.outcome == admission::accepted) std::ignore = unless_accepted.release();
       return given;
     });
@@ -47,30 +50,28 @@ class logged_pool {
             class R = std::invoke_result_t<std::decay_t<F>, std::decay_t<Args>...>>
   future<R> submit(F&& callable, Args&&... arguments) {
     if (detail::is_empty(callable)) pool_.execute({});  // Throws.
-    future<R> result;
-    submission call(log_, "submit", {}, /*has_future=*/true);
-    call.make([&] {
-      result = pool_.submit(call.wrap(std::forward<F>(callable)), std::forward<Args>(arguments)...);
-      return receipt{admission::accepted, result.id()};
-    });
+    submission call(log_, "submit");
+    auto shared = call.package<R>(std::forward<F>(callable), std::forward<Args>(arguments)...);
+    future<R> result = detail::layer::future_of<R>(shared);
+    call.make({}, [&] { return pool_.execute(detail::call_with_future(std::move(shared))); });
     return result;
   }
 
+  // Finds a task only once its submit has returned.
   bool remove(task_id id) {
-    return log_->take_out("remove", id, [&] { return pool_.remove(id); });
+    return log_->remove(id, [&] { return pool_.remove(id); });
   }
 
-  // As which.cancel(). That is logged too, but only as a drop, which --strict cannot place.
   template <class R>
   bool cancel(future<R>& which) {
-    return log_->take_out("cancel", which.id(), [&] { return which.cancel(); });
+    return which.cancel();
   }
 
   void shutdown() {
-    log_->call("shutdown", "", [&] { pool_.shutdown(); });
+    log_->call("shutdown", {}, [&] { pool_.shutdown(); });
   }
   std::vector<task> shutdown_now() {
-    return log_->call("shutdown_now", "", [&] { return pool_.shutdown_now(); });
+    return log_->call("shutdown_now", {}, [&] { return pool_.shutdown_now(); });
   }
   std::vector<task> shutdown_within(timeout grace) {
     shutdown();
@@ -79,31 +80,31 @@ class logged_pool {
   }
 
   bool await_termination(timeout limit = timeout::max()) const {
-    return log_->call("await_termination", "", [&] { return pool_.await_termination(limit); });
+    return log_->call("await_termination", {}, [&] { return pool_.await_termination(limit); });
   }
   bool wait_idle(timeout limit = timeout::max()) const {
-    return log_->call("wait_idle", "", [&] { return pool_.wait_idle(limit); });
+    return log_->call("wait_idle", {}, [&] { return pool_.wait_idle(limit); });
   }
 
   bool prestart_one() {
-    return log_->call("prestart_one", "", [&] { return pool_.prestart_one(); });
+    return log_->call("prestart_one", {}, [&] { return pool_.prestart_one(); });
   }
   std::size_t prestart_all() {
-    return log_->call("prestart_all", "", [&] { return pool_.prestart_all(); });
+    return log_->call("prestart_all", {}, [&] { return pool_.prestart_all(); });
   }
 
   void resize(std::size_t core_size, std::size_t max_size) {
-    log_->call("resize", field("core_size", core_size) + field("max_size", max_size),
+    log_->call("resize", {{"core_size", core_size}, {"max_size", max_size}},
                [&] { pool_.resize(core_size, max_size); });
   }
   void set_core_size(std::size_t size) {
-    log_->call("set_core_size", field("value", size), [&] { pool_.set_core_size(size); });
+    log_->call("set_core_size", {{"value", size}}, [&] { pool_.set_core_size(size); });
   }
   void set_max_size(std::size_t size) {
-    log_->call("set_max_size", field("value", size), [&] { pool_.set_max_size(size); });
+    log_->call("set_max_size", {{"value", size}}, [&] { pool_.set_max_size(size); });
   }
   void set_core_timeout(bool on) {
-    log_->call("set_core_timeout", field("value", on), [&] { pool_.set_core_timeout(on); });
+    log_->call("set_core_timeout", {{"value", on}}, [&] { pool_.set_core_timeout(on); });
   }
 
   // These are not logged: no promise speaks of them.
@@ -120,11 +121,6 @@ class logged_pool {
     void operator()(task* held) const { owner = std::move(*held); }
   };
 
-  template <class Value>
-  static std::string field(std::string_view name, Value value) {
-    return detail::history_log::field(name, value);
-  }
-
   options hooked(options chosen) const {
     chosen.on_terminated = [log = log_, theirs = std::move(chosen.on_terminated)] {
       log->terminated();
@@ -135,8 +131,8 @@ class logged_pool {
       if (theirs) theirs(id);
     };
     chosen.on_discard = [log = log_, theirs = std::move(chosen.on_discard)](task lost) {
-      log->let_go(lost.id(), admission::discarded);
-      theirs ? theirs(std::move(lost)) : log->destroy(std::move(lost));
+      log->discarded(lost.id());
+      if (theirs) theirs(std::move(lost));
     };
     if (auto* handler = std::get_if<std::function<void(task)>>(&chosen.on_reject);
         handler && *handler) {

@@ -17,7 +17,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -50,6 +50,18 @@ def _run(path: str, task: int, work: Callable[..., R], /,
         _log(path, "end", task=task)
 
 
+def _last_events(path: str, tasks: set[int]) -> dict[int, Fields]:
+    """The last line of each task that is its submit, its start or its fate."""
+    last = {}
+    with open(path, "rb") as log:
+        for text in log:
+            with suppress(ValueError):  # A dying process may cut its line.
+                line = json.loads(text)
+                if line.get("task") in tasks and line.get("op") != "cancel":
+                    last[line["task"]] = line
+    return last
+
+
 class _Caller(threading.local):
     """What this thread's shutdown has cancelled, while it is in one."""
 
@@ -65,6 +77,9 @@ class LoggedExecutor(Executor):
         self._path = os.path.abspath(path)
         self._names = itertools.count(1)
         self._caller = _Caller()
+        self._failed: set[int] = set()  # Their futures hold an exception.
+        self._has_ended = False
+        self._lock = threading.Lock()  # For those two.
         with open(self._path, "w", encoding="utf-8") as log:
             print(json.dumps({"format": 1}), file=log)
 
@@ -100,10 +115,12 @@ class LoggedExecutor(Executor):
                 returned["result"] = tasks
                 self._executor.shutdown(wait, cancel_futures=cancel_futures)
             if wait:
+                self._account_for_failures()
                 waited["result"] = True
 
     def quiescent(self) -> None:
         """Ends the log. Only if no task runs and nothing more can happen."""
+        self._account_for_failures()
         _log(self._path, "quiescent")
 
     @contextmanager
@@ -124,8 +141,26 @@ class LoggedExecutor(Executor):
         finally:
             self._caller.cancelled = outer
 
+    def _account_for_failures(self) -> None:
+        """Logs the fate of each task that failed and could not say so.
+
+        One that cannot be pickled never starts, and one whose process dies
+        never ends. Only the log shows which, and only once no worker is left:
+        a broken pool fails its futures before it ends its other processes.
+        """
+        with self._lock:
+            self._has_ended = True
+            tasks, self._failed = self._failed, set()
+            if not tasks or not os.path.isfile(self._path):
+                return
+            for task, line in _last_events(self._path, tasks).items():
+                if line["event"] == "call":
+                    _log(self._path, "dropped", task=task)
+                elif line["event"] == "start":
+                    _log(self._path, "end", task=task, thread=line["thread"])
+
     def _watch(self, task: int, future: Future[R]) -> None:
-        """Logs the future's cancelling, whoever does it."""
+        """Logs the future's cancelling, whoever does it, and its failure."""
         plain_cancel = future.cancel
         is_logged = False
 
@@ -144,6 +179,11 @@ class LoggedExecutor(Executor):
                 self._caller.cancelled.append(task)
             elif future.cancelled() and not is_logged:
                 _log(self._path, "dropped", task=task)
+            elif not future.cancelled() and future.exception() is not None:
+                with self._lock:
+                    self._failed.add(task)
+                if self._has_ended:
+                    self._account_for_failures()
 
         setattr(future, "cancel", cancel)
         future.add_done_callback(on_done)

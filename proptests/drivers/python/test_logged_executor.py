@@ -2,12 +2,13 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import threading
 import unittest
-from concurrent.futures import (Executor, Future, ProcessPoolExecutor,
-                                ThreadPoolExecutor)
+from concurrent.futures import (BrokenExecutor, Executor, Future,
+                                ProcessPoolExecutor, ThreadPoolExecutor)
 
 from logged_executor import LoggedExecutor
 
@@ -68,6 +69,29 @@ class LoggerTest(unittest.TestCase):
             first.cancel()
         self.assertEqual(self.check()["verdict"], "pass")
         self.assertTrue(self.lines(op="cancel", task=2))
+
+    def test_a_task_that_fails_before_it_starts_is_dropped(self):
+        for executor, work in ((ProcessPoolExecutor(1), lambda: 1),
+                               (ThreadPoolExecutor(1, "", int, "x"), int)):
+            with self.subTest(executor):
+                with LoggedExecutor(executor, self.path) as pool:
+                    self.assertIsNotNone(pool.submit(work).exception())
+                self.assertEqual(self.check()["verdict"], "pass")
+                self.assertTrue(self.lines(event="dropped", task=1))
+
+    def test_a_task_whose_process_dies_has_ended(self):
+        with LoggedExecutor(ProcessPoolExecutor(2), self.path) as pool:
+            pool.submit(signal.pause)
+            self.assertIsInstance(pool.submit(os._exit, 1).exception(),
+                                  BrokenExecutor)
+        self.assertEqual(self.check()["verdict"], "pass")
+        self.assertTrue(self.lines(event="end", task=2))
+
+    def test_a_task_whose_result_cannot_be_pickled_has_one_fate(self):
+        with LoggedExecutor(ProcessPoolExecutor(1), self.path) as pool:
+            self.assertIsNotNone(pool.submit(memoryview, b"").exception())
+        self.assertEqual(self.check()["verdict"], "pass")
+        self.assertFalse(self.lines(event="dropped"))
 
     def test_a_lost_task_shows(self):
         with LoggedExecutor(Forgetful(), self.path) as pool:

@@ -24,7 +24,7 @@ class indexer {
     for (const std::vector<id>& list : d_.log.lists) {
       for (const id task : list) names = std::max<std::size_t>(names, task + 1);
     }
-    threads_.resize(threads);
+    threads_.resize(threads, {.caller = d_.lenient});  // Any may have made a call before a slice.
     names_.resize(names);
     d_.lives.reserve(submissions);
   }
@@ -86,7 +86,7 @@ class indexer {
   life& life_of(id task, moment at) {
     if (latest(task) == nobody && d_.log.partial) {
       names_[task].life = static_cast<id>(d_.lives.size());
-      d_.lives.push_back({.task = task, .repeats = true});
+      d_.lives.push_back({.task = task, .repeats = d_.lenient});
     }
     if (latest(task) == nobody) {
       throw malformed(at,
@@ -164,9 +164,9 @@ class indexer {
     if (added.outcome == result::accepted && !d_.is_spared(added)) d_.shows_running = true;
   }
 
-  // A slice may lie wholly within a task. That is assumed only where it is known to matter.
+  // A slice may lie wholly within a task, unless it shows a moment when none can be running.
   bool may_be_in_a_task(const thread_state& thread) const {
-    return thread.serving > 0 || (d_.log.partial && d_.log.config && !thread.has_served);
+    return thread.serving > 0 || (d_.lenient && std::min(d_.termination(), d_.quiescent) == never);
   }
 
   void follow_return(moment at) {
@@ -220,7 +220,7 @@ class indexer {
     if (thread.call != never) return true;
     if (one.outcome == result::ran_in_caller && at < one.answer) return true;
     // Before a slice it may have been refused or given back, so only a known worker counts.
-    if (one.inherited() && (one.left == never || d_[one.left].kind != kind::ret)) {
+    if (d_.lenient && one.inherited() && (one.left == never || d_[one.left].kind != kind::ret)) {
       return !thread.has_served || thread.running > 0 || thread.caller;
     }
     if (thread.running > 0 && one.inherited()) return true;
@@ -288,7 +288,8 @@ class indexer {
     life& one = life_of(d_[at].task, at);
     if (one.interrupted != never) return;
     one.interrupted = at;
-    one.provoked = d_.stop_called < at || names_[one.task].aimed_at || one.inherited();
+    one.provoked =
+        d_.stop_called < at || names_[one.task].aimed_at || (d_.lenient && one.inherited());
   }
 
   event_index& d_;
@@ -299,7 +300,8 @@ class indexer {
 
 }  // namespace
 
-event_index::event_index(const record& source) : log(source), notes(source.events.size()) {
+event_index::event_index(const record& source, reading how)
+    : log(source), lenient(source.partial && how == reading::lenient), notes(source.events.size()) {
   indexer passes(*this);
   passes.pair_calls();
   passes.follow_tasks();

@@ -58,11 +58,18 @@ struct note {
   bool on_worker = false;  // Of a start.
 };
 
+// How to read a slice. A whole log has nothing outside it, so the two are the same for one.
+enum class reading {
+  lenient,  // Whatever could excuse the executor has happened outside the slice.
+  literal   // Nothing has, but for the calls and tasks whose ends the slice shows.
+};
+
 struct event_index {
   // Throws malformed.
-  explicit event_index(const record& source);
+  explicit event_index(const record& source, reading = reading::lenient);
 
   const record& log;
+  const bool lenient;       // It is a slice, and is read so.
   std::vector<note> notes;  // One for each event.
   std::vector<life> lives;  // In the order of their submits.
 
@@ -87,7 +94,7 @@ struct event_index {
   moment termination() const { return std::min(hook, awaited); }
   // Whether only shutdown_now need refuse it. A slice may lack the config.
   bool is_spared(const life& one) const {
-    return one.subtask && (log.config ? log.config->finish_subtasks : log.partial);
+    return one.subtask && (log.config ? log.config->finish_subtasks : lenient);
   }
   // What the call at this place returned, if it did.
   result result_of(moment call) const {

@@ -49,6 +49,7 @@ struct event {
   harness::op op = op::submit;            // Of a call or a return.
   harness::result result = result::none;  // Of a return.
   bool periodic = false;                  // Of a submit.
+  bool out_of_resources = false;          // Of a submit's return, whose result is `error`.
   id thread = nobody;
   id task = nobody;  // A return need not repeat the task of its call.
   // A setter's value, resize's core size, prestart_all's count, the workers at `terminated`, or

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "proptests/base/text.hpp"
+#include "proptests/pools/judge/doubts.hpp"
 #include "proptests/pools/judge/event_index.hpp"
 #include "proptests/pools/judge/promises.hpp"
 #include "proptests/pools/judge/strict/order.hpp"
@@ -98,16 +99,8 @@ void judge_order_of_slice(const event_index& d, const settings& how, judgement& 
   }
 }
 
-}  // namespace
-
-bool settings::waives(std::string_view promise_name) const {
-  return std::ranges::find(ignore, promise_name) != ignore.end();
-}
-
-judgement judge(const record& log, const settings& how) {
-  if (how.strict && !log.config && !log.partial)
-    throw std::invalid_argument("a strict check needs the config");
-  const event_index d(log);
+// Fills in what is broken and what is checked.
+judgement breaches(const event_index& d, const settings& how) {
   judgement found;
   found.checked.reserve(model::promises.size());
   for (const promise_check& check : promise_checks()) {
@@ -127,6 +120,33 @@ judgement judge(const record& log, const settings& how) {
   std::ranges::sort(found.broken, {}, [](const finding& f) {
     return std::tuple(f.evidence.back(), f.promise == hang, model::promise_named(f.promise));
   });
+  return found;
+}
+
+// The slice is what a faulty executor would leave, and also what a lawful one could.
+judgement only_suspected(judgement found, const record& log) {
+  found.verdict = verdict::undecided;
+  found.owed = std::exchange(found.broken, {});
+  for (finding& one : found.owed) one.doubt = doubt_about(one.promise, log);
+  return found;
+}
+
+}  // namespace
+
+bool settings::waives(std::string_view promise_name) const {
+  return std::ranges::find(ignore, promise_name) != ignore.end();
+}
+
+judgement judge(const record& log, const settings& how) {
+  if (how.strict && !log.config && !log.partial)
+    throw std::invalid_argument("a strict check needs the config");
+  const event_index d(log, reading::literal);
+  judgement found = breaches(d, how);
+  if (log.partial && !found.broken.empty()) {
+    judgement certain = breaches(event_index(log, reading::lenient), how);
+    if (certain.broken.empty()) return only_suspected(std::move(found), log);
+    found.broken = std::move(certain.broken);
+  }
   if (how.strict && found.broken.empty()) {
     log.partial ? judge_order_of_slice(d, how, found) : judge_order(d, how, found);
   }

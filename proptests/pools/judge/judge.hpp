@@ -25,6 +25,7 @@ struct finding {
   std::string_view promise;             // A static string. Empty if no one promise is owed.
   std::string what;                     // "task 2 was accepted and never ran"
   std::vector<std::size_t> evidence{};  // Places in record::events, ascending.
+  std::string doubt{};  // Of a slice: what outside it would excuse this, and what would settle it.
 };
 
 struct judgement {

@@ -19,35 +19,29 @@ bool dropped_unseen(const event_index& d, const life& one) {
 
 // A call that began before a slice does not say which task it took or interrupted.
 bool hit_unseen(const event_index& d, const life& one) {
-  return d.blind_aim != never && one.submit < d.blind_aim;
+  return d.lenient && d.blind_aim != never && one.submit < d.blind_aim;
 }
 
 // A slice shows nothing of a call that it lies wholly within.
-bool may_hide_a_call(const event_index& d) { return d.log.partial && d.quiescent == never; }
+bool may_hide_a_call(const event_index& d) { return d.lenient && d.quiescent == never; }
 
-// That call is taken to be a shutdown_now only if the slice shows no shutdown.
-bool may_hide_a_stop(const event_index& d) {
-  return may_hide_a_call(d) && d.shutdown_called == never;
-}
-
-std::string unless_hidden(const event_index& d, const std::string& deed) {
-  return may_hide_a_call(d) ? ", unless a call that spans the whole log " + deed : "";
-}
+// A call that is open at the end may yet take a task. Of a slice, that is one more excuse.
+bool heeds_open_calls(const event_index& d) { return d.lenient || !d.log.partial; }
 
 bool may_have_ended_before(const event_index& d) {
-  return d.log.partial &&
-         std::ranges::find(d.lives, result::accepted, &life::outcome) == d.lives.end();
+  return d.lenient && std::ranges::find(d.lives, result::accepted, &life::outcome) == d.lives.end();
 }
 
 // An open call may yet hand a task back, so termination alone does not make it lost.
 breach no_task_lost(const event_index& d) {
-  if (may_hide_a_stop(d)) return {};
+  if (may_hide_a_call(d)) return {};
   for (const life& one : d.lives) {
     if (!is_owed(d, one)) continue;
-    const bool terminated = std::max(d.termination(), one.answer) <= d.last_calm;
+    const moment closed = heeds_open_calls(d) ? d.last_calm : d.size();
+    const bool terminated = std::max(d.termination(), one.answer) <= closed;
     if (!terminated && d.quiescent == never) continue;
     return make_finding(
-        d.called(one) + " was accepted and never ran" + unless_hidden(d, "took it"),
+        d.called(one) + " was accepted and never ran",
         {one.submit, one.answer, d.shutdown_called, terminated ? d.termination() : d.quiescent});
   }
   return {};
@@ -111,13 +105,10 @@ breach no_admission_after_shutdown(const event_index& d) {
     if (!one.accepted() || !is_late(d, one)) continue;
     const moment closed = closed_to(d, one);
     const bool has_ended = closed == d.termination();
-    const bool may_be_spared =
-        may_hide_a_call(d) && !d.log.config && one.submit < d.stop_returned && !has_ended;
     return make_finding(
         d.called(one) + " was submitted after " +
             (has_ended ? "the pool had terminated" : "a shutdown had returned") +
-            ", and was accepted" +
-            (may_be_spared ? "; if the pool has finish_subtasks, give the slice its config" : ""),
+            ", and was accepted",
         {d.partner(closed), closed, one.submit, one.answer != never ? one.answer : one.start});
   }
   return {};
@@ -169,7 +160,7 @@ breach terminates(const event_index& d) {
   }
   const bool waited_in_vain = wait != never && d.partner(wait) > work_over;
   if (work_over == never || !(d.log.hook || waited_in_vain)) return {};
-  if (may_have_ended_before(d) && (!waited_in_vain || wait < d.log.inferred)) return {};
+  if (may_have_ended_before(d)) return {};  // A wait can still fail while the hook runs.
   return make_finding(
       "the pool was shut down and no task was running, but it never terminated",
       {d.shutdown_called, work_over, wait, wait != never ? d.partner(wait) : never, d.quiescent});
@@ -188,7 +179,7 @@ breach terminated_once(const event_index& d) {
 }
 
 breach state_only_advances(const event_index& d) {
-  const bool shows_every_shutdown = !d.log.partial || (d.shows_running && d.quiescent != never);
+  const bool shows_every_shutdown = !d.lenient || (d.shows_running && d.quiescent != never);
   if (d.termination() < d.shutdown_called && shows_every_shutdown) {
     return make_finding("the pool terminated before any shutdown call",
                         {d.termination(), d.shutdown_called});
@@ -204,15 +195,14 @@ breach state_only_advances(const event_index& d) {
 }
 
 breach shutdown_spares_tasks(const event_index& d) {
-  if (may_hide_a_stop(d)) return {};
+  if (may_hide_a_call(d)) return {};
   for (const life& one : d.lives) {
     if (one.interrupted == never || one.provoked || one.outside != never) continue;
     if (hit_unseen(d, one)) continue;
-    return make_finding(d.called(one) +
-                            " was interrupted, with no shutdown_now and no interrupt aimed at it" +
-                            unless_hidden(d, "did it"),
-                        {one.start, d.shutdown_called < one.interrupted ? d.shutdown_called : never,
-                         one.interrupted});
+    return make_finding(
+        d.called(one) + " was interrupted, with no shutdown_now and no interrupt aimed at it",
+        {one.start, d.shutdown_called < one.interrupted ? d.shutdown_called : never,
+         one.interrupted});
   }
   return {};
 }
@@ -222,7 +212,7 @@ breach stop_interrupts_tasks(const event_index& d) {
   if (!d.log.interrupts) return {};
   for (const life& one : d.lives) {
     if (one.end == never || one.end < d.stop_returned || one.interrupted != never) continue;
-    if (one.inherited()) continue;
+    if (d.lenient && one.inherited()) continue;
     return make_finding(
         d.called(one) + " ran on after shutdown_now returned, and was never interrupted",
         {one.start, d.partner(d.stop_returned), d.stop_returned, one.end});
@@ -243,7 +233,7 @@ moment first_unreturned_taker(const event_index& d) {
 }
 
 breach idle_means_no_tasks(const event_index& d) {
-  const moment taker = first_unreturned_taker(d);
+  const moment taker = heeds_open_calls(d) ? first_unreturned_taker(d) : never;
   // The earliest that the pool can have been done with a task.
   const auto done = [&](const life& one) {
     if (one.start != never) return one.end;
@@ -283,7 +273,7 @@ bool takes_a_task(const event_index& d) {
 
 // A slice passes with tasks still waiting, so only one that reaches the end could show a loss.
 bool settles_a_task(const event_index& d) {
-  const bool has_end = std::min(d.termination(), d.quiescent) != never && !may_hide_a_stop(d);
+  const bool has_end = std::min(d.termination(), d.quiescent) != never;
   return takes_a_task(d) && (!d.log.partial || has_end);
 }
 
@@ -300,14 +290,13 @@ bool has_hook(const event_index& d) { return d.hook != never; }
 
 // A wait with no time limit shows nothing of the state before the shutdown, or after its own end.
 bool shows_state(const event_index& d) {
-  if (d.log.partial && d.awaited == never) return false;
   return has_hook(d) || std::ranges::any_of(d.log.events, [](const event& e) {
            return is_return(e, op::await_termination) && e.result == result::no;
          });
 }
 
 bool shows_interrupts(const event_index& d) {
-  return !may_hide_a_stop(d) && std::ranges::any_of(d.lives, [&](const life& l) {
+  return std::ranges::any_of(d.lives, [&](const life& l) {
     return l.start != never && (d.log.interrupts || l.interrupted != never);
   });
 }

@@ -134,6 +134,7 @@ void write_jsonl(std::ostream& out, const record& log) {
     if (e.task != nobody) out << R"(,"task":)" << json_name(log.task_names, e.task);
     if (e.kind == kind::call) write_arguments(out, e);
     if (e.kind == kind::terminated && e.value >= 0) out << R"(,"workers":)" << e.value;
+    if (e.out_of_resources) out << R"(,"out_of_resources":true)";
     const std::string answer = e.kind == kind::ret ? json_result(log, e) : "";
     out << (answer.empty() ? "" : R"(,"result":)") << answer << "}\n";
   }
@@ -175,6 +176,7 @@ std::string explain(const record& log, const judgement& found) {
     page += text::verdict_word(found.verdict);
     if (!one.promise.empty()) page.append(" ").append(one.promise);
     page += ": " + text::printable(text::clipped(one.what, 300)) + '\n' + evidence_table(d, one);
+    if (!one.doubt.empty()) page += '\n' + text::paragraph(one.doubt, "  ", "  ");
   }
   return page;
 }

@@ -88,17 +88,17 @@ bool is_recorded_as_running(const step& next, const std::vector<step>& before) {
 
 // Other unknown fields are ignored, but a misspelt `expect` would pass unread.
 std::vector<std::string> stray_expectations(const value& request) {
-  std::vector<std::string> keys = request.keys();
-  std::erase_if(keys, [&](const std::string& key) {
-    const nlohmann::json& content = request.raw().at(key);
-    return std::ranges::none_of(field_names, [&](auto name) { return content.contains(name); });
+  std::vector<std::string> keys;
+  request.for_each_field([&](std::string_view key, const value& content) {
+    const auto has = [&](auto name) { return content.find_exactly(name).has_value(); };
+    if (content.is_object() && std::ranges::any_of(field_names, has)) keys.emplace_back(key);
   });
   return keys;
 }
 
 scenario decode_scenario(const value& line, const name_set& extensions) {
   line.check_format();
-  if (line.raw().contains("race") && !line.raw().contains("steps")) {
+  if (line.find_exactly("race") && !line.find_exactly("steps")) {
     line.fail("this is a race and no scenario; run it with tidypool stress --replay");
   }
   scenario whole{.config = decode_config(line["config"], extensions)};

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "proptests/base/text.hpp"
 #include "proptests/pools/logs/slice.hpp"
 
 namespace tidypool::history {
@@ -17,7 +18,7 @@ constexpr std::int64_t most_int32 = std::numeric_limits<std::int32_t>::max();
 // No pool tells two sizes apart that are both this large. SIZE_MAX is a usual way to say "no
 // limit".
 std::int32_t size_from(const value& field, std::int64_t least = INT64_MIN) {
-  if (field.raw().is_number() && field.raw().get<double>() > most_int32) return most_int32;
+  if (field.is_number() && field.raw().get<double>() > most_int32) return most_int32;
   return static_cast<std::int32_t>(std::max<std::int64_t>(field.integer(least), -1));
 }
 
@@ -53,10 +54,10 @@ class name_table {
       if (is_new) names_.push_back(field.string());
       return entry->second;
     }
-    const bool is_unsigned = field.raw().is_number_unsigned();  // It may be above INT64_MAX.
+    std::uint64_t bits = 0;
+    const bool is_unsigned = text::read_number(field.text(), bits);  // It may be above INT64_MAX.
     if (!is_unsigned && !field.is_integer()) field.fail("expected a string or an integer");
-    const auto bits = is_unsigned ? field.raw().get<std::uint64_t>()
-                                  : static_cast<std::uint64_t>(field.integer());
+    if (!is_unsigned) bits = static_cast<std::uint64_t>(field.integer());
     const auto [entry, is_new] = integers_.try_emplace(bits, next);
     if (is_new)
       names_.push_back(is_unsigned ? std::to_string(bits) : std::to_string(field.integer()));
@@ -108,17 +109,17 @@ class event_reader {
       if (workers && !workers->is_null())
         e.value = static_cast<std::int32_t>(workers->integer(0, most_int32));
     }
-    read_time(line.raw());
+    read_time(line);
     log_.events.push_back(e);
   }
 
  private:
   // It is only shown, since the order of the lines is what counts. So any spelling will do.
-  void read_time(const nlohmann::json& line) {
-    const auto time = line.find("time");
-    if (time == line.end() || !(time->is_string() || time->is_number())) return;
+  void read_time(const value& line) {
+    const auto time = line.find_exactly("time");
+    if (!time || !(time->is_string() || time->is_number())) return;
     log_.times.resize(log_.events.size());
-    log_.times.push_back(time->is_string() ? time->get<std::string>() : time->dump());
+    log_.times.push_back(time->is_string() ? time->string() : std::string(time->text()));
   }
 
   void read_arguments(const value& line, event& e) {
@@ -145,6 +146,8 @@ class event_reader {
     if (submits(e.op)) {
       constexpr auto answers = std::span(harness::result_names).subspan<1, 5>();
       e.result = static_cast<result>(1 + line["result"].one_of(answers));
+      const auto lack = e.result == result::error ? line.find("out_of_resources") : std::nullopt;
+      e.out_of_resources = lack && !lack->is_null() && lack->boolean();
       return;
     }
     const auto given = line.find("result");

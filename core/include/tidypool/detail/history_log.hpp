@@ -1,102 +1,89 @@
-// The lines of a logged_pool's history.
+// What a logged_pool's history says of each call and task.
 //
 // A submit's first line is written before the pool has given the task an id, so tasks have names of
 // their own. The pool may let go of a task, by id, before its submitter has learnt that id.
+//
+// A submit allocates all that its task will need before its first line. Nothing else allocates, so
+// a lack of memory can neither cost a line nor undo what the pool has done.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <atomic>
+#include <map>
 #include <mutex>
-#include <ostream>
-#include <string_view>
-#include <thread>
+#include <tidypool/detail/history_lines.hpp>
 #include <tidypool/thread_pool.hpp>
-#include <unordered_map>
 
 namespace tidypool::detail {
 
 class history_log {
  public:
+  using fields = history_lines::fields;
   class submission;
 
-  history_log(std::ostream& out, const options& chosen) : out_(&out) {
+  history_log(std::ostream& out, const options& chosen) : lines_(out) {
     constexpr std::array policies{"abort", "caller_runs", "discard", "discard_oldest", "block"};
     const auto* policy = std::get_if<reject_policy>(&chosen.on_reject);
     const std::size_t at_least_one = chosen.core_size > 0 ? chosen.core_size : 1;
-    write(R"({"format":1,"hook":true,"config":{"core_size":)" + std::to_string(chosen.core_size) +
-          field("max_size", chosen.max_size.value_or(at_least_one)) + R"(,"queue_capacity":)" +
-          (chosen.queue_capacity ? std::to_string(*chosen.queue_capacity) : "null") +
-          word("on_reject", policy ? policies.at(static_cast<std::size_t>(*policy)) : "handler") +
-          field("core_timeout", chosen.core_timeout) + field("grow_first", chosen.grow_first) +
-          (chosen.finish_subtasks ? field("finish_subtasks", true) : "") + "}}");
-  }
-
-  static std::string field(std::string_view name, std::unsigned_integral auto value) {
-    if constexpr (std::same_as<decltype(value), bool>) return json(name, value ? "true" : "false");
-    return json(name, std::to_string(value));
+    lines_.put(R"({"format":1,"hook":true,"config":{"core_size":)");
+    lines_.put(chosen.core_size);
+    lines_.add({{"max_size", chosen.max_size.value_or(at_least_one)}});
+    lines_.put(R"(,"queue_capacity":)");
+    chosen.queue_capacity ? lines_.put(*chosen.queue_capacity) : lines_.put("null");
+    lines_.add({{"on_reject", policy ? policies.at(static_cast<std::size_t>(*policy)) : "handler"},
+                {"core_timeout", chosen.core_timeout},
+                {"grow_first", chosen.grow_first}});
+    if (chosen.finish_subtasks) lines_.add({{"finish_subtasks", true}});
+    lines_.put("}}\n");
+    lines_.flush();
   }
 
   template <class Make>
-  auto call(std::string_view op, const std::string& arguments, Make make) {
-    locked([&] { on_thread("call", word("op", op) + arguments); });
+  auto call(std::string_view op, fields arguments, Make make) {
+    locked([&] { call_event("call", op, arguments); });
     try {
       if constexpr (std::is_void_v<decltype(make())>) {
         make();
-        locked([&] { returned(op, ""); });
+        locked([&] { call_event("return", op, {}); });
       } else {
+        const std::uint64_t discards_before = discards_;
         auto result = make();
-        locked([&] { returned(op, result_of(result)); });
+        if constexpr (std::is_integral_v<decltype(result)>) {
+          locked([&] { call_event("return", op, {{"result", result}}); });
+        } else {
+          locked([&] { return_list(op, result, discards_ == discards_before); });
+        }
         return result;
       }
     } catch (...) {
-      locked([&] { returned(op, word("result", "error")); });
+      locked([&] { call_event("return", op, {{"result", "error"}}); });
       throw;
     }
   }
 
-  // A remove or a cancel.
-  template <class Make>
-  bool take_out(std::string_view op, task_id id, Make make) {
+  // The first line needs the task's name, so this comes too early for one whose submit is open.
+  bool remove(task_id id, auto make) {
     std::optional<std::uint64_t> name;
     locked([&] {
-      const auto found = waiting_.find(id);
-      if (found == waiting_.end()) return;
-      name = found->second.name;
-      ++found->second.takers;
+      if (const auto found = waiting_.find(id); found != waiting_.end()) name = found->second->name;
     });
-    const bool taken = name ? call(op, field("task", *name), make) : make();
-    if (taken && !name && op == "remove") let_go(id, admission::accepted);
-    locked([&] {
-      const auto found = name ? waiting_.find(id) : waiting_.end();
-      if (found == waiting_.end()) return;
-      --found->second.takers;
-      found->second.is_taken |= taken;
-      found->second.is_gone |= taken && op == "remove";
-      forget_if_gone(id);
-    });
-    return taken;
+    return name && call("remove", {{"task", *name}}, make);
   }
 
-  // The pool will not run the task. `answer` is its submit's, if that is open on this thread.
-  void let_go(task_id id, admission answer) {
+  // The pool will not run the task.
+  void discarded(task_id id) {
+    ++discards_;
     locked([&] {
-      if (!drop(id)) left_early_[id] = {std::this_thread::get_id(), answer};
+      if (const ticket* const lost = take_waiting(id)) log_drop(*lost);
     });
-  }
-
-  // Destroys a task that was let go, which then logs its drop if that still waits for its id.
-  void destroy(task lost) {
-    const history_log* const outer = std::exchange(destroying_for_, this);
-    lost = {};
-    destroying_for_ = outer;
   }
 
   void terminated() {
-    locked([&] { event("terminated", ""); });
+    locked([&] { event("terminated", {}); });
   }
-  // Tasks that were handed back may outlive the stream.
+  // Futures, and tasks that were handed back, may outlive the stream.
   void close() {
-    locked([&] { out_ = nullptr; });
+    locked([&] { lines_.close(); });
   }
 
   // The next task that this thread begins, it begins as the pool's worker.
@@ -105,110 +92,98 @@ class history_log {
   static void handled();
 
  private:
-  struct waiting_task {
-    std::uint64_t name;
-    int takers = 0;  // Open calls that will account for it, if it leaves.
-    // A cancel also succeeds on a task that is being evicted, whose drop has yet to be logged.
-    bool is_taken = false, is_gone = false;
+  // What a task, its submit and its future share. The last three are under the log's lock.
+  struct ticket {
+    std::shared_ptr<history_log> log;
+    std::uint64_t name = 0;
+    task_id id = 0;        // Only while it is in `waiting_`.
+    bool is_over = false;  // It has started, or has been destroyed.
   };
-  struct early_leave {
-    std::thread::id thread;
-    admission answer;
-  };
+  using ticket_map = std::map<task_id, ticket*>;
 
   void locked(auto action) {
     const std::lock_guard guard(mutex_);
     action();
   }
 
-  static std::string json(std::string_view name, const std::string& value) {
-    return ",\"" + std::string(name) + "\":" + value;
-  }
-  static std::string word(std::string_view name, std::string_view value) {
-    return json(name, '"' + std::string(value) + '"');
-  }
-
   // The rest need the lock.
 
-  void write(const std::string& line) noexcept {
-    try {
-      if (out_) out_->write(line.data(), std::ssize(line)).put('\n').flush();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the stream's state shows it.
-    }
+  void event(std::string_view kind, fields all) {
+    lines_.begin_event(kind);
+    lines_.add(all);
+    lines_.end_event();
   }
-  void event(std::string_view kind, const std::string& fields) {
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
-    const auto micros = now / std::chrono::microseconds(1);
-    const std::string time = std::to_string(micros / 1'000'000) + '.' +
-                             std::to_string(micros % 1'000'000 + 1'000'000).substr(1);
-    write(R"({"event":")" + std::string(kind) + '"' + fields + json("time", time) + '}');
+  void call_event(std::string_view kind, std::string_view op, fields more) {
+    begin_call_event(kind, op);
+    lines_.add(more);
+    lines_.end_event();
   }
-  void on_thread(std::string_view kind, const std::string& fields) {
-    if (thread_number_ == 0) thread_number_ = ++threads_;
-    event(kind, field("thread", thread_number_) + fields);
+  void begin_call_event(std::string_view kind, std::string_view op) {
+    lines_.begin_event(kind);
+    lines_.add({{"thread", thread_number()}, {"op", op}});
   }
-  void returned(std::string_view op, const std::string& result) {
-    on_thread("return", word("op", op) + result);
-  }
+  void log_drop(const ticket& lost) { event("dropped", {{"task", lost.name}}); }
 
-  static std::string result_of(std::unsigned_integral auto value) { return field("result", value); }
-  // If a task's name is not yet known there is no list, and its submitter logs it as dropped.
-  std::string result_of(const std::vector<task>& handed_back) {
-    std::string names;
-    bool whole = true;
+  // There is no list if the pool had no memory for one, or if a task's name is not yet known.
+  void return_list(std::string_view op, const std::vector<task>& handed_back, bool is_whole) {
+    is_whole = is_whole && std::ranges::all_of(handed_back, [&](const task& each) {
+                 return waiting_.contains(each.id());
+               });
+    begin_call_event("return", op);
+    lines_.put(is_whole ? R"(,"result":[)" : R"(,"result":null)");
     for (const task& each : handed_back) {
-      if (const auto found = waiting_.extract(each.id())) {
-        names += (names.empty() ? "" : ",") + std::to_string(found.mapped().name);
-      } else {
-        whole = false;
-        left_early_[each.id()] = {{}, admission::accepted};
-      }
+      const ticket* const given = take_waiting(each.id());
+      if (!is_whole) continue;
+      if (&each != &handed_back.front()) lines_.put(",");
+      lines_.put(given->name);
     }
-    return json("result", whole ? '[' + names + ']' : "null");
+    if (is_whole) lines_.put("]");
+    lines_.end_event();
   }
 
-  // If no call took it, its future was cancelled behind the log's back.
-  void forget_if_gone(task_id id) {
-    const waiting_task& one = waiting_.find(id)->second;
-    if (!one.is_gone || one.takers > 0) return;
-    if (!one.is_taken) drop(id);
-    waiting_.erase(id);
+  // Null if the task's submit is still open, which is then left to say what became of it.
+  const ticket* take_waiting(task_id id) {
+    if (const auto found = waiting_.extract(id)) {
+      found.mapped()->id = 0;
+      return found.mapped();
+    }
+    if (left_early_.size() < left_early_.capacity()) left_early_.push_back(id);
+    return nullptr;
   }
 
-  bool drop(task_id id) {
-    const auto found = waiting_.extract(id);
-    if (found) event("dropped", field("task", found.mapped().name));
-    return !found.empty();
+  void retire(ticket& held) {
+    held.is_over = true;
+    waiting_.erase(std::exchange(held.id, 0));
   }
 
-  static inline std::atomic<std::uint64_t> threads_ = 0;
-  static inline thread_local std::uint64_t thread_number_ = 0;
+  static std::uint64_t thread_number() {
+    static std::atomic<std::uint64_t> threads = 0;
+    static thread_local const std::uint64_t number = ++threads;
+    return number;
+  }
+
   static inline thread_local const history_log* running_for_ = nullptr;
-  static inline thread_local const history_log* destroying_for_ = nullptr;
   static inline thread_local submission* submitting_ = nullptr;
+  static inline thread_local std::uint64_t discards_ = 0;
 
   std::mutex mutex_;
-  std::ostream* out_;
+  history_lines lines_;
   std::uint64_t last_name_ = 0;
-  std::unordered_map<task_id, waiting_task> waiting_;  // Accepted, and not yet begun.
-  std::unordered_map<task_id, early_leave> left_early_;
+  ticket_map waiting_;  // Accepted, and still the pool's to begin.
+  std::size_t open_submits_ = 0;
+  std::vector<task_id> left_early_;  // It has room for the task of each open submit.
 };
 
-// One submit, from its first line to its last.
+// One submit, from before its first line to its last.
 class history_log::submission {
  public:
-  submission(const std::shared_ptr<history_log>& log, std::string_view op,
-             std::optional<std::uint64_t> name, bool has_future = false)
-      : log_(*log), op_(op), ticket_(std::make_shared<ticket>(log, has_future)) {
-    log_.locked([&] {
-      ticket_->name = name ? *name : ++log_.last_name_;
-      log_.on_thread("call", word("op", op) + field("task", ticket_->name));
-    });
-    outer_ = std::exchange(submitting_, this);
-  }
+  submission(const std::shared_ptr<history_log>& log, std::string_view op)
+      : log_(*log),
+        op_(op),
+        ticket_(std::make_shared<ticket>(ticket{log})),
+        entry_(ticket_map{{0, ticket_.get()}}.extract(0)) {}
   submission(const submission&) = delete;
   submission& operator=(const submission&) = delete;
-  ~submission() { submitting_ = outer_; }
 
   template <class F>
   auto wrap(F&& work) const {
@@ -219,17 +194,29 @@ class history_log::submission {
     };
   }
 
+  // The state of a future for the call, whose cancelling is logged.
+  template <class R, class F, class... Args>
+  auto package(F&& work, Args&&... arguments) const {
+    auto wrapped = wrap(std::forward<F>(work));
+    return std::make_shared<logged_call<R, decltype(wrapped), std::decay_t<Args>...>>(
+        ticket_, std::move(wrapped), std::forward<Args>(arguments)...);
+  }
+
   template <class Submit>
-  receipt make(Submit submit) {
+  receipt make(std::optional<std::uint64_t> name, Submit submit) {
+    log_.locked([&] { open(name); });
     try {
       const receipt given = submit();
-      log_.locked([&] { answer(settle(given)); });
+      log_.locked([&] { settle(given), answer(given.outcome); });
       return given;
     } catch (const rejected&) {
       log_.locked([&] { answer(seen_.value_or(admission::rejected)); });
       throw;
+    } catch (const std::bad_alloc&) {
+      log_.locked([&] { threw({{"result", "error"}, {"out_of_resources", true}}); });
+      throw;
     } catch (...) {
-      log_.locked([&] { seen_ ? answer(*seen_) : log_.returned(op_, word("result", "error")); });
+      log_.locked([&] { threw({{"result", "error"}}); });
       throw;
     }
   }
@@ -237,42 +224,35 @@ class history_log::submission {
  private:
   friend history_log;
 
-  // What the task and its submit share.
-  struct ticket {
-    ticket(std::shared_ptr<history_log> to, bool future) : log(std::move(to)), has_future(future) {}
-    ticket(const ticket&) = delete;
-    ticket& operator=(const ticket&) = delete;
-    ~ticket() {
-      if (!has_future) return;
-      log->locked([&] {
-        const auto found = log->waiting_.find(id);
-        if (found == log->waiting_.end()) return;
-        found->second.is_gone = true;
-        log->forget_if_gone(id);
-      });
-    }
-
-    const std::shared_ptr<history_log> log;
-    const bool has_future;
-    std::uint64_t name = 0;
-    task_id id = 0;  // These two are under the log's lock.
-    bool has_fate = false;
-  };
-
   // Travels inside the task.
   struct rider {
     explicit rider(std::shared_ptr<ticket> of) : held(std::move(of)) {}
     rider(rider&&) = default;
     ~rider() {
-      if (!held || destroying_for_ != held->log.get()) return;
-      if (submitting_ && submitting_->ticket_ == held) return;  // Its submit will say so.
-      held->log->locked([&] {
-        if (held->id != 0 || std::exchange(held->has_fate, true)) return;
-        held->log->event("dropped", field("task", held->name));
-      });
+      if (held) held->log->locked([&] { held->log->retire(*held); });
     }
 
     std::shared_ptr<ticket> held;
+  };
+
+  template <class R, class... Parts>
+  class logged_call final : public packaged_call<R, Parts...> {
+   public:
+    template <class... Given>
+    explicit logged_call(std::shared_ptr<ticket> of, Given&&... given)
+        : packaged_call<R, Parts...>(std::in_place, std::forward<Given>(given)...),
+          ticket_(std::move(of)) {}
+
+    bool cancel() override {
+      history_log& log = *ticket_->log;
+      bool is_waiting = false;
+      log.locked([&] { is_waiting = ticket_->id != 0; });
+      const auto plain = [this] { return future_state::cancel(); };
+      return is_waiting ? log.call("cancel", {{"task", ticket_->name}}, plain) : plain();
+    }
+
+   private:
+    const std::shared_ptr<ticket> ticket_;
   };
 
   // Logs a run by a worker, or by the submitter. Any other is no concern of the pool's.
@@ -283,43 +263,59 @@ class history_log::submission {
       if (in_submit && !submitting_->seen_) submitting_->seen_ = admission::ran_in_caller;
       if (!in_submit && std::exchange(running_for_, nullptr) != held.log.get()) return;
       logged_ = &held;
-      held.log->locked([&] {
-        held.has_fate = true;
-        held.log->waiting_.erase(held.id);
-        held.log->on_thread("start", field("task", held.name));
-      });
+      held.log->locked([&] { held.log->retire(held), log("start"); });
     }
     run(const run&) = delete;
     run& operator=(const run&) = delete;
     ~run() {
-      if (!logged_) return;
-      logged_->log->locked([&] { logged_->log->on_thread("end", field("task", logged_->name)); });
+      if (logged_) logged_->log->locked([&] { log("end"); });
     }
 
    private:
+    void log(std::string_view kind) const {
+      logged_->log->event(kind, {{"thread", thread_number()}, {"task", logged_->name}});
+    }
+
     ticket* logged_ = nullptr;
   };
 
-  // A submit for a future gets no receipt, so its answer is what this thread has seen.
-  admission settle(receipt given) {
-    const auto left = log_.left_early_.extract(given.id);
-    if (left && left.mapped().thread == std::this_thread::get_id()) seen_ = left.mapped().answer;
-    const admission outcome = ticket_->has_future ? seen_.value_or(given.outcome) : given.outcome;
-    if (outcome != admission::accepted || ticket_->has_fate) return outcome;
-    ticket_->id = given.id;
-    log_.waiting_.try_emplace(given.id, waiting_task{ticket_->name});
-    if (left) log_.drop(given.id);
-    return outcome;
+  // The rest need the log's lock.
+
+  void open(std::optional<std::uint64_t> name) {
+    log_.left_early_.reserve(log_.open_submits_ + 1);
+    ++log_.open_submits_;
+    outer_ = std::exchange(submitting_, this);
+    ticket_->name = name ? *name : ++log_.last_name_;
+    log_.call_event("call", op_, {{"task", ticket_->name}});
+  }
+
+  void settle(receipt given) {
+    const bool has_left = std::erase(log_.left_early_, given.id) > 0;
+    if (given.outcome != admission::accepted) return;
+    if (has_left) return log_.log_drop(*ticket_);
+    if (ticket_->is_over) return;
+    entry_.key() = ticket_->id = given.id;
+    log_.waiting_.insert(std::move(entry_));
   }
 
   void answer(admission outcome) {
     constexpr std::array names{"accepted", "ran_in_caller", "discarded", "rejected"};
-    log_.returned(op_, word("result", names.at(static_cast<std::size_t>(outcome))));
+    close({{"result", names.at(static_cast<std::size_t>(outcome))}});
+  }
+
+  // What the task or the handler threw on this thread is no error of the submit's.
+  void threw(fields error) { seen_ ? answer(*seen_) : close(error); }
+
+  void close(fields result) {
+    log_.call_event("return", op_, result);
+    submitting_ = outer_;
+    --log_.open_submits_;
   }
 
   history_log& log_;
   const std::string_view op_;
   const std::shared_ptr<ticket> ticket_;
+  ticket_map::node_type entry_;
   submission* outer_ = nullptr;
   std::optional<admission> seen_;
 };

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <nlohmann/json.hpp>
 
 #include "proptests/base/jsonl/reader.hpp"
 
@@ -75,6 +76,31 @@ TEST(Value, ErrorsNameTheLineAndTheField) {
   const value line = value::parse(R"({"steps":[{},{"task":"x"}]})", "in", 7);
   EXPECT_EQ(refusal([&] { line["steps"].elements()[1]["task"].integer(); }),
             R"(in:7: steps[1].task: expected an integer, found "x")");
+}
+
+// Puts a value together again from the parts that it gives.
+nlohmann::json rebuilt(const value& whole) {
+  if (whole.is_string()) return whole.string();
+  if (whole.is_boolean()) return whole.boolean();
+  if (whole.is_integer()) return whole.integer();
+  nlohmann::json made = whole.is_array() ? nlohmann::json::array() : nlohmann::json::object();
+  if (whole.is_array()) {
+    for (const value& element : whole.elements()) made.push_back(rebuilt(element));
+  } else if (whole.is_object()) {
+    for (const std::string& key : whole.keys()) made[key] = rebuilt(whole[key]);
+  } else {
+    made = whole.raw();
+  }
+  return made;
+}
+
+TEST(Value, FindsThePartsThatTheLibraryDoes) {
+  for (const std::string text :
+       {"{}", R"({"a":1,"b":2,"c":3,"d":4,"e":5,"f":6,"g":7,"h":8,"i":9,"a":10})",
+        "\xEF\xBB\xBF \t{ \"a\" : [ ] ,\r\"\" : { } } ", R"({"a":1,"b":null,"a":[2,-0,3e2,0.5]})",
+        R"({"\u006e":"\\","q\"}":"],:\"{","e":[[[true]],{"f":[false,"\n"]},""]})"}) {
+    EXPECT_EQ(rebuilt(value::parse(text, "in")), nlohmann::json::parse(text)) << text;
+  }
 }
 
 TEST(Value, RefusesANewerFormat) {

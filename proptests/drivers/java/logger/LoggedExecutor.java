@@ -2,18 +2,28 @@ package tidypool.logger;
 
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.AbstractExecutorService;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.LinkedBlockingDeque;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.RecursiveAction;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -35,6 +45,9 @@ public final class LoggedExecutor extends AbstractExecutorService {
   private static final AtomicLong THREADS = new AtomicLong();
   private static final ThreadLocal<String> THREAD = ThreadLocal.withInitial(
       () -> quoted(Thread.currentThread().getName() + "#" + THREADS.incrementAndGet()));
+  private static final List<Class<?>> PLAIN_QUEUES = Arrays.asList(ArrayBlockingQueue.class,
+      LinkedBlockingDeque.class, LinkedBlockingQueue.class, LinkedTransferQueue.class,
+      SynchronousQueue.class);
 
   private final ExecutorService executor;
   private final Consumer<String> lines;
@@ -42,6 +55,10 @@ public final class LoggedExecutor extends AbstractExecutorService {
   private final AtomicLong lastName = new AtomicLong();
   // A scheduled pool shows its handler only a wrapper of its own.
   private final ThreadLocal<Task> submitting = new ThreadLocal<>();
+  // A handler of your own may evict tasks, and not say which. Only then are these two filled.
+  private final Set<Task> unbegun = ConcurrentHashMap.newKeySet();
+  private final Set<Task> mayBeEvicted = ConcurrentHashMap.newKeySet();
+  private boolean hasOwnHandler;
 
   /**
    * Gives each line to {@code lines}, one at a time. A ThreadPoolExecutor's rejection handler is
@@ -51,13 +68,18 @@ public final class LoggedExecutor extends AbstractExecutorService {
     this.executor = executor;
     this.lines = lines;
     String config = "";
-    if (executor.getClass() == ThreadPoolExecutor.class) {
+    if (executor.getClass() == ThreadPoolExecutor.class && isPlain((ThreadPoolExecutor) executor)) {
       config = ",\"config\":" + config((ThreadPoolExecutor) executor);
     }
     if (executor instanceof ThreadPoolExecutor) {
       watchRejections((ThreadPoolExecutor) executor);
     }
     lines.accept("{\"format\":1" + config + "}");
+  }
+
+  /** What you submitted, given what the executor holds. For a queue's Comparator, or a handler. */
+  public static Runnable unwrap(Runnable held) {
+    return held instanceof Task ? ((Task) held).work : held;
   }
 
   @Override
@@ -70,7 +92,11 @@ public final class LoggedExecutor extends AbstractExecutorService {
     Task task = new Task(Objects.requireNonNull(work), name);
     logOnThread("call", "\"op\":\"submit\",\"task\":" + name);
     String result = "error";
+    final Task outer = submitting.get();
     submitting.set(task);
+    if (hasOwnHandler) {
+      unbegun.add(task);
+    }
     try {
       handOver(task);
       result = "accepted";
@@ -78,9 +104,12 @@ public final class LoggedExecutor extends AbstractExecutorService {
       result = "rejected";
       throw refusal;
     } finally {
-      submitting.remove();
+      submitting.set(outer);
       task.submitter = null;
       result = task.result != null ? task.result : result;
+      if (!result.equals("accepted")) {
+        task.forget();
+      }
       logOnThread("return", "\"op\":\"submit\",\"result\":\"" + result + "\"");
     }
     return task;
@@ -130,16 +159,16 @@ public final class LoggedExecutor extends AbstractExecutorService {
   public List<Runnable> shutdownNow() {
     List<Runnable> works = new ArrayList<>();
     call("shutdown_now", "", () -> {
-      // A ForkJoinPool hands nothing back, and a scheduled pool only wrappers of its own.
-      boolean listed = !(executor instanceof ForkJoinPool);
+      // These two cancel tasks that they do not hand back.
+      boolean listed =
+          !(executor instanceof ForkJoinPool || executor instanceof ScheduledExecutorService);
       List<Long> names = new ArrayList<>();
       for (Runnable each : executor.shutdownNow()) {
-        if (each instanceof Task) {
-          names.add(((Task) each).name);
-          works.add(((Task) each).work);
-        } else {
+        works.add(unwrap(each));
+        if (!(each instanceof Task)) {
           listed = false;
-          works.add(each);
+        } else if (!((Task) each).muted) {
+          names.add(((Task) each).name);
         }
       }
       return listed ? names : null;
@@ -149,7 +178,13 @@ public final class LoggedExecutor extends AbstractExecutorService {
 
   @Override
   public boolean awaitTermination(long limit, TimeUnit unit) throws InterruptedException {
-    return call("await_termination", "", () -> executor.awaitTermination(limit, unit));
+    return call("await_termination", "", () -> {
+      boolean ended = executor.awaitTermination(limit, unit);
+      if (ended) {
+        logEvictions();
+      }
+      return ended;
+    });
   }
 
   @Override
@@ -164,11 +199,16 @@ public final class LoggedExecutor extends AbstractExecutorService {
 
   /** Call this from the executor's termination hook, if it has one. */
   public void terminated() {
+    logEvictions();
     log("terminated", "");
   }
 
   /** Ends the log. Call it only if no task is running and nothing more can happen. */
   public void quiescent() {
+    logEvictions();
+    if (executor.isTerminated()) {
+      call("await_termination", "", () -> true); // The last real wait may have timed out.
+    }
     log("quiescent", "");
   }
 
@@ -194,6 +234,7 @@ public final class LoggedExecutor extends AbstractExecutorService {
   private void watchRejections(ThreadPoolExecutor pool) {
     RejectedExecutionHandler handler = pool.getRejectedExecutionHandler();
     String policy = policy(handler);
+    hasOwnHandler = policy.equals("handler");
     pool.setRejectedExecutionHandler((refused, full) -> {
       Task task = submitting.get();
       if (task == null || policy.equals("abort")) {
@@ -205,13 +246,49 @@ public final class LoggedExecutor extends AbstractExecutorService {
           log("dropped", ",\"task\":" + ((Task) oldest).name);
         }
         full.execute(refused);
+      } else if (hasOwnHandler) {
+        // What it does with the task, even if it queues it, is no longer the executor's doing.
+        task.muted = true;
+        task.result = "rejected";
+        watchForEvictions(full, () -> handler.rejectedExecution(refused, full));
       } else {
-        // What a handler of your own does with a task is no longer the executor's doing.
-        task.muted = policy.equals("handler");
-        task.result = policy.equals("handler") ? "rejected" : "discarded";
+        task.result = "discarded";
         handler.rejectedExecution(refused, full);
       }
     });
+  }
+
+  /** A task that leaves the queue while the handler runs was evicted, or a worker took it. */
+  private void watchForEvictions(ThreadPoolExecutor pool, Runnable handling) {
+    Set<Task> goneBefore = new HashSet<>(unbegun);
+    goneBefore.removeIf(task -> task.submitter != null);
+    goneBefore.removeAll(new HashSet<>(pool.getQueue()));
+    try {
+      handling.run();
+    } finally {
+      Set<Task> gone = new HashSet<>(unbegun);
+      gone.removeAll(goneBefore);
+      gone.removeAll(new HashSet<>(pool.getQueue()));
+      mayBeEvicted.addAll(gone);
+      mayBeEvicted.retainAll(unbegun);
+    }
+  }
+
+  /** Once nothing more can run. A cancel is true of a task whatever else has become of it. */
+  private void logEvictions() {
+    synchronized (lock) {
+      for (Task task : mayBeEvicted) {
+        if (unbegun.remove(task)) {
+          call("cancel", "\"task\":" + task.name, () -> true);
+        }
+      }
+    }
+  }
+
+  /** Whether the config describes it. No rule covers another queue, or what a handler may do. */
+  private static boolean isPlain(ThreadPoolExecutor pool) {
+    return PLAIN_QUEUES.contains(pool.getQueue().getClass())
+        && !policy(pool.getRejectedExecutionHandler()).equals("handler");
   }
 
   private static String policy(RejectedExecutionHandler handler) {
@@ -266,6 +343,11 @@ public final class LoggedExecutor extends AbstractExecutorService {
       this.name = name;
     }
 
+    void forget() {
+      unbegun.remove(this);
+      mayBeEvicted.remove(this);
+    }
+
     /** For a PriorityBlockingQueue. */
     @Override
     @SuppressWarnings("unchecked")
@@ -275,6 +357,7 @@ public final class LoggedExecutor extends AbstractExecutorService {
 
     @Override
     public void run() {
+      forget();
       if (muted) {
         work.run();
         return;

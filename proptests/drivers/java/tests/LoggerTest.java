@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.DAYS;
 
 import java.io.OutputStream;
+import java.util.Comparator;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
+import java.util.concurrent.PriorityBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -35,14 +37,89 @@ public final class LoggerTest {
     expect(0, crowd(Executors.newCachedThreadPool(), false), "\"end\"");
     expect(0, submitLate(), "\"discarded\"");
     expect(0, forkAndJoin(), "\"result\":null");
-    // A subclass that loses its queue at shutdown.
-    expect(1, crowd(new ThreadPoolExecutor(1, 1, 1, DAYS, new ArrayBlockingQueue<>(2)) {
+    RejectedExecutionHandler evicts = (task, pool) -> {
+      pool.getQueue().poll();
+      pool.execute(task);
+    };
+    expect(0, crowd(full(evicts), false), "\"cancel\"");
+    expect(0, crowd(full(evicts), true), "\"result\":[]");
+    expect(0, queuedByHandler(), "\"quiescent\"");
+    expect(0, byRank(), "{\"format\":1}");
+    expect(1, crowd(losingItsQueue(2, new ThreadPoolExecutor.AbortPolicy()), false), "accepted");
+    expect(1, crowd(losingItsQueue(1, (task, pool) -> { }), false), "rejected");
+  }
+
+  private static ExecutorService losingItsQueue(int room, RejectedExecutionHandler policy) {
+    return new ThreadPoolExecutor(1, 1, 1, DAYS, new ArrayBlockingQueue<>(room), policy) {
       @Override
       public void shutdown() {
         getQueue().clear();
         super.shutdown();
       }
-    }, false), "\"accepted\"");
+    };
+  }
+
+  /** The only wait times out, while a task runs that the handler has queued. */
+  private static String queuedByHandler() throws Exception {
+    StringBuffer log = new StringBuffer();
+    Semaphore begun = new Semaphore(0);
+    Semaphore gate = new Semaphore(0);
+    ExecutorService inner = full((task, full) -> {
+      gate.release(2);
+      while (!full.getQueue().offer(task)) {
+        Thread.yield();
+      }
+    });
+    LoggedExecutor pool = new LoggedExecutor(inner, line -> log.append(line).append('\n'));
+    for (int i = 0; i < 3; i++) {
+      pool.execute(() -> {
+        begun.release();
+        gate.acquireUninterruptibly();
+      });
+    }
+    begun.acquire(3);
+    pool.shutdown();
+    pool.awaitTermination(0, DAYS);
+    gate.release();
+    inner.awaitTermination(1, DAYS);
+    pool.quiescent();
+    return log.toString();
+  }
+
+  private static final class Ranked implements Runnable {
+    private final int rank;
+    private final StringBuffer order;
+
+    Ranked(int rank, StringBuffer order) {
+      this.rank = rank;
+      this.order = order;
+    }
+
+    @Override
+    public void run() {
+      order.append(rank);
+    }
+  }
+
+  /** Tasks overtake each other, so the log must not claim a config that --strict would hold. */
+  private static String byRank() throws Exception {
+    StringBuffer log = new StringBuffer();
+    Comparator<Runnable> ranks =
+        Comparator.comparing(held -> ((Ranked) LoggedExecutor.unwrap(held)).rank);
+    ExecutorService pool = new LoggedExecutor(
+        new ThreadPoolExecutor(1, 1, 1, DAYS, new PriorityBlockingQueue<>(4, ranks)),
+        line -> log.append(line).append('\n'));
+    Semaphore gate = new Semaphore(0);
+    StringBuffer order = new StringBuffer();
+    pool.execute(gate::acquireUninterruptibly);
+    pool.execute(new Ranked(2, order));
+    pool.execute(new Ranked(1, order));
+    pool.shutdown();
+    gate.release();
+    if (!pool.awaitTermination(1, DAYS) || !order.toString().equals("12")) {
+      throw new AssertionError("the wrapper changed what the executor does");
+    }
+    return log.toString();
   }
 
   private static ExecutorService full(RejectedExecutionHandler policy) {

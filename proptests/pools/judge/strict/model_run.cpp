@@ -115,7 +115,9 @@ bool model_run::read(const event& e) {
 bool model_run::read_return() {
   const moment call = d_.partner(at_);
   const std::uint32_t slot = slot_of(call);
-  if (get(slot, decided) == 0 || get(slot, starts_pending) > 0) return false;
+  // No rule speaks of memory: a submit that ran out of it may have asked nothing of the pool.
+  if (get(slot, decided) == 0 && !d_[at_].out_of_resources) return false;
+  if (get(slot, starts_pending) > 0) return false;
   // A pool may stay in TIDYING until a wait shows otherwise.
   if (at_ == d_.awaited) pool_.fire(rule::terminate);
   for (const field f : {call_after, decided, starts_made, a_start_failed}) set(slot, f, 0);

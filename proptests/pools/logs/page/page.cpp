@@ -82,7 +82,9 @@ class page_writer {
            << (thread == nobody ? "" : html_text(d_.log.thread_name(thread))) << "</td><td>"
            << html_text(describe(d_, static_cast<moment>(at))) << "</td></tr>\n";
     }
-    out_ << "</table></section>\n";
+    out_ << "</table>";
+    if (!one.doubt.empty()) out_ << "<p>" << text::as_html(one.doubt) << "</p>";
+    out_ << "</section>\n";
   }
 
   void chart() {

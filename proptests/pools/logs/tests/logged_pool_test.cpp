@@ -3,6 +3,7 @@
 #include <latch>
 #include <random>
 #include <sstream>
+#include <thread>
 #include <tidypool/logged_pool.hpp>
 
 #include "proptests/pools/judge/write.hpp"
@@ -47,6 +48,18 @@ TEST(LoggedPool, LogsEachFateOfATask) {
   EXPECT_EQ(count_of(log, kind::dropped), 1);
   EXPECT_EQ(count_of(log, kind::terminated), 1);
   EXPECT_EQ(log.times.size(), log.events.size());
+}
+
+TEST(LoggedPool, LogsACancelThatIsMadeThroughTheFuture) {
+  std::ostringstream lines;
+  {
+    std::latch gate(1);
+    logged_pool pool({.core_size = 1}, lines);
+    pool.execute([&] { gate.wait(); });
+    EXPECT_TRUE(pool.submit([] {}).cancel());
+    gate.count_down();
+  }
+  EXPECT_EQ(std::ranges::count(passing(lines).events, op::cancel, &event::op), 2);
 }
 
 TEST(LoggedPool, LogsASubtaskAfterShutdown) {

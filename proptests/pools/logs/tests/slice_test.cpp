@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <map>
 #include <random>
 #include <sstream>
 
@@ -18,8 +19,17 @@ record slice_in(const std::string& text) {
   return read_slice(input);
 }
 
+// As `summary`, but what is only suspected is named too, with a question mark.
+std::string told(const judgement& found) {
+  std::string names;
+  for (const finding& one : found.owed) {
+    if (!one.doubt.empty()) names.append(names.empty() ? "" : " ").append(one.promise).append("?");
+  }
+  return names.empty() ? summary(found) : names;
+}
+
 std::string partly(const std::string& steps, const std::string& header = "") {
-  return summary(judge(slice_in(script::lines(steps, header))));
+  return told(judge(slice_in(script::lines(steps, header))));
 }
 
 // The events from `first` up to `last`, with no first line.
@@ -31,60 +41,94 @@ record cut(const record& log, std::size_t first, std::size_t last) {
   return slice;
 }
 
-// One assumption: a slice that shows a shutdown does not lie wholly within a call that takes or
-// interrupts its tasks. The same lines would show a fault in a log that lacks the call.
-bool hides_the_cause(const std::string& broken, const event_index& d, std::size_t first,
-                     std::size_t last) {
-  for (moment at = 0; at < first; ++at) {
-    if (d[at].kind != kind::call || d.partner(at) < last) continue;
-    const op what = d[at].op;
-    const bool evicts =
-        what == op::submit && d.log.config->on_reject == model::policy::discard_oldest;
-    const bool takes = evicts || what == op::shutdown_now || info(what).rule == model::rule::remove;
-    const bool interrupts = what == op::shutdown_now || what == op::interrupt;
-    if (broken == "no_task_lost" ? takes : broken == "shutdown_spares_tasks" && interrupts)
-      return true;
-  }
-  return false;
-}
-
-void expect_slices_to_pass(const record& log, std::uint32_t seed, bool allows_for_assumptions) {
-  ASSERT_NE(judge(log).verdict, verdict::fail);
-  const event_index d(log);
+// Returns how many of 60 pass. Every other one is given the log's first line.
+int expect_no_slice_to_fail(const record& log, std::uint32_t seed) {
+  EXPECT_NE(judge(log).verdict, verdict::fail);
+  const std::size_t size = log.events.size();
   std::mt19937 random(seed);
+  int passes = 0;
   for (int round = 0; round < 60; ++round) {
-    const std::size_t first = random() % d.size(), last = first + 1 + random() % (d.size() - first);
+    const std::size_t first = random() % size, last = first + 1 + random() % (size - first);
     record slice = cut(log, first, last);
-    judgement found = judge(slice);
-    if (allows_for_assumptions) {
-      const std::string broken = summary(found);
-      if (hides_the_cause(broken, d, first, last)) continue;
-      // The other: with no config, it does not lie wholly within a task that submits.
-      if (log.config->finish_subtasks && broken == "no_admission_after_shutdown") {
-        slice.config = log.config;
-        found = judge(slice);
-      }
-    }
-    ASSERT_EQ(found.verdict, verdict::pass) << seed << ": " << first << " to " << last << '\n'
+    if (round % 2 == 0) slice.config = log.config, slice.hook = log.hook;
+    const judgement found = judge(slice);
+    EXPECT_NE(found.verdict, verdict::fail) << seed << ": " << first << " to " << last << '\n'
                                             << explain(slice, found);
+    passes += found.verdict == verdict::pass ? 1 : 0;
   }
+  return passes;
 }
 
-TEST(Slice, OfALawfulRunOfTheModelPasses) {
+TEST(Slice, OfALawfulRunOfTheModelNeverFailsAndAsARulePasses) {
+  int passes = 0;
   for (std::uint32_t seed = 1; seed <= 500 && !HasFailure(); ++seed) {
-    expect_slices_to_pass(simulation(seed, model::plain_rules()).run(300), seed, false);
+    passes += expect_no_slice_to_fail(simulation(seed, model::plain_rules()).run(300), seed);
   }
+  EXPECT_GT(passes, 500 * 60 * 95 / 100);
 }
 
 // A real thread can be descheduled within a call for as long as a slice lasts.
-TEST(Slice, OfARunOfTheRealPoolPasses) {
+TEST(Slice, OfARunOfTheRealPoolNeverFails) {
   for (std::uint32_t seed = 1; seed <= 100 && !HasFailure(); ++seed) {
-    expect_slices_to_pass(harness::storm(seed).last_round(12), seed, true);
+    expect_no_slice_to_fail(harness::storm(seed).last_round(12), seed);
   }
 }
 
-// Why those assumptions are needed: no verdict on these lines is right for both of their logs.
-TEST(Slice, MayBeTheSameInALawfulLogAndInAFaultyOne) {
+// Changes what one event says, or adds or removes some. That may or may not break a promise.
+void plant_a_fault(record& log, std::mt19937& random) {
+  std::vector<event>& events = log.events;
+  const auto place = events.begin() + std::ptrdiff_t(random() % events.size());
+  const event chosen = *place;
+  const auto later = place + 1 + std::ptrdiff_t(random() % std::size_t(events.end() - place));
+  if (chosen.kind == kind::ret && chosen.op == op::submit) {
+    place->result = chosen.result == result::accepted ? result::rejected : result::accepted;
+  } else if (chosen.kind == kind::ret && chosen.result != result::none && chosen.op != op::remove) {
+    place->result = chosen.result == result::yes ? result::no : result::yes;
+  } else if (chosen.kind == kind::start && random() % 2 == 0) {
+    events.insert(place + 1, {.kind = kind::interrupted, .task = chosen.task});
+  } else if (chosen.kind == kind::start) {
+    std::erase_if(events,
+                  [&](const event& e) { return e.kind >= kind::start && e.task == chosen.task; });
+  } else if (chosen.kind == kind::end) {
+    events.insert(later, {{.kind = kind::start, .thread = 99, .task = chosen.task},
+                          {.kind = kind::end, .thread = 99, .task = chosen.task}});
+  } else {
+    events.insert(later, {.kind = kind::terminated});
+  }
+}
+
+// The evidence, and the first line of each call whose return is part of it.
+std::pair<std::size_t, std::size_t> extent_of(const finding& fault, const event_index& d) {
+  std::size_t first = fault.evidence.front();
+  for (const std::size_t at : fault.evidence) {
+    if (d.log.events[at].kind == kind::ret)
+      first = std::min<std::size_t>(first, d.notes[at].partner);
+  }
+  return {first, fault.evidence.back() + 1};
+}
+
+TEST(Slice, ThatHoldsAWholePlantedFaultNeverPasses) {
+  std::map<std::string_view, int> faults;
+  for (std::uint32_t seed = 1; seed <= 3'000 && !HasFailure(); ++seed) {
+    record log = simulation(seed, model::plain_rules()).run(300);
+    std::mt19937 random(seed);
+    plant_a_fault(log, random);
+    for (const finding& fault : judge(log).broken) {
+      ++faults[fault.promise];
+      const auto [first, last] = extent_of(fault, event_index(log));
+      for (const std::size_t margin : {0, 3, 30}) {
+        record slice =
+            cut(log, first - std::min(first, margin), std::min(last + margin, log.events.size()));
+        slice.hook = log.hook;
+        EXPECT_NE(judge(slice).verdict, verdict::pass) << seed << ", " << margin << '\n'
+                                                       << explain(log, judge(log));
+      }
+    }
+  }
+  EXPECT_THAT(faults, testing::SizeIs(testing::Ge(9)));
+}
+
+TEST(Slice, IsUndecidedIfALawfulLogAndAFaultyOneShareIt) {
   struct twins {
     std::string promise, before, lines, after;
   };
@@ -92,10 +136,14 @@ TEST(Slice, MayBeTheSameInALawfulLogAndInAFaultyOne) {
       {"no_task_lost", "B >shutdown_now;",
        "A submit 1 = accepted; A shutdown; A await_termination = true", "; B <shutdown_now = [1]"},
       {"shutdown_spares_tasks", "B >shutdown_now;",
-       "A submit 1 = accepted; w start 1; A shutdown; - interrupted 1; w end 1; - terminated",
-       "; B <shutdown_now = []"},
+       "A submit 1 = accepted; w start 1; - interrupted 1",
+       "; w end 1; - terminated; B <shutdown_now = []"},
       {"no_admission_after_shutdown", "A submit 1 = accepted; w start 1;",
-       "A shutdown; w submit 2 = accepted", "; w end 1; w run 2; - terminated"}};
+       "A shutdown; w submit 2 = accepted", "; w end 1; w run 2; - terminated"},
+      {"terminates", "B shutdown; - terminated;",
+       "A shutdown; A await_termination = false; - quiescent", ""},
+      {"state_only_advances", "B shutdown;", "- terminated", ""},
+      {"refused_never_runs", "B prestart_one = true;", "A submit 1 = rejected; B run 1", ""}};
   const std::string config = R"("config":{"core_size":1,"max_size":1,"finish_subtasks":true})";
   for (const auto& [promise, before, lines, after] : all) {
     const record lawful = script::parse(std::string(before).append(lines).append(after), config);
@@ -103,7 +151,7 @@ TEST(Slice, MayBeTheSameInALawfulLogAndInAFaultyOne) {
     EXPECT_EQ(summary(judge(lawful)), "pass");
     EXPECT_EQ(summary(judge(faulty)), promise);
     const std::size_t first = script::parse(before).events.size();
-    EXPECT_EQ(summary(judge(cut(lawful, first, first + faulty.events.size()))), promise);
+    EXPECT_EQ(told(judge(cut(lawful, first, first + faulty.events.size()))), promise + '?');
   }
 }
 
@@ -117,8 +165,7 @@ TEST(Slice, MayBeCutAtAnyByte) {
   for (std::size_t first = 0; first < whole.size(); ++first) {
     const record slice = slice_in(whole.substr(first, random() % whole.size()));
     const judgement found = judge(slice);
-    ASSERT_EQ(found.verdict, slice.events.empty() ? verdict::undecided : verdict::pass)
-        << first << explain(slice, found);
+    ASSERT_NE(found.verdict, verdict::fail) << first << explain(slice, found);
     ASSERT_THAT(html_page(slice, found, "slice"), testing::HasSubstr("</html>"));
   }
 }
@@ -151,89 +198,79 @@ TEST(Slice, ShowsAFaultThatLiesWithinIt) {
   const std::size_t lead = script::parse(before).events.size();
   const std::string ending = "y end 11; Z <submit = rejected;";
   const std::pair<std::string, std::string> faults[] = {
-      {"no_task_lost", "A submit 1 = accepted; A shutdown; A await_termination = true"},
+      {"no_task_lost?", "A submit 1 = accepted; A shutdown; A await_termination = true"},
       {"no_task_lost", "A submit 1 = accepted; - quiescent"},
       {"runs_at_most_once", "A submit 1 = accepted; w run 1; v run 1"},
-      {"refused_never_runs", "A submit 1 = rejected; w run 1"},
-      {"no_admission_after_shutdown", "A shutdown; B submit 1 = accepted"},
+      {"refused_never_runs", "A submit 1 = accepted; w run 1; A submit 2 = rejected; w run 2"},
+      {"no_admission_after_shutdown?", "A shutdown; B submit 1 = accepted"},
+      {"no_admission_after_shutdown", "A shutdown; B submit 1 = accepted; w run 1; - terminated"},
+      {"no_admission_after_shutdown", "A shutdown_now = []; B submit 1 = accepted"},
       {"no_admission_after_shutdown", "A await_termination = true; B submit 1 = accepted"},
       {"no_admission_after_shutdown", "- terminated; y submit 1 = accepted"},
-      {"terminates", "A shutdown; A await_termination = false; - quiescent"},
       {"terminated_means_no_workers", "A submit 1 = accepted; w start 1; A shutdown; - terminated"},
       {"terminates",
        "A submit 1 = accepted; w run 1; A shutdown; A await_termination = false; - quiescent"},
       {"terminated_once", "A shutdown; - terminated; - terminated"},
       {"state_only_advances",
        "A shutdown; A await_termination = true; A await_termination = false"},
-      {"shutdown_spares_tasks", "A submit 1 = accepted; w start 1; A shutdown; - interrupted 1"},
+      {"shutdown_spares_tasks?", "A submit 1 = accepted; w start 1; A shutdown; - interrupted 1"},
+      {"shutdown_spares_tasks",
+       "A submit 1 = accepted; w start 1; - interrupted 1; w end 1; - quiescent"},
       {"idle_means_no_tasks", "A submit 1 = accepted; w start 1; A wait_idle = true"},
       {"deadlock", "A >prestart_one; - quiescent"}};
   for (const auto& [promise, steps] : faults) {
     const record log = script::parse(std::string(before).append(ending).append(steps));
     for (std::size_t first = 0; first <= lead + 2; ++first) {
-      EXPECT_EQ(summary(judge(cut(log, first, log.events.size()))), promise)
-          << first << ": " << steps;
+      EXPECT_EQ(told(judge(cut(log, first, log.events.size()))), promise) << first << ": " << steps;
     }
   }
 }
 
 TEST(Slice, JudgesAnEarlierTaskAsFarAsItCan) {
-  EXPECT_EQ(partly("w run 7; v run 7"), "pass") << "it may be periodic";
-  EXPECT_EQ(partly("- terminated; B run 7"), "pass") << "it may have been handed back";
+  EXPECT_EQ(partly("w run 7; v end 8; A shutdown_now = [9]; A run 9"), "pass");
+  EXPECT_EQ(partly("w run 7; v run 7"), "runs_at_most_once?") << "it may be periodic";
+  EXPECT_EQ(partly("A shutdown; - terminated; B run 7"), "terminated_means_no_workers?")
+      << "it may have been handed back";
   EXPECT_EQ(partly("v start 7; w end 7; w end 7"), "runs_at_most_once");
-  EXPECT_EQ(partly("A shutdown_now = [7]; w run 7"), "runs_at_most_once");
-  EXPECT_EQ(partly("A submit 1 = accepted; w run 1; - terminated; w run 7"),
-            "terminated_means_no_workers");
+  const std::string a_worker = "A submit 1 = accepted; w run 1;";
+  EXPECT_EQ(partly(a_worker + "A shutdown_now = [7]; w run 7"), "runs_at_most_once");
+  EXPECT_EQ(partly(a_worker + "- terminated; w run 7"), "terminated_means_no_workers");
 }
 
 TEST(Slice, TakesNoSubtaskAsProofThatThePoolHadNotShutDown) {
   const std::string ending = "w run 1; - terminated; A shutdown; - quiescent";
   const std::string by_a_task = "w submit 1 = accepted; w end 7;" + ending;
   const std::string sizes = R"("config":{"core_size":1,"max_size":1)";
-  EXPECT_EQ(partly(by_a_task), "pass") << "the pool may finish subtasks";
-  EXPECT_EQ(partly(by_a_task, sizes + R"(,"finish_subtasks":true})"), "pass");
+  EXPECT_EQ(partly(by_a_task), "state_only_advances?") << "the pool may finish subtasks";
+  EXPECT_EQ(partly(by_a_task, sizes + R"(,"finish_subtasks":true})"), "state_only_advances?");
   EXPECT_EQ(partly(by_a_task, sizes + "}"), "state_only_advances");
   EXPECT_EQ(partly("A submit 1 = accepted;" + ending), "state_only_advances");
 }
 
 TEST(Slice, TakesAnyAcceptedSubmitAsProofThatThePoolHadNotTerminated) {
   const std::string ending = "A shutdown; - quiescent", hook = R"("hook":true)";
-  EXPECT_EQ(partly(ending, hook), "pass");
-  EXPECT_EQ(partly("A submit 1 = rejected;" + ending, hook), "pass");
-  EXPECT_EQ(partly("B <await_termination = false;" + ending, hook), "pass");
-  const record slice = slice_in(script::lines(ending, hook));
-  EXPECT_THAT(explain(slice, judge(slice)), testing::HasSubstr("whether the pool has terminated"));
+  EXPECT_EQ(partly(ending, hook), "terminates?");
+  EXPECT_EQ(partly("A submit 1 = rejected;" + ending, hook), "terminates?");
   EXPECT_EQ(partly("A submit 1 = accepted; w run 1;" + ending, hook), "terminates");
   EXPECT_EQ(partly("w submit 1 = accepted; w end 7; w run 1;" + ending, hook), "terminates");
+  const record slice = slice_in(script::lines(ending));
+  EXPECT_THAT(explain(slice, judge(slice)), testing::HasSubstr("whether the pool has terminated"));
 }
 
 TEST(Slice, AsksForTheConfigIfALateSubmitMayBeASubtask) {
   const std::string steps = "A shutdown; w submit 1 = accepted";
-  const record slice = slice_in(script::lines(steps));
-  EXPECT_THAT(explain(slice, judge(slice)), testing::HasSubstr("give the slice its config"));
-  EXPECT_EQ(partly(steps, R"("config":{"core_size":1,"max_size":1,"finish_subtasks":true})"),
-            "pass");
+  const std::string sizes = R"("config":{"core_size":1,"max_size":1)";
+  EXPECT_THAT(judge(slice_in(script::lines(steps))).owed.at(0).doubt,
+              testing::HasSubstr("with its config"));
+  EXPECT_EQ(partly(steps, sizes + "}"), "no_admission_after_shutdown");
+  EXPECT_EQ(partly(steps + "; w end 7", sizes + R"(,"finish_subtasks":true})"), "pass");
 }
 
 TEST(Slice, TakesNoCancelAsProofThatTheTaskWasStillQueued) {
   const std::string idle = "A submit 1 = accepted; A wait_idle = true;";
-  EXPECT_EQ(partly("B >shutdown_now;" + idle + "A cancel 1 = true"), "pass");
-  EXPECT_EQ(partly(idle + "A cancel 1 = true"), "pass") << "that call may span the slice";
+  EXPECT_EQ(partly(idle + "A cancel 1 = true"), "idle_means_no_tasks?");
   EXPECT_EQ(partly(idle + "A remove 1 = true"), "idle_means_no_tasks");
   EXPECT_EQ(partly(idle + "A cancel 1 = true; - quiescent"), "idle_means_no_tasks");
-}
-
-TEST(Slice, SaysThatAHiddenCallCouldExplainAnInterrupt) {
-  const std::string steps =
-      "A submit 1 = accepted; w start 1; A shutdown; w interrupted 1; w end 1";
-  const auto report = [](const std::string& text) {
-    const record slice = slice_in(script::lines(text));
-    EXPECT_EQ(summary(judge(slice)), "shutdown_spares_tasks");
-    return explain(slice, judge(slice));
-  };
-  const auto hedges = testing::HasSubstr("unless a call that spans the whole log");
-  EXPECT_THAT(report(steps), hedges);
-  EXPECT_THAT(report(steps + "; - quiescent"), testing::Not(hedges));
 }
 
 TEST(Slice, SaysWhatItLeavesOpen) {
