@@ -6,6 +6,7 @@
 #include "proptests/command/history_report.hpp"
 #include "proptests/command/subcommand.hpp"
 #include "proptests/pools/judge/write.hpp"
+#include "proptests/pools/lockstep/shortage.hpp"
 #include "proptests/pools/logs/page/page.hpp"
 #include "proptests/pools/logs/read.hpp"
 
@@ -49,7 +50,8 @@ class check_command : public subcommand {
              .help = "Dead ends after which --strict says undecided",
              .placeholder = "N",
              .least = 1},
-            {"--html", &html_, "Draw the history as one self-contained page", "OUT"}};
+            output_option("--html", file_format::page, html_,
+                          "Draw the history as one self-contained page")};
   }
 
   outcome run(const shared_options& shared) override {
@@ -86,7 +88,18 @@ class check_command : public subcommand {
     return all;
   }
 
+  // Nor does one that is too large.
   outcome one_file(const std::string& file) const {
+    outcome told;
+    const auto lack = harness::shortage_in([&] { told = judged_file(file); });
+    if (!lack) return told;
+    const nlohmann::json none = nlohmann::json::array();
+    return {{.text = "UNDECIDED: " + *lack + "; --partial can judge a long log in slices\n"},
+            {{"events", 0}, {"findings", none}, {"open", none}},
+            file == "-" ? "<stdin>" : file};
+  }
+
+  outcome judged_file(const std::string& file) const {
     jsonl::reader input(file);
     const history::record log = partial_ ? history::read_slice(input) : history::read_jsonl(input);
     const history::judgement found = judged(log, input.name());
@@ -102,7 +115,8 @@ class check_command : public subcommand {
     told.fields["findings"] = findings_json(log, found.broken.empty() ? found.owed : found.broken);
     told.fields["open"] = findings_json(log, found.open);
     if (!html_.empty())
-      told.files.emplace_back(html_, history::html_page(log, found, input.name()));
+      told.files.push_back(
+          {html_, file_format::page, history::html_page(log, found, input.name())});
     return told;
   }
 

@@ -12,6 +12,20 @@
 namespace tidypool::command {
 namespace {
 
+constexpr const char* introduction =
+    R"(Finds hangs, races and shutdown bugs in threaded programs, and holds thread pools to the
+promises of a proved model.
+
+What you have, and what to run on it:
+  A test program in C, C++ or Rust       tidypool run -- ./my_tests
+  A log of what an executor did          tidypool check run.jsonl
+  An executor behind a driver            tidypool conform -- ./my-driver
+                                         tidypool stress -- ./my-driver
+  A failure that conform saved           tidypool replay failure.jsonl -- ./my-driver
+  Nothing yet, and want to see a report  tidypool explore --subject no_drain
+  Doubts about tidypool's own pool       tidypool verify
+)";
+
 // CLI11 would read "-1" as a huge number, and "010" as eight.
 std::uint64_t whole_number(const argument& spec, const std::string& word) {
   std::uint64_t number = 0;
@@ -68,7 +82,8 @@ std::vector<argument> arguments_of(const entry& command, invocation& call) {
                    .choices = command.about.runs_any_program ? std::vector<std::string>{"data_race"}
                                                              : harness::all_promises()});
     all.push_back({"--json", &call.json, "Print one JSON object in place of the text"});
-    all.push_back({"--junit", &call.junit, "Also write the verdicts as JUnit XML", "FILE"});
+    all.push_back(output_option("--junit", file_format::junit, call.junit,
+                                "Also write the verdicts as JUnit XML"));
   }
   return all;
 }
@@ -90,11 +105,11 @@ std::optional<invocation> parse_command_line(std::vector<std::string> words) {
   if (has_dashes) call.shared.driver.assign(dashes + 1, words.end());
   words.erase(dashes, words.end());
 
-  CLI::App app("Holds thread pools to the promises of a proved model.", "tidypool");
+  CLI::App app(introduction, "tidypool");
   app.set_version_flag("--version", "tidypool " TIDYPOOL_VERSION);
   app.require_subcommand(0, 1);
   app.footer(
-      "Example:\n  tidypool verify\n\n"
+      "`tidypool SUBCOMMAND --help` lists its options, with an example.\n"
       "Exit codes: 0 pass, 1 fail, 2 wrong usage or unreadable input, 3 undecided.");
   std::ranges::sort(registry(), {}, [](const entry& command) { return command.about.name; });
   for (const entry& command : registry()) {
@@ -122,7 +137,13 @@ std::optional<invocation> parse_command_line(std::vector<std::string> words) {
   }
   if (has_dashes && call.shared.driver.empty() && !call.chosen->about.runs_any_program)
     throw input_error("no driver follows --");
-  refuse_overwrites(arguments_of(*call.chosen, call), call.shared.driver);
+  const std::vector<argument> arguments = arguments_of(*call.chosen, call);
+  for (const argument& spec : arguments) {
+    if (app.get_subcommand(call.chosen->about.name)->count(spec.name) > 0)
+      call.shared.given.insert(spec.name);
+    if (spec.writes == file_format::page) call.page = *std::get<std::string*>(spec.target);
+  }
+  refuse_overwrites(arguments, call.shared.driver);
   return call;
 }
 

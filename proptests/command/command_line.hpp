@@ -13,6 +13,7 @@ struct invocation {
   shared_options shared;
   bool json = false;
   std::string junit;
+  std::string page;  // Where --html goes.
 };
 
 /// Fills in the chosen subcommand's arguments. Returns nothing once it has answered --help or

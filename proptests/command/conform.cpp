@@ -10,7 +10,8 @@ class conform_command : public subcommand {
   std::vector<argument> arguments() override {
     return options_.after(
         {{.name = "--scenarios", .target = &scenarios_, .help = "How many to run", .least = 1},
-         {"--save", &save_, "Write a shrunk failure there, as a scenario", "FILE"}});
+         output_option("--save", file_format::json_lines, save_,
+                       "Write a shrunk failure there, as a scenario")});
   }
 
   outcome run(const shared_options& shared) override {

@@ -11,7 +11,7 @@ namespace tidypool::command {
 
 /// One of the checks that `verify` runs, and a column of its table.
 struct part {
-  std::string heading;
+  std::string heading{};
   check::report report;
   /// "proved", "exhausted" or "sampled", for just the promises that this check bears on.
   std::map<model::promise, std::string> evidence{};

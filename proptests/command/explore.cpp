@@ -33,10 +33,10 @@ outcome list_subjects() {
 class explore_command : public subcommand {
  public:
   std::vector<argument> arguments() override {
-    return search_.after(
-        {{"--subject", &subject_, "The executor to explore", "NAME"},
-         {"--list", &list_, "Name the subjects"},
-         {"--save", &save_, "Write a failure as a history, for `tidypool check`", "FILE"}});
+    return search_.after({{"--subject", &subject_, "The executor to explore", "NAME"},
+                          {"--list", &list_, "Name the subjects"},
+                          output_option("--save", file_format::json_lines, save_,
+                                        "Write a failure as a history, for `tidypool check`")});
   }
 
   outcome run(const shared_options& shared) override {
@@ -67,7 +67,7 @@ class explore_command : public subcommand {
       std::cerr << "tidypool: this failure left no history, so none is written\n";
       return;
     }
-    if (!save_.empty()) told.files.emplace_back(save_, found.attachment);
+    if (!save_.empty()) told.files.push_back({save_, file_format::json_lines, found.attachment});
     if (search_.html.empty()) return;
     jsonl::reader lines("the failure's history", found.attachment);
     const history::record log = history::read_jsonl(lines);
@@ -79,7 +79,8 @@ class explore_command : public subcommand {
       judged.owed.clear();
       judged.broken.insert(judged.broken.begin(), {first, found.message, {}});
     }
-    told.files.emplace_back(search_.html, history::html_page(log, judged, subject_));
+    told.files.push_back(
+        {search_.html, file_format::page, history::html_page(log, judged, subject_)});
   }
 
   std::string subject_{shipped_pool};

@@ -21,6 +21,7 @@ nlohmann::json findings_json(const history::record& log, const std::vector<histo
       if (at >= log.inferred) lines.push_back(log.line_of(at));
     }
     list.push_back({{"promise", one.promise}, {"what", one.what}, {"lines", lines}});
+    if (!one.doubt.empty()) list.back()["doubt"] = one.doubt;
   }
   return list;
 }

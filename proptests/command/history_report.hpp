@@ -6,7 +6,7 @@
 
 namespace tidypool::command {
 
-/// A list of {"promise", "what", "lines"}.
+/// A list of {"promise", "what", "lines"}, with "doubt" where a slice leaves one.
 nlohmann::json findings_json(const history::record&, const std::vector<history::finding>&);
 
 /// The lines that say what a pass covers, and what it does not.

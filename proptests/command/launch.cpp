@@ -3,10 +3,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/personality.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -14,6 +11,7 @@
 
 #include "proptests/base/text.hpp"
 #include "proptests/command/subcommand.hpp"
+#include "proptests/pools/lockstep/process_tree.hpp"
 #include "proptests/scheduler/preload/request.hpp"
 #include "proptests/scheduler/process/memory_file.hpp"
 
@@ -81,9 +79,8 @@ void extend_variable(const char* name, std::string first, const std::string& las
   setenv(name, (first + last).c_str(), 1);
 }
 
-[[noreturn]] void become(const std::string& executable, std::vector<std::string>& words,
-                         std::string library, int request_file, int output) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+void become(const std::string& executable, std::vector<std::string>& words, std::string library,
+            int request_file, int output) {
   // So that addresses repeat, where that is allowed.
   personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
   // LD_PRELOAD has no way to quote these.
@@ -103,8 +100,6 @@ void extend_variable(const char* name, std::string first, const std::string& las
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   execv(executable.c_str(), arguments.data());
-  std::perror("exec");
-  _exit(127);
 }
 
 void fill(request& asked, const check::settings& how) {
@@ -161,10 +156,10 @@ scheduler::result search_program(std::vector<std::string> words, const check::se
   asked->replay_command.append(replay_command);
   asked->replay_arguments.append(" -- " + text::for_shell(words));
 
-  const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
-  if (child == 0) become(executable, words, library, file.descriptor, output.descriptor);
-  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  harness::process_tree tree(
+      [&] { become(executable, words, library, file.descriptor, output.descriptor); });
+  if (const int error = tree.wait().exec_error; error != 0) {
+    return undecided(std::string("cannot be run: ") + std::strerror(error));
   }
   if (asked->answered) return result_in(*asked);
   return undecided(

@@ -10,11 +10,11 @@
 #include "proptests/command/command_line.hpp"
 #include "proptests/command/output.hpp"
 #include "proptests/command/overwrites.hpp"
+#include "proptests/command/survival.hpp"
+#include "proptests/pools/lockstep/shortage.hpp"
 
 namespace tidypool::command {
 namespace {
-
-enum exit_code { exit_pass = 0, exit_fail = 1, exit_bad_input = 2, exit_undecided = 3 };
 
 bool wants_colour() {
   const char* const no_color = std::getenv("NO_COLOR");
@@ -25,9 +25,9 @@ void complain(const std::string& message) {
   std::cerr << "tidypool: " << text::printable_lines(message) << '\n';
 }
 
-bool written(const std::string& path, std::string_view content) {
+bool written(const output_file& file) {
   try {
-    write_file(path, content);
+    write_output(file);
     return true;
   } catch (const input_error& error) {
     complain(error.what());
@@ -35,11 +35,20 @@ bool written(const std::string& path, std::string_view content) {
   }
 }
 
+// Where this run's reports go.
+struct report_paths {
+  std::string subcommand_name, junit, page;
+};
+
 // So that nobody takes an older run's verdict for this one's.
-void retract_junit(const std::vector<std::string>& words, const std::string& why) {
-  const std::string path = older_junit(words);
-  if (!path.empty())
-    written(path, as_junit({{.report = {.text = why}, .is_error = true}}, words[0]));
+void retract(const report_paths& paths, const std::string& why) {
+  if (holds(paths.junit, file_format::junit)) {
+    written({paths.junit, file_format::junit,
+             as_junit({{.report = {.text = why}, .is_error = true}}, paths.subcommand_name)});
+  }
+  if (holds(paths.page, file_format::page)) {
+    written({paths.page, file_format::page, as_plain_page({.text = why})});
+  }
 }
 
 exit_code carry_out(const invocation& call) {
@@ -50,12 +59,17 @@ exit_code carry_out(const invocation& call) {
   if (about.seeded) result.fields.emplace("seed", call.shared.seed);
   if (result.suites.empty()) result.suites.push_back({result.subject, result.report, took.count()});
   if (!call.junit.empty())
-    result.files.emplace_back(call.junit, as_junit(result.suites, about.name));
+    result.files.push_back({call.junit, file_format::junit, as_junit(result.suites, about.name)});
+  // This run may have nothing to draw, as when a search passes.
+  if (std::ranges::count(result.files, file_format::page, &output_file::format) == 0 &&
+      holds(call.page, file_format::page)) {
+    result.files.push_back({call.page, file_format::page, as_plain_page(result.report)});
+  }
 
   std::cout << (call.json ? as_json(result) : as_text(result.report, wants_colour()));
   bool is_whole = static_cast<bool>(std::cout.flush());
   if (!is_whole) complain("cannot write to standard output");
-  for (const auto& [path, content] : result.files) is_whole = written(path, content) && is_whole;
+  for (const output_file& file : result.files) is_whole = written(file) && is_whole;
   for (const suite& each : result.suites) {
     if (each.is_error) complain(each.report.text);
   }
@@ -65,25 +79,36 @@ exit_code carry_out(const invocation& call) {
   return result.report.passed() ? exit_pass : exit_undecided;
 }
 
+exit_code answer(const std::vector<std::string>& words) {
+  report_paths paths{words.empty() ? "" : words[0], value_in(words, "--junit"),
+                     value_in(words, "--html")};
+  const auto give_up = [&](const std::string& why, exit_code code) {
+    complain(why);
+    retract(paths, why);
+    return code;
+  };
+  try {
+    exit_code code = exit_pass;
+    const std::optional<std::string> lack = harness::shortage_in([&] {
+      const auto call = parse_command_line(words);
+      if (!call) return;
+      paths = {call->chosen->about.name, call->junit, call->page};
+      retract(paths, "the run did not finish");  // It may be killed.
+      code = carry_out(*call);
+    });
+    return lack ? give_up("could not finish: " + *lack, exit_undecided) : code;
+  } catch (const input_error& error) {
+    return give_up(error.what(), exit_bad_input);
+  } catch (const std::exception& error) {
+    return give_up(std::string("could not finish: ") + error.what(), exit_undecided);
+  }
+}
+
 }  // namespace
 }  // namespace tidypool::command
 
 int main(int argc, char** argv) {
-  using namespace tidypool::command;
-  const std::vector<std::string> words(argv + 1, argv + argc);
-  const auto give_up = [&](const std::string& why, exit_code code) {
-    complain(why);
-    retract_junit(words, why);
-    return code;
-  };
-  try {
-    const auto call = parse_command_line(words);
-    if (!call) return exit_pass;
-    retract_junit(words, "the run did not finish");  // It may be killed.
-    return carry_out(*call);
-  } catch (const input_error& error) {
-    return give_up(error.what(), exit_bad_input);
-  } catch (const std::exception& error) {  // Out of memory or threads, say: there is no verdict.
-    return give_up(std::string("could not finish: ") + error.what(), exit_undecided);
-  }
+  tidypool::command::survive_closed_streams();
+  tidypool::command::never_abort_for_memory();
+  return tidypool::command::answer({argv + 1, argv + argc});
 }

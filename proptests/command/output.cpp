@@ -79,6 +79,11 @@ std::string as_text(const check::report& report, bool colour) {
   return page;
 }
 
+std::string as_plain_page(const check::report& report) {
+  return std::string(page_opening).append(to_string(report.verdict)) + "</title>\n<pre>" +
+         text::as_html(report.text) + "</pre>\n</html>\n";
+}
+
 std::string as_json(const outcome& result) {
   nlohmann::json object = result.fields;
   object["verdict"] = to_string(result.report.verdict);

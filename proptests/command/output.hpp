@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "proptests/command/subcommand.hpp"
 
@@ -8,6 +9,14 @@ namespace tidypool::command {
 
 /// The report's text, safe for a terminal. With `colour`, a verdict that begins a line has one.
 std::string as_text(const check::report&, bool colour);
+
+/// Every page that tidypool draws begins so, and goes on with its verdict.
+inline constexpr std::string_view page_opening =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>";
+
+/// The report's text, for a run that has nothing to draw.
+std::string as_plain_page(const check::report&);
 
 /// One object on one line.
 std::string as_json(const outcome&);

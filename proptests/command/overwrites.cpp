@@ -1,9 +1,12 @@
 #include "proptests/command/overwrites.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
+
+#include "proptests/command/output.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -17,26 +20,49 @@ bool is_same_file(const std::string& output, const std::string& other) {
          fs::equivalent(output, other == "-" ? "/dev/stdin" : other, absent);
 }
 
-fs::path resolved(const std::string& path) {
-  std::error_code unreachable;
-  return fs::weakly_canonical(fs::absolute(path, unreachable), unreachable);
+// Where a file that does not exist yet would be made. A link may lead there.
+fs::path birthplace(const std::string& name) {
+  constexpr int most_links = 40;
+  std::error_code none;
+  fs::path path = fs::absolute(name, none);
+  for (int links = 0; links < most_links && fs::is_symlink(path, none); ++links) {
+    path = path.parent_path() / fs::read_symlink(path, none);
+  }
+  return fs::weakly_canonical(path, none);
 }
 
 bool will_be_same_file(const std::string& output, const std::string& other) {
   std::error_code absent;
   if (fs::exists(output, absent)) return is_same_file(output, other);
-  return !resolved(output).empty() && resolved(output) == resolved(other);
+  return !birthplace(output).empty() && birthplace(output) == birthplace(other);
 }
 
-// A log may be rotated, as to run.jsonl.1.gz, or have any name.
-bool is_existing_jsonl(const std::string& path) {
-  const auto is_named_so = [](const fs::path& p) {
-    const bool names_a_report = p.extension() == ".xml" || p.extension() == ".html";
-    return !names_a_report && strcasestr(p.filename().c_str(), ".jsonl") != nullptr;
+// Without what an editor or a checkout may have added.
+std::string opening_of(const std::string& path) {
+  std::string text(512, '\0');
+  std::ifstream file(path, std::ios::binary);
+  text.resize(static_cast<std::size_t>(file.read(text.data(), std::ssize(text)).gcount()));
+  std::erase(text, '\r');
+  return text.erase(0, text.find_first_not_of(" \t\n\xEF\xBB\xBF"));
+}
+
+bool opens_junit(std::string_view text) {
+  if (text.starts_with("<?xml")) text.remove_prefix(std::min(text.find('<', 1), text.size()));
+  return text.starts_with("<testsuite");
+}
+
+// Only one of ours: its title begins with a verdict.
+bool opens_page(const std::string& text) {
+  const auto has_title = [&](std::string_view word) {
+    return strncasecmp(text.c_str() + page_opening.size(), word.data(), word.size()) == 0;
   };
-  std::error_code absent;
-  return fs::is_regular_file(path, absent) &&
-         (is_named_so(path) || is_named_so(resolved(path)) || std::ifstream(path).peek() == '{');
+  return text.starts_with(page_opening) &&
+         (has_title("pass") || has_title("fail") || has_title("undecided"));
+}
+
+std::string what_is(file_format format) {
+  if (format == file_format::junit) return "a JUnit report";
+  return format == file_format::page ? "a page that tidypool drew" : "JSON Lines";
 }
 
 std::vector<std::string> paths_of(const argument& spec) {
@@ -47,53 +73,48 @@ std::vector<std::string> paths_of(const argument& spec) {
 
 }  // namespace
 
+bool holds(const std::string& path, file_format format) {
+  if (std::error_code absent; !fs::is_regular_file(path, absent)) return false;
+  const std::string text = opening_of(path);
+  if (format == file_format::junit) return opens_junit(text);
+  return format == file_format::page ? opens_page(text) : text.starts_with('{');
+}
+
+void refuse_to_replace(const std::string& path, file_format format) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent) || fs::is_empty(path, absent) || holds(path, format))
+    return;
+  throw input_error("that would overwrite " + path + ", which is neither empty nor " +
+                    what_is(format) + "; name another file, or remove it");
+}
+
 void refuse_overwrites(const std::vector<argument>& all, const std::vector<std::string>& driver) {
   std::vector<std::string> inputs = driver;
   for (const argument& spec : all) {
     if (spec.is_input) std::ranges::copy(paths_of(spec), std::back_inserter(inputs));
   }
-  std::vector<std::string> outputs;
+  std::vector<std::string> outputs{"/dev/stdout"};
   for (const argument& spec : all) {
-    const bool is_report = spec.name == "--junit" || spec.name == "--html";
-    if ((!is_report && spec.name != "--save") || paths_of(spec).empty()) continue;
+    if (!spec.writes || paths_of(spec).empty()) continue;
     const std::string path = paths_of(spec).front();
     if (std::ranges::any_of(inputs, [&](const auto& each) { return is_same_file(path, each); })) {
       throw input_error(spec.name + " would overwrite the input " + path);
     }
     if (std::ranges::any_of(outputs,
                             [&](const auto& each) { return will_be_same_file(path, each); })) {
-      throw input_error(spec.name + " would overwrite " + path + ", which another option writes");
+      throw input_error(spec.name + " would overwrite " + path + ", where other output goes");
     }
-    if (is_report && is_existing_jsonl(path)) {
-      throw input_error(spec.name + " would overwrite " + path +
-                        " with a report; name another file");
-    }
+    refuse_to_replace(path, *spec.writes);
     outputs.push_back(path);
   }
 }
 
-std::string older_junit(const std::vector<std::string>& words) {
-  constexpr std::string_view joined = "--junit=";
-  std::string path;
-  std::vector<std::string> others;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const bool is_ours = std::ranges::count(others, "--") == 0;
-    if (is_ours && words[i] == "--junit" && i + 1 < words.size()) {
-      path = words[++i];
-    } else if (is_ours && words[i].starts_with(joined)) {
-      path = words[i].substr(joined.size());
-    } else if (is_ours && words[i] == "--html") {
-      ++i;  // No input.
-    } else {
-      others.push_back(words[i]);
-    }
+std::string value_in(const std::vector<std::string>& words, const std::string& option) {
+  for (std::size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
+    if (words[i] == option && i + 1 < words.size()) return words[i + 1];
+    if (words[i].starts_with(option + '=')) return words[i].substr(option.size() + 1);
   }
-  const bool is_in_use =
-      std::ranges::any_of(others, [&](const auto& each) { return is_same_file(path, each); });
-  if (!is_same_file(path, path) || is_in_use || is_existing_jsonl(path)) return "";
-  std::string start(512, ' ');
-  std::ifstream(path).read(start.data(), std::ssize(start));
-  return start.find("<testsuite") != std::string::npos ? path : "";
+  return "";
 }
 
 }  // namespace tidypool::command

@@ -1,4 +1,5 @@
-// Keeps the command from writing over what it should not, and from leaving a stale verdict.
+// Keeps the command from writing over what it should not, and finds the reports that it must not
+// leave standing.
 #pragma once
 
 #include <string>
@@ -8,11 +9,18 @@
 
 namespace tidypool::command {
 
-/// Throws an `input_error` if an output is an input, a word of the driver's command or another
-/// output, or if a report is an existing .jsonl file. The arguments have been filled in.
+/// Throws an `input_error` unless each output may be written. A regular file is replaced only if it
+/// is empty or has the format of its option, and never if this run reads it or writes it otherwise.
+/// The arguments have been filled in.
 void refuse_overwrites(const std::vector<argument>&, const std::vector<std::string>& driver);
 
-/// The older report that --junit names in a command line which may be wrong in any way, or "".
-std::string older_junit(const std::vector<std::string>& words);
+/// Throws an `input_error` if that is a regular file which is neither empty nor in this format.
+void refuse_to_replace(const std::string& path, file_format);
+
+/// Whether that is a regular file in this format.
+bool holds(const std::string& path, file_format);
+
+/// The value of an option, or "", in a command line that may be wrong in any way.
+std::string value_in(const std::vector<std::string>& words, const std::string& option);
 
 }  // namespace tidypool::command

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "proptests/base/text.hpp"
 #include "proptests/command/launch.hpp"
 #include "proptests/command/search_options.hpp"
@@ -5,8 +7,18 @@
 namespace tidypool::command {
 namespace {
 
+constexpr std::pair<const char*, const char*> variables_of_flags[] = {
+    {"--seed", "TIDYPOOL_SEED"},         {"--schedules", "TIDYPOOL_SCHEDULES"},
+    {"--strategy", "TIDYPOOL_STRATEGY"}, {"--jobs", "TIDYPOOL_JOBS"},
+    {"--shard", "TIDYPOOL_SHARD"},       {"--replay", "TIDYPOOL_REPLAY"}};
+
 class run_command : public subcommand {
  public:
+  // The variable is the option's default, so that its page is written under the same rules.
+  run_command() {
+    if (const char* const page = std::getenv("TIDYPOOL_HTML")) search_.html = page;
+  }
+
   std::vector<argument> arguments() override {
     return search_.after(
         {{"--early-timeouts", &early_timeouts_, "Let a wait time out while other threads can run"},
@@ -30,6 +42,11 @@ class run_command : public subcommand {
     how.early_timeouts = early_timeouts_;
     if (sequential_) how.memory = check::memory_model::sequential;
 
+    unsetenv("TIDYPOOL_HTML");
+    for (const auto& [flag, variable] : variables_of_flags) {
+      if (shared.given.contains(flag)) unsetenv(variable);  // A flag wins.
+    }
+
     std::uint64_t seed = how.seed;
     const scheduler::result found = scheduler::under_environment(how, [&](const auto& chosen) {
       seed = chosen.seed;
@@ -38,7 +55,7 @@ class run_command : public subcommand {
     outcome told = outcome_of(found, text::for_shell(shared.driver));
     told.fields["seed"] = seed;
     if (!search_.html.empty() && !found.page.empty())
-      told.files.emplace_back(search_.html, found.page);
+      told.files.push_back({search_.html, file_format::page, found.page});
     return told;
   }
 

@@ -31,7 +31,7 @@ std::vector<argument> search_options::after(std::vector<argument> own) {
        {"--jobs", &jobs_, "Processes that search at once; 0 is one a core"},
        {"--shard", &shard_, "Run only part I of a search that is split N ways", "I/N"},
        {"--keep-going", &keep_going_, "Spend the whole budget, and report each distinct failure"},
-       {"--html", &html, "Draw a failure as a web page", "OUT"}});
+       output_option("--html", file_format::page, html, "Draw a failure as a web page")});
   return own;
 }
 

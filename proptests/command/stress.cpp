@@ -82,13 +82,14 @@ class stress_command : public subcommand {
     return {{.name = "--rounds", .target = &how_.rounds, .help = "How many to run", .least = 1},
             {"--strict", &how_.judging.strict,
              "Also ask for one order of the calls that the model allows"},
-            {"--save", &save_, "Write a shrunk failure there, with its history", "FILE"},
+            output_option("--save", file_format::json_lines, save_,
+                          "Write a shrunk failure there, with its history"),
             {.name = "--replay",
              .target = &replay_,
              .help = "Run a saved failure again, in place of random programs",
              .placeholder = "FILE",
              .is_input = true},
-            {"--html", &html_, "Draw a failure as a web page", "OUT"},
+            output_option("--html", file_format::page, html_, "Draw a failure as a web page"),
             options_.timeout()};
   }
 
@@ -160,7 +161,8 @@ class stress_command : public subcommand {
     told.fields["race"] = nlohmann::json::parse(encode(shown.race).dump());
     told.fields["findings"] = findings_json(shown.log, shown.failed() ? found.broken : found.owed);
     if (!html_.empty())
-      told.files.emplace_back(html_, history::html_page(shown.log, found, told.subject));
+      told.files.push_back(
+          {html_, file_format::page, history::html_page(shown.log, found, told.subject)});
   }
 
   std::string save(const round_result& shown, const shared_options& shared) const {

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tidypool/check/report.hpp>
@@ -16,6 +18,16 @@ namespace tidypool::command {
 /// Thrown by a subcommand for wrong usage or unreadable input: exit code 2.
 using jsonl::input_error;
 
+enum exit_code { exit_pass = 0, exit_fail = 1, exit_bad_input = 2, exit_undecided = 3 };
+
+enum class file_format { junit, page, json_lines };
+
+struct output_file {
+  std::string path;
+  file_format format;
+  std::string content;
+};
+
 /// One of a subcommand's own arguments. What `target` holds beforehand is the default.
 struct argument {
   /// "--name" for an option (a flag if the target is a bool), "NAME" for a positional argument.
@@ -28,15 +40,21 @@ struct argument {
   std::vector<std::string> choices{};
   /// The smallest whole number allowed.
   std::uint64_t least = 0;
-  /// It names files to read, which --junit, --html and --save therefore may not.
+  /// It names files to read, which no output may therefore name.
   bool is_input = false;
+  /// It names a file to write.
+  std::optional<file_format> writes{};
 };
+
+/// An option that names a file to write.
+argument output_option(std::string name, file_format, std::string& path, std::string help);
 
 /// What the frame parses for every subcommand.
 struct shared_options {
   std::uint64_t seed = 1;
   std::vector<std::string> ignore;  // Known promise names.
   std::vector<std::string> driver;  // All that follows "--".
+  std::set<std::string> given;      // The options that the command line has, as in "--seed".
 };
 
 /// What was found about one executor or file.
@@ -56,8 +74,8 @@ struct outcome {
   std::string subject{};
   /// In place of that, if there were several. One that is an error makes the exit code 2.
   std::vector<suite> suites{};
-  /// Paths and their content. The frame writes them once it has printed the report.
-  std::vector<std::pair<std::string, std::string>> files{};
+  /// The frame writes them once it has printed the report.
+  std::vector<output_file> files{};
 };
 
 /// The frame prints the outcome, so `run` writes nothing to standard output.
@@ -101,5 +119,8 @@ std::string save_failure(const std::string& path, std::string_view content,
 
 /// Replaces a file's content, or throws an `input_error` that says why it could not.
 void write_file(const std::string& path, std::string_view content);
+
+/// The same, but it also refuses to replace a file of another format, which the run may have made.
+void write_output(const output_file&);
 
 }  // namespace tidypool::command

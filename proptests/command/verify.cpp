@@ -9,6 +9,7 @@
 #include "proptests/pools/lockstep/campaign.hpp"
 #include "proptests/pools/lockstep/decode.hpp"
 #include "proptests/pools/lockstep/gated_executor.hpp"
+#include "proptests/pools/lockstep/shortage.hpp"
 #include "proptests/pools/schedules/explore.hpp"
 
 namespace tidypool::command {
@@ -18,7 +19,7 @@ part proof_part() {
   const text::progress progress("proving the model");
   const proof::findings found = proof::examine();
 
-  part result{.heading = "the model", .report = {.verdict = check::verdict::pass}};
+  part result{.report = {.verdict = check::verdict::pass}};
   for (const auto* claims : {&found.promises, &found.lemmas}) {
     for (const proof::evidence& claim : *claims) {
       if (claim.strength == proof::strength::broken) result.report.broken.push_back(claim.subject);
@@ -39,18 +40,18 @@ part proof_part() {
   return result;
 }
 
-part lockstep_part(std::string heading, const harness::tally& total, const std::string& source,
+part lockstep_part(const harness::tally& total, const std::string& source,
                    const shared_options& shared) {
-  part result{std::move(heading), harness::report_of(total, source, shared.ignore)};
+  part result{.report = harness::report_of(total, source, shared.ignore)};
   for (const auto& [promise, scenarios] : total.tested) {
     result.evidence[promise] = "sampled " + text::grouped(scenarios);
   }
   return result;
 }
 
-part search_part(std::string heading, const check::settings& how) {
+part search_part(const check::settings& how) {
   const scheduler::result found = harness::explore_pool(how, "tidypool explore --replay");
-  part result{std::move(heading), found.report};
+  part result{.report = found.report};
   for (const std::string& name : found.report.checked) {
     result.evidence[model::promise_named(name).value()] = found.exhausted ? "exhausted" : "sampled";
   }
@@ -60,7 +61,7 @@ part search_part(std::string heading, const check::settings& how) {
 part sample_part(std::uint64_t schedules, const shared_options& shared) {
   const check::settings how{
       .seed = shared.seed, .schedules = schedules, .ignore = shared.ignore, .jobs = 0};
-  part result = search_part("schedules", how);
+  part result = search_part(how);
   result.notes.push_back("schedules: " + text::grouped(result.report.schedules) +
                          " concurrent programs, each judged by every promise under one schedule");
   return result;
@@ -70,7 +71,7 @@ part race_part(const shared_options& shared) {
   const check::settings how{.schedules = harness::race_budget,
                             .strategy = check::strategy::exhaustive,
                             .ignore = shared.ignore};
-  part result = search_part("races", how);
+  part result = search_part(how);
   result.notes.push_back(
       "races: two submits against shutdown or shutdown_now, on one worker or two, with at most " +
       text::counted(how.preemptions, "preemption"));
@@ -95,18 +96,29 @@ class verify_command : public subcommand {
     const harness::run_settings settings{.ignore = shared.ignore};
     const std::uint64_t usual = thorough_ ? 100'000 : 10'000;
     const harness::sample sample{shared.seed, scenarios_ > 0 ? scenarios_ : usual};
-
-    std::vector<part> parts{proof_part()};
-    harness::gated_executor pool;
-    parts.push_back(lockstep_part("JDK recordings",
-                                  harness::replay(harness::jdk_recordings(), pool, settings),
-                                  "the JDK's recordings", shared));
-    parts.push_back(lockstep_part("random scenarios", harness::conform(sample, pool, settings),
-                                  "the model", shared));
-    pool.stop();  // The search forks, so no thread may be left.
     const std::uint64_t usual_schedules = thorough_ ? 1'000'000 : 50'000;
-    parts.push_back(sample_part(schedules_ > 0 ? schedules_ : usual_schedules, shared));
-    parts.push_back(race_part(shared));
+
+    std::vector<part> parts;
+    // One part's running out of memory or threads does not cost what the others found.
+    const auto add = [&](const std::string& heading, const auto& make) {
+      const auto lack = harness::shortage_in([&] { parts.push_back(make()); });
+      if (lack)
+        parts.push_back({.report = {.text = "UNDECIDED: " + heading + ": " + *lack + '\n'}});
+      parts.back().heading = heading;
+    };
+    add("the model", proof_part);
+    harness::gated_executor pool;
+    add("JDK recordings", [&] {
+      return lockstep_part(harness::replay(harness::jdk_recordings(), pool, settings),
+                           "the JDK's recordings", shared);
+    });
+    add("random scenarios", [&] {
+      return lockstep_part(harness::conform(sample, pool, settings), "the model", shared);
+    });
+    pool.stop();  // The search forks, so no thread may be left.
+    add("schedules",
+        [&] { return sample_part(schedules_ > 0 ? schedules_ : usual_schedules, shared); });
+    add("races", [&] { return race_part(shared); });
     return evidence_table(parts, shared);
   }
 

@@ -133,6 +133,20 @@ TEST(Check, PartialTakesALogThatIsCutAtBothEnds) {
   EXPECT_EQ(run.json().raw()["open"][0]["what"], "task 2 has yet to end");
 }
 
+TEST(Check, PartialSaysWhatItSuspectsAndWhatWouldSettleIt) {
+  const scratch_folder folder;
+  const run_result run =
+      run_tidypool({"check", "--partial", "--json", "--html", folder.path("page"), "-"},
+                   logged_task("1", false) + R"({"event":"terminated"})");
+  EXPECT_EQ(run.exit_code, 3);
+  const jsonl::value suspected = run.json()["findings"].elements().at(0);
+  EXPECT_EQ(suspected["promise"].string(), "no_task_lost");
+  for (const std::string& shown :
+       {suspected["doubt"].string(), run.json()["text"].string(), read_file(folder.path("page"))}) {
+    EXPECT_THAT(shown, HasSubstr("unless a shutdown_now"));
+  }
+}
+
 TEST(Check, ShowsTimesAsTheLogSpellsThem) {
   const scratch_folder folder;
   const run_result run =

@@ -36,6 +36,12 @@ TEST(Frame, AnswersVersion) {
   EXPECT_THAT(run_tidypool({"--version"}).out, testing::MatchesRegex("tidypool [0-9.]+\n"));
 }
 
+TEST(Frame, HelpOpensWithWhatToRun) {
+  const std::string help = run_tidypool({"--help"}).out;
+  EXPECT_THAT(help.substr(0, help.find("Usage:")),
+              AllOf(HasSubstr("What you have"), HasSubstr("tidypool run -- ./my_tests")));
+}
+
 TEST(Frame, EachHelpHasAnExample) {
   for (const std::string name :
        {"verify", "replay", "conform", "check", "explore", "prove", "driver", "stress"}) {

@@ -122,6 +122,19 @@ TEST(Run, HasTheOptionsAndFieldsOfExplore) {
               HasSubstr("PASS: exhausted"));
 }
 
+TEST(Run, LetsAFlagWinOverAVariable) {
+  const auto run_with = [](words options) {
+    options.insert(options.begin(), {"env", "TIDYPOOL_SEED=7", "TIDYPOOL_SCHEDULES=9",
+                                     TIDYPOOL_COMMAND, "run", "--json"});
+    options.insert(options.end(), {"--", built("ordinary"), "sound"});
+    const jsonl::value told = run_program(options).json();
+    return std::pair(told["seed"].integer(), told["schedules"].integer());
+  };
+  EXPECT_THAT(run_with({}), testing::Pair(7, 9));
+  EXPECT_THAT(run_with({"--seed", "1"}), testing::Pair(1, 9));
+  EXPECT_THAT(run_with({"--schedules=4"}), testing::Pair(7, 4));
+}
+
 TEST(Run, WorksUnderAddressSanitizer) {
   passing_report("ordinary_asan_gcc", "sound");
   failing_report("exit_status", "ordinary_asan_gcc", "check_then_act");

@@ -30,6 +30,7 @@ class Subject:
     def __init__(self, workers: int) -> None:
         self.pool = ThreadPoolExecutor(workers)
         self.workers = workers
+        self.is_shut_down = False
         self.futures: dict[int, Future[None]] = {}
         self.gates: dict[int, SimpleQueue[str]] = {}
         self.changed = Condition()  # Guards the three below.
@@ -39,6 +40,7 @@ class Subject:
 
     def apply(self, step: Message) -> Message:
         """Carries out one step, and returns its result if it has one."""
+        self.is_shut_down |= step["op"] in ("shutdown", "shutdown_now")
         match step["op"]:
             case "submit":
                 return {"result": self.submit(step["task"])}
@@ -84,7 +86,9 @@ class Subject:
         self.gates[task] = SimpleQueue()
         try:
             self.futures[task] = self.pool.submit(self.run, task)
-        except RuntimeError:
+        except RuntimeError as error:
+            if not self.is_shut_down:  # Then it could not start a thread.
+                raise MemoryError(error) from error
             return "rejected"
         self.futures[task].add_done_callback(lambda _: self.on_done(task))
         return "accepted"
@@ -130,6 +134,9 @@ def main() -> None:
             else:
                 reply = subject.apply(request) | subject.observe()
             print(json.dumps(reply), flush=True)
+    except MemoryError as error:
+        print(json.dumps({"error": repr(error), "out_of_resources": True}),
+              flush=True)
     finally:
         subject.release()  # The interpreter joins the workers as it exits.
 

@@ -4,9 +4,9 @@ file(READ ${recordings_file} recordings)
 configure_file(recordings.cpp.in recordings.cpp @ONLY)
 
 add_library(tidypool_lockstep STATIC
-  campaign.cpp child_process.cpp children.cpp decode.cpp driver_executor.cpp encode.cpp
-  gated_executor.cpp gates.cpp observations.cpp oracle.cpp report.cpp run.cpp scenarios.cpp serve.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/recordings.cpp)
+  campaign.cpp child_process.cpp decode.cpp driver_executor.cpp encode.cpp
+  gated_executor.cpp gates.cpp observations.cpp oracle.cpp process_tree.cpp report.cpp run.cpp
+  scenarios.cpp serve.cpp ${CMAKE_CURRENT_BINARY_DIR}/recordings.cpp)
 set_target_properties(tidypool_lockstep PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(tidypool_lockstep PRIVATE -O1)  # Its time goes to threads and pipes.
 target_link_libraries(tidypool_lockstep PUBLIC tidypool_pool_run tidypool_jsonl)

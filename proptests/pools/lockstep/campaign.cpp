@@ -4,6 +4,7 @@
 #include "proptests/base/text.hpp"
 #include "proptests/pools/lockstep/encode.hpp"
 #include "proptests/pools/lockstep/scenarios.hpp"
+#include "proptests/pools/lockstep/shortage.hpp"
 #include "proptests/pools/program/shrink.hpp"
 
 namespace tidypool::harness {
@@ -120,7 +121,9 @@ tally replay(const std::vector<scenario>& all, executor& subject, const run_sett
     if (spent_failing >= failure_budget && !keep_going) break;
     const auto began = clock::now();
     const std::size_t failures_before = total.failures.size();
-    run_and_count(whole, subject, settings, total);
+    total.shortage = shortage_in([&] { run_and_count(whole, subject, settings, total); });
+    if (total.shortage && total.failures.empty()) throw shortage(*total.shortage);
+    if (total.shortage) break;
     if (total.failures.size() > failures_before) spent_failing += clock::now() - began;
     progress.update(total.scenarios, all.size());
   }
@@ -142,7 +145,10 @@ tally conform(const sample& wanted, executor& subject, const run_settings& setti
     }
     progress.update(total.scenarios, wanted.scenarios);
   }
-  for (finding& found : total.failures) found = shrunk(found, subject, settings);
+  for (finding& found : total.failures) {
+    const auto lack = shortage_in([&] { found = shrunk(found, subject, settings); });
+    if (lack) found.note = "not shrunk: " + *lack;
+  }
   return total;
 }
 

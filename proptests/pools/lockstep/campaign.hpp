@@ -20,6 +20,7 @@ struct tally {
   std::uint64_t skipped = 0;
   std::uint64_t not_reached = 0;
   std::vector<finding> failures{};
+  std::optional<std::string> shortage{};  // What ran out after a failure, and so ended the run.
 
   std::uint64_t cut = 0;     // Among those that agreed.
   std::uint64_t waived = 0;  // Likewise.

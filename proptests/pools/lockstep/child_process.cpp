@@ -2,90 +2,22 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <algorithm>
+#include <array>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <sstream>
 
 #include "proptests/base/jsonl/reader.hpp"
 #include "proptests/base/text.hpp"
-#include "proptests/pools/lockstep/children.hpp"
 
 namespace tidypool::harness {
 namespace {
 
 constexpr std::size_t last_words_bytes = 2000;
-
-std::atomic<pid_t> live_group = 0;
-child_list older_children{};  // From before the driver, and so none of its.
-
-// A wrapper such as `timeout` or `setsid` takes the driver out of the group. Each death hands this
-// process the next generation.
-void kill_orphans() {
-  for (bool any = true; any;) {
-    any = false;
-    for (const pid_t child : own_children()) {
-      if (child == 0 || std::ranges::count(older_children, child) > 0) continue;
-      if (kill(child, SIGKILL) != 0) continue;  // It has become another user's.
-      waitpid(child, nullptr, 0);
-      any = true;
-    }
-  }
-}
-
-// Returns once they are all gone: as their subreaper, this process inherits the orphans.
-void kill_live_group() {
-  const pid_t group = live_group.exchange(0);
-  if (group == 0) return;
-  kill(-group, SIGKILL);
-  while (waitpid(-group, nullptr, 0) > 0 || errno == EINTR) {
-  }
-  kill_orphans();
-}
-
-void die_with_group(int signal) {
-  kill_live_group();
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
-}
-
-void become_guardian() {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  older_children = own_children();
-  std::signal(SIGPIPE, SIG_IGN);
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
-    if (std::signal(signal, die_with_group) == SIG_IGN) std::signal(signal, SIG_IGN);  // nohup
-  }
-}
-
-pid_t spawn_in_new_group(std::vector<std::string>& words, const std::array<int, 3>& streams) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int i = 0; i < 3; ++i) posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-  sigset_t restored;
-  sigemptyset(&restored);
-  sigaddset(&restored, SIGPIPE);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &restored);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-  std::vector<char*> argv(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
-
-  pid_t id = 0;
-  const int error =
-      posix_spawnp(&id, words[0].c_str(), &actions, &attributes, argv.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw breakdown("crash", "cannot start " + words[0] + ": " + strerror(error));
-  return id;
-}
 
 }  // namespace
 
@@ -101,7 +33,7 @@ void child_process::connect(descriptor& reader, descriptor& writer) {
   writer.reset(ends[1]);
 }
 
-child_process::child_process(std::vector<std::string> words) {
+child_process::child_process(std::vector<std::string> words) : name_(words.at(0)) {
   descriptor its_input, its_output, its_errors;
   connect(its_input, input_);
   connect(output_, its_output);
@@ -109,23 +41,27 @@ child_process::child_process(std::vector<std::string> words) {
   for (const descriptor* ours : {&input_, &output_, &errors_}) {
     fcntl(ours->get(), F_SETFL, O_NONBLOCK);
   }
-  become_guardian();
-  id_ = spawn_in_new_group(words, {its_input.get(), its_output.get(), its_errors.get()});
-  live_group = id_;
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  tree_.emplace([&] {
+    setpgid(0, 0);  // It may signal its own group.
+    dup2(its_input.get(), STDIN_FILENO);
+    dup2(its_output.get(), STDOUT_FILENO);
+    dup2(its_errors.get(), STDERR_FILENO);
+    execvp(argv[0], argv.data());
+  });
 }
-
-child_process::~child_process() { kill_live_group(); }
 
 std::string child_process::ask(std::string_view line, seconds limit) {
   unsent_.append(line).append("\n");
   const auto began = clock::now();
   for (bool active = true;;) {
-    // Its children may keep the pipes open, so the end of its output is no sure sign.
+    // It may close its output and live on, so the end of that is no sure sign.
     const auto end = active && output_.get() >= 0 ? std::nullopt : how_it_ended();
     const seconds left = limit - (clock::now() - began);
     active = exchange(end ? seconds(0) : left);
     if (std::optional<std::string> answer = take_line()) return std::move(*answer);
-    if (end && !active) throw breakdown("crash", "the driver " + *end);
+    if (end && !active) throw breakdown("crash", *end);
     if (left > seconds(0)) continue;
     if (output_.get() < 0) throw breakdown("crash", "the driver closed its standard output");
     std::ostringstream message;
@@ -190,13 +126,14 @@ const std::string& child_process::last_words() {
   return last_words_;
 }
 
-// Leaves it unreaped, so that its id cannot pass to another process before its group is killed.
-std::optional<std::string> child_process::how_it_ended() const {
-  siginfo_t end{};
-  waitid(P_PID, static_cast<id_t>(id_), &end, WEXITED | WNOHANG | WNOWAIT);
-  if (end.si_pid == 0) return std::nullopt;
-  if (end.si_code == CLD_EXITED) return "exited with code " + std::to_string(end.si_status);
-  return "was killed by signal " + std::to_string(end.si_status) + " (" + strsignal(end.si_status) +
+std::optional<std::string> child_process::how_it_ended() {
+  const std::optional<process_tree::ending> end = tree_->ended();
+  if (!end) return std::nullopt;
+  if (end->exec_error != 0) return "cannot start " + name_ + ": " + strerror(end->exec_error);
+  if (WIFEXITED(end->status))
+    return "the driver exited with code " + std::to_string(WEXITSTATUS(end->status));
+  const int signal = WTERMSIG(end->status);
+  return "the driver was killed by signal " + std::to_string(signal) + " (" + strsignal(signal) +
          ")";
 }
 

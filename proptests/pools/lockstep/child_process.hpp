@@ -1,29 +1,24 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "proptests/pools/executor/executor.hpp"
+#include "proptests/pools/lockstep/process_tree.hpp"
 
 namespace tidypool::harness {
 
-/// A program that answers lines with lines. It and all its descendants are killed when this object
-/// is destroyed or a signal ends this process. Only one may exist at a time, and while it does this
-/// process must start no other.
+/// A program that answers lines with lines, in a `process_tree`. A write to one that has gone
+/// raises SIGPIPE, which this process must survive.
 class child_process {
  public:
-  /// Runs the words as given, with no shell. Throws a `breakdown` if it cannot.
+  /// Runs the words as given, with no shell.
   explicit child_process(std::vector<std::string> words);
-  child_process(const child_process&) = delete;
-  child_process& operator=(const child_process&) = delete;
-  ~child_process();
 
   /// Sends a line and returns the next one that is not blank. Throws a `breakdown` if the program
-  /// ends or stays silent.
+  /// cannot start, ends or stays silent.
   std::string ask(std::string_view line, seconds limit);
 
   /// Ends the program's input, and gives it some time to exit by itself.
@@ -50,10 +45,11 @@ class child_process {
   static bool receive(descriptor& from, std::string& into);
   bool exchange(seconds limit);
   std::optional<std::string> take_line();
-  std::optional<std::string> how_it_ended() const;
+  std::optional<std::string> how_it_ended();
 
   descriptor input_, output_, errors_;
-  pid_t id_ = 0;
+  const std::string name_;
+  std::optional<process_tree> tree_;
   std::string unsent_;
   std::string received_;
   std::size_t searched_ = 0;  // So much of `received_` has no newline.

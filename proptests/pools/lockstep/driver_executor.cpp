@@ -6,6 +6,7 @@
 #include "proptests/base/text.hpp"
 #include "proptests/pools/lockstep/decode.hpp"
 #include "proptests/pools/lockstep/encode.hpp"
+#include "proptests/pools/lockstep/shortage.hpp"
 
 namespace tidypool::harness {
 namespace {
@@ -29,9 +30,13 @@ auto driver_executor::ask(const std::string& request, seconds limit, const Decod
     line = process_->ask(request, limit);
     const auto object = jsonl::value::parse(line, "the driver's reply is bad");
     if (const auto error = object.find("error"); error && !error->is_null()) {
-      const std::string why = error->is_string() ? error->string() : error->raw().dump();
-      throw breakdown("exception", "the driver replied with an error: " +
-                                       text::clipped(text::printable(why), 400));
+      const std::string why = text::clipped(
+          text::printable(error->is_string() ? error->string() : std::string(error->text())), 400);
+      if (const auto lack = object.find("out_of_resources");
+          lack && !lack->is_null() && lack->boolean()) {
+        throw shortage("the driver ran out of memory or threads: " + why);
+      }
+      throw breakdown("exception", "the driver replied with an error: " + why);
     }
     return decode(object);
   } catch (const jsonl::input_error& error) {
@@ -53,7 +58,7 @@ driver_executor::driver_executor(std::vector<std::string> command, seconds timeo
 }
 
 driver_executor::~driver_executor() {
-  if (process_) process_->finish(std::min(hello_timeout_, seconds(2)));
+  if (process_) shortage_in([&] { process_->finish(std::min(hello_timeout_, seconds(2))); });
 }
 
 abilities driver_executor::launch() {

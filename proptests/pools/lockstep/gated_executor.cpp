@@ -4,6 +4,7 @@
 #include <future>
 
 #include "proptests/pools/lockstep/gates.hpp"
+#include "proptests/pools/lockstep/shortage.hpp"
 #include "proptests/pools/shipped/pool_executor.hpp"
 
 namespace tidypool::harness {
@@ -36,6 +37,7 @@ class gated_executor::one_pool final : host {
       now.seen = snapshot(seen);
       return now.settled;
     });
+    workers_.throw_if_it_ran_out();
     if (now.settled && std::exchange(expiring_, false))
       pool_.pool().set_keep_alive(long_keep_alive);
     return now;
@@ -63,10 +65,9 @@ class gated_executor::one_pool final : host {
   options hooks() {
     options chosen{.on_thread_exit = [this] { gates_.announce(); },
                    .on_error = [](const std::exception_ptr&) {}};
-    if (!config_.own_factory) return chosen;
     chosen.thread_factory = [this](work body) {
       if (starts_fail_) throw std::system_error(EAGAIN, std::generic_category());
-      return std::thread(std::move(body));
+      return workers_.start(std::move(body));
     };
     return chosen;
   }
@@ -161,6 +162,7 @@ class gated_executor::one_pool final : host {
   std::atomic<count> terminated_calls_ = 0;
   bool expiring_ = false;
   reading last_answer_;
+  thread_source workers_;
   real_threads threads_;
   pool_executor pool_{*this, threads_, hooks()};
   std::optional<submitter> submitter_;
@@ -176,11 +178,15 @@ reply gated_executor::start(const config& settings) {
 }
 
 reply gated_executor::perform(const step& next) {
+  reply answer;
+  std::optional<std::string> lack;
   try {
-    return pool_->perform(next, timeout_);
+    lack = shortage_in([&] { answer = pool_->perform(next, timeout_); });
   } catch (const std::exception& error) {
     throw breakdown("exception", error.what());
   }
+  if (lack) throw shortage(*lack);
+  return answer;
 }
 
 reply gated_executor::observe() { return pool_->observe(timeout_); }

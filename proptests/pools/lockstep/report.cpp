@@ -141,7 +141,9 @@ std::string reservations(const tally& total) {
   mention(total.skipped, "skipped, as beyond what the driver says that it can do");
   mention(total.cut, "cut short at a step that the driver excludes");
   mention(total.waived, "cut short where an ignored promise was broken");
-  mention(total.not_reached, "not run, since the failures were slow; --keep-going runs them all");
+  mention(total.not_reached,
+          total.shortage ? "not run: " + *total.shortage
+                         : "not run, since the failures were slow; --keep-going runs them all");
   std::size_t named = 0;
   for (const auto& [key, place] : total.unknown_fields) {
     if (++named > most_failures_named) break;

@@ -6,6 +6,7 @@
 #include "proptests/pools/lockstep/decode.hpp"
 #include "proptests/pools/lockstep/encode.hpp"
 #include "proptests/pools/lockstep/oracle.hpp"
+#include "proptests/pools/lockstep/shortage.hpp"
 
 namespace tidypool::harness {
 namespace {
@@ -76,7 +77,9 @@ void serve(executor& subject, jsonl::reader& requests, std::ostream& replies,
     if (!line) return;
     json answer;
     try {
-      answer = session.answer(jsonl::value::parse(*line, "request"));
+      const auto lack =
+          shortage_in([&] { answer = session.answer(jsonl::value::parse(*line, "request")); });
+      if (lack) answer = {{"error", *lack}, {"out_of_resources", true}};
     } catch (const std::runtime_error& error) {
       answer["error"] = error.what();
     }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proptests/base/progress.hpp"
+#include "proptests/pools/lockstep/shortage.hpp"
 #include "proptests/pools/program/shrink.hpp"
 #include "proptests/pools/stress/generate.hpp"
 
@@ -101,7 +102,8 @@ class campaign {
         if (goes_on()) play({*next, each});
       }
     }
-    if (tally_.failure) shrink_failure(*tally_.failure);
+    // A failure stands, even if there is not the memory or the threads to shrink it or count it.
+    if (tally_.failure) shortage_in([&] { shrink_failure(*tally_.failure); });
     return concluded();
   }
 
@@ -171,15 +173,17 @@ class campaign {
   }
 
   stress_tally concluded() {
-    if (!tally_.failure) return tally_;
-    race_failure& failure = *tally_.failure;
+    if (tally_.failure) shortage_in([&] { count_recurrences(*tally_.failure); });
+    return tally_;
+  }
+
+  void count_recurrences(race_failure& failure) {
     const auto deadline = clock::now() + counting_time;
     for (; failure.reruns < counting_runs && clock::now() < deadline; ++failure.reruns) {
       const round_result again =
           run(failure.shown.race, failure.shown.is_late ? 2 * hasty_limit : limit_);
       if (again.breaks(failure.shown.found.broken.front().promise)) ++failure.recurred;
     }
-    return tally_;
   }
 
   driver_executor& driver_;

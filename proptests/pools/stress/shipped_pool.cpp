@@ -3,9 +3,11 @@
 #include <future>
 #include <latch>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
 #include <tidypool/logged_pool.hpp>
 
+#include "proptests/pools/lockstep/shortage.hpp"
 #include "proptests/pools/shipped/pool_calls.hpp"
 
 namespace tidypool::harness {
@@ -17,22 +19,14 @@ class pool_race {
 
   // The log is whole only once the pool has gone. What its destructor adds is cut off.
   json run() {
-    std::map<int, std::future<void>> threads;
-    for (const step& each : race_.program.steps) {
-      if (each.actor < afterwards) threads[each.actor];
-    }
-    std::latch ready(std::ssize(threads));
-    for (auto& [actor, thread] : threads) {
-      thread = std::async(std::launch::async,
-                          [&, which = actor] { ready.arrive_and_wait(), perform(which); });
-    }
-    for (auto& each : threads) each.second.wait();
-    for (auto& each : threads) each.second.get();
+    run_together();
     perform(afterwards);
     pool_->shutdown();
     pool_->await_termination(race_.limit);
     const count points = points_;
     pool_.reset();
+    workers_.throw_if_it_ran_out();
+    if (log_.bad()) throw std::bad_alloc();
 
     json events = json::array();
     std::string line;
@@ -44,6 +38,27 @@ class pool_race {
   }
 
  private:
+  void run_together() {
+    std::set<int> actors;
+    for (const step& each : race_.program.steps) {
+      if (each.actor < afterwards) actors.insert(each.actor);
+    }
+    std::latch ready(std::ssize(actors));
+    std::vector<std::future<void>> threads;
+    threads.reserve(actors.size());
+    try {
+      for (const int actor : actors) {
+        threads.push_back(std::async(std::launch::async,
+                                     [&, actor] { ready.arrive_and_wait(), perform(actor); }));
+      }
+    } catch (...) {  // The others must not wait for threads that never came.
+      ready.count_down(std::ssize(actors) - std::ssize(threads));
+      throw;
+    }
+    for (const auto& each : threads) each.wait();
+    for (auto& each : threads) each.get();
+  }
+
   void pause_point() {
     const auto delay = race_.delays.find(++points_);
     if (delay != race_.delays.end()) std::this_thread::sleep_for(delay->second);
@@ -56,7 +71,7 @@ class pool_race {
     all.keep_alive = std::chrono::microseconds(200);  // So that workers time out in a round.
     all.thread_factory = [this](std::function<void()> body) {
       pause_point();
-      return std::thread(std::move(body));
+      return workers_.start(std::move(body));
     };
     all.on_thread_start = all.on_thread_exit = all.on_shutdown = all.on_terminated = pause;
     all.before_execute = pause;
@@ -99,6 +114,7 @@ class pool_race {
   const race& race_;
   std::map<task, std::atomic<task_id>> ids_ = unknown_ids();
   std::atomic<count> points_ = 0;
+  thread_source workers_;
   std::stringstream log_;
   std::optional<logged_pool> pool_{std::in_place, chosen(), log_};
 };

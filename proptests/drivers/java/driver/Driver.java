@@ -23,9 +23,12 @@ public final class Driver {
       Map<String, Object> reply = new HashMap<>();
       try {
         driver.answer(gson.fromJson(line, JsonObject.class), reply);
-      } catch (Exception | StackOverflowError failure) {
+      } catch (Exception | StackOverflowError | OutOfMemoryError failure) {
         // The JDK overflows its stack under discard_oldest with a hand-off queue.
         reply.put("error", failure.toString());
+        // Java says "out of memory" of threads too. In a race, that comes from another thread.
+        reply.put("out_of_resources",
+            failure instanceof OutOfMemoryError || failure.getCause() instanceof OutOfMemoryError);
       }
       System.out.println(gson.toJson(reply));
     }
