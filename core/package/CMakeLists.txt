@@ -8,8 +8,10 @@ install(FILES tidypool-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/tidypool-config-
 
 file(RELATIVE_PATH pc_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(tidypool.pc.in tidypool.pc @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tidypool.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(package tidypool.pc tidypool-library.pc)
+  configure_file(${package}.in ${package} @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${package} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -93,7 +93,8 @@ void become(const std::string& executable, std::vector<std::string>& words, std:
   extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0", summary);
   extend_variable("LSAN_OPTIONS", "detect_leaks=0");
   extend_variable("TSAN_OPTIONS", "", summary);
-  extend_variable("UBSAN_OPTIONS", "", summary);
+  // Linked statically by g++, it cannot be heard unless it ends the program.
+  extend_variable("UBSAN_OPTIONS", "halt_on_error=1", summary);
   setenv(scheduler::request_variable, std::to_string(dup(request_file)).c_str(), 1);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);

@@ -1,3 +1,3 @@
-foreach(folder mutants rule_mutants refinement faults layers logged properties fuzz)
+foreach(folder mutants rule_mutants refinement faults layers logged properties fuzz oracle)
   add_subdirectory(${folder})
 endforeach()

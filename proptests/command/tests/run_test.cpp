@@ -149,6 +149,14 @@ TEST(Run, HearsOfAReportWhateverTheSanitizersOptions) {
   EXPECT_THAT(quiet.out, HasSubstr("FAIL crash"));
 }
 
+TEST(Run, HearsASanitizerWhoseSummaryGoesElsewhere) {
+  failing_report("crash", "ordinary_own_summary", "data_race");
+  failing_report("crash", "ordinary_own_empty_summary", "data_race");
+  failing_report("exit_status", "ordinary_ubsan_gcc_static", "overflow");
+}
+
+TEST(Run, NeverCallsTheProgramsOwnMalloc) { passing_report("ordinary_own_malloc", ""); }
+
 TEST(Run, WorksUnderClangsStaticSanitizersOrSaysWhyNot) {
   if (!std::filesystem::exists(built("ordinary_ubsan_clang"))) GTEST_SKIP() << "there is no clang";
   passing_report("ordinary_ubsan_clang", "sound");

@@ -1,11 +1,19 @@
 # What tidypool_instrument links. C programs link it too.
-add_library(tidypool_atomics STATIC atomics.cpp)
-add_library(tidypool_memory STATIC memory.cpp library_edges.cpp)
+add_library(tidypool_atomics STATIC annotations.cpp atomics.cpp)
+add_library(tidypool_memory STATIC
+  formats.cpp libc_call.cpp libc_calls.cpp library_edges.cpp memory.cpp)
 
-set(wrapped memcpy memmove mempcpy memset memcmp bcmp memchr strlen strcpy stpcpy strncpy strcat
-  strcmp strncmp)
-list(TRANSFORM wrapped PREPEND -fno-builtin- OUTPUT_VARIABLE memory_compile_flags)
-list(APPEND memory_compile_flags -U_FORTIFY_SOURCE)
+# The first name of each row, and the second of a row that has two.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS libc_calls.def)
+file(READ libc_calls.def rows)
+string(REGEX MATCHALL "\nTIDYPOOL_(CALL\\([a-z0-9_]+|[A-Z]+S\\([a-z0-9_]+, [a-z0-9_]+)" wrapped "${rows}")
+list(TRANSFORM wrapped REPLACE "\n[A-Z_]+\\(" "")
+string(REPLACE ", " ";" wrapped "${wrapped}")
+
+# Those that a compiler may turn into loads and stores of its own.
+set(memory_compile_flags ${wrapped})
+list(FILTER memory_compile_flags INCLUDE REGEX "^(mem|stp|str[^fit]|b|v?sn?printf)")
+list(TRANSFORM memory_compile_flags PREPEND -fno-builtin-)
 include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(_LIBCPP_VERSION version TIDYPOOL_HAS_LIBCXX)
 if(TIDYPOOL_HAS_LIBCXX)
@@ -17,7 +25,8 @@ else()
     _ZNSt13__future_base12_Result_baseD2Ev)
 endif()
 list(JOIN wrapped ,--wrap= wraps)
-set(memory_link_flags -Wl,-u,tidypool_watches_memory,--wrap=${wraps})
+set(memory_link_flags -Wl,-u,tidypool_watches_memory,-u,tidypool_wrappers
+  -Wl,--export-dynamic-symbol=tidypool_wrappers -Wl,--wrap=${wraps})
 target_link_options(tidypool_memory INTERFACE ${memory_link_flags})
 target_compile_options(tidypool_memory INTERFACE ${memory_compile_flags})
 set(mended tidypool/check/mended)
@@ -28,11 +37,16 @@ target_include_directories(tidypool_memory SYSTEM INTERFACE
 set(check_link_flags -Wl,-u,__wrap___cxa_end_catch)
 target_link_options(tidypool_check INTERFACE ${check_link_flags})
 
+function(include_first library header condition)
+  target_compile_options(${library} INTERFACE
+    $<BUILD_INTERFACE:$<${condition}:-include${PROJECT_SOURCE_DIR}/proptests/include/${header}>>
+    $<INSTALL_INTERFACE:$<${condition}:-include$<INSTALL_PREFIX>/${CMAKE_INSTALL_INCLUDEDIR}/${header}>>)
+endfunction()
 set(weak_exchange tidypool/check/weak_exchange.h)
-set(by_clang $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
-target_compile_options(tidypool_atomics INTERFACE
-  $<BUILD_INTERFACE:$<${by_clang}:-include${PROJECT_SOURCE_DIR}/proptests/include/${weak_exchange}>>
-  $<INSTALL_INTERFACE:$<${by_clang}:-include$<INSTALL_PREFIX>/${CMAKE_INSTALL_INCLUDEDIR}/${weak_exchange}>>)
+set(seen_calls tidypool/check/seen_calls.h)
+include_first(tidypool_atomics ${weak_exchange}
+  $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
+include_first(tidypool_memory ${seen_calls} $<COMPILE_LANGUAGE:C,CXX>)
 
 foreach(name atomics memory)
   target_compile_options(tidypool_${name} PRIVATE -fno-sanitize=all -fno-lto -fno-builtin)
@@ -74,6 +88,10 @@ function(install_pkg_config pc_name pc_description cflags libs)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${pc_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
+install_pkg_config(tidypool-check "Explores the interleavings of C++ code"
+  "-I\${includedir};-std=c++20;-pthread;-fno-optimize-sibling-calls"
+  "-ltidypool_check;-pthread;${check_link_flags}")
+
 # One set of flags for both compilers. -Wp hands an option to the compiler past its driver, which
 # would link the real runtime.
 set(cflags -Wp,-fsanitize=thread,-U__SANITIZE_THREAD__ -Wno-unknown-warning-option -Wno-tsan
@@ -84,12 +102,10 @@ endif()
 set(libs -ltidypool_atomics -pthread)
 if(TARGET tidypool_instrumented_pool)
   list(PREPEND libs -ltidypool_instrumented_pool)
+  set(pc_requires tidypool-library)  # So that it comes after this copy, whoever else names it.
 endif()
-install_pkg_config(tidypool-check "Explores the interleavings of C++ code"
-  "-I\${includedir};-std=c++20;-pthread;-fno-optimize-sibling-calls"
-  "-ltidypool_check;-pthread;${check_link_flags}")
 install_pkg_config(tidypool-instrument "Shows atomic operations to tidypool's scheduler"
   "${cflags}" "${libs}")
 install_pkg_config(tidypool-instrument-memory "Shows every access to tidypool's scheduler"
-  "${cflags};${memory_compile_flags};-isystem\${includedir}/${mended}"
+  "${cflags};${memory_compile_flags};-include\${includedir}/${seen_calls};-isystem\${includedir}/${mended}"
   "${libs};-ltidypool_memory;${memory_link_flags}")

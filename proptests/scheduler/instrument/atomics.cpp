@@ -8,8 +8,6 @@
 
 #pragma weak tidypool_atomic
 #pragma weak tidypool_fence
-#pragma weak tidypool_acquire
-#pragma weak tidypool_release
 
 // Each module has its own, and so is watched as it has asked.
 #pragma GCC visibility push(hidden)
@@ -164,22 +162,6 @@ void __tsan_atomic_thread_fence(int how) {
 }
 void __tsan_atomic_signal_fence(int) {}
 
-// Libraries describe their own locks with these, as libstdc++ does that of atomic<shared_ptr>.
-void __tsan_mutex_create(void*, unsigned) {}
-void __tsan_mutex_destroy(void*, unsigned) {}
-void __tsan_mutex_pre_lock(void*, unsigned) {}
-void __tsan_mutex_post_lock(void* lock, unsigned flags, int) {
-  constexpr unsigned try_failed = 1 << 5;
-  if (tidypool_acquire != nullptr && (flags & try_failed) == 0) tidypool_acquire(lock);
-}
-int __tsan_mutex_pre_unlock(void* lock, unsigned) {
-  if (tidypool_release != nullptr) tidypool_release(lock);
-  return 0;
-}
-void __tsan_mutex_post_unlock(void*, unsigned) {}
-void __tsan_mutex_pre_signal(void*, unsigned) {}
-void __tsan_mutex_post_signal(void*, unsigned) {}
-
 // Not every compiler can be told to leave out these calls.
 TIDYPOOL_PLAIN_ACCESSES(1)
 TIDYPOOL_PLAIN_ACCESSES(2)
@@ -201,7 +183,6 @@ TIDYPOOL_UNWATCHED void* __tsan_memset(void* to, int byte, std::size_t size) {
 }
 void __tsan_func_entry(void*) {}
 void __tsan_func_exit() {}
-void __tsan_init() {}
 }
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
 

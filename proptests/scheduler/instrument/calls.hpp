@@ -42,6 +42,12 @@ inline atomic_result performed(const atomic_call& call) {
   return {found, compares ? found == call.expected : call.does != atomic_call::load};
 }
 
+/// A function that shows the scheduler what libc's function of that name touches, and calls it.
+struct wrapper {
+  const char* name;
+  const void* function;
+};
+
 }  // namespace tidypool::scheduler
 
 #pragma GCC visibility push(default)
@@ -55,5 +61,13 @@ void tidypool_access(const void* address, std::size_t size, bool writes,
 /// An edge of happens-before that no instrumented operation makes.
 void tidypool_acquire(const void* edge) noexcept;
 void tidypool_release(const void* edge) noexcept;
+/// Before a call on a descriptor, which may race with its closing.
+void tidypool_use_descriptor(int descriptor, const void* caller) noexcept;
+/// While a thread's changes add up to more than 0, its accesses race with nothing.
+void tidypool_ignore_accesses(int change) noexcept;
+void tidypool_waive_races(const void* start, std::size_t size) noexcept;
+
+/// The other way round: a program that is built with MEMORY has this. It ends with a null name.
+extern const tidypool::scheduler::wrapper tidypool_wrappers[];
 }
 #pragma GCC visibility pop

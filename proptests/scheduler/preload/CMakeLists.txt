@@ -1,5 +1,6 @@
 add_library(tidypool_run MODULE start.cpp static_sanitizer.cpp)
-target_link_libraries(tidypool_run PRIVATE tidypool_scheduler tidypool_base)
+target_link_libraries(tidypool_run PRIVATE tidypool_base)
+tidypool_link_scheduler(tidypool_run)
 # Optimised in every build, for the tail call in dlsym.
 target_compile_options(tidypool_run PRIVATE -O2 -foptimize-sibling-calls -fvisibility=hidden -fno-lto)
 target_link_options(tidypool_run PRIVATE

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +10,7 @@
 #include <cstring>
 #include <string>
 
+#include "proptests/scheduler/runtime/code_patch.hpp"
 #include "proptests/scheduler/runtime/modules.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
@@ -56,32 +55,6 @@ void* after_this_library(void*, const char* name) noexcept {
   return by_sanitizer ? after_this_library : real_dlsym();
 }
 
-/// A page within a short jump's reach of the executable.
-char* page_near(const void* code) {
-  for (std::uintptr_t step = 1; step < 64; ++step) {
-    const std::uintptr_t wanted = (std::uintptr_t(code) & ~std::uintptr_t{0xfff}) + (step << 24);
-    const long mapped =
-        real_syscall(SYS_mmap, static_cast<long>(wanted), 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
-    if (mapped != -1) return reinterpret_cast<char*>(mapped);  // NOLINT(performance-no-int-to-ptr)
-  }
-  return nullptr;
-}
-
-/// Overwrites five bytes with a jump to the `relay`, and puts a jump to the hook there.
-bool turn(char* entry_point, const void* hook, char*& relay) {
-  constexpr unsigned char far_jump[] = {0xff, 0x25, 0, 0, 0, 0};
-  const auto page = static_cast<long>(std::uintptr_t(entry_point) & ~std::uintptr_t{0xfff});
-  if (real_syscall(SYS_mprotect, page, 8192, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return false;
-  const auto distance = static_cast<std::int32_t>(relay - (entry_point + 5));
-  *entry_point = static_cast<char>(0xe9);
-  __builtin_memcpy(entry_point + 1, &distance, sizeof distance);
-  __builtin_memcpy(relay, far_jump, sizeof far_jump);
-  __builtin_memcpy(relay + sizeof far_jump, static_cast<const void*>(&hook), sizeof hook);
-  relay += 16;
-  return real_syscall(SYS_mprotect, page, 8192, PROT_READ | PROT_EXEC) == 0;
-}
-
 }  // namespace
 
 bool has_static_sanitizer() {
@@ -103,8 +76,7 @@ bool come_before_static_sanitizer() {
     return static_cast<char*>(real_dlsym()(where, name.c_str()));
   };
   void* const own = dlopen(module_of(&__ehdr_start), RTLD_NOLOAD | RTLD_LAZY);
-  char* relay = page_near(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
-  if (own == nullptr || relay == nullptr) return false;
+  if (own == nullptr) return false;
   if (find(RTLD_DEFAULT, "pthread_create") == find(RTLD_DEFAULT, "__interceptor_pthread_create"))
     return false;
 
@@ -112,7 +84,7 @@ bool come_before_static_sanitizer() {
     const char* const hook = find(own, name);
     char* const first = find(RTLD_DEFAULT, name);
     return hook < &__ehdr_start || hook >= &_end || !is_in_executable(first) ||
-           turn(first, hook, relay);
+           redirect(first, hook);
   };
   for (const real_function& each : real_functions()) {
     const std::string name = each.name;

@@ -13,9 +13,23 @@
 #include <exception>
 #include <typeinfo>
 
+#include "proptests/scheduler/runtime/code_patch.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/runtime/modules.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
+
+// A sanitizer ends each report with this call, whose usual definition prints the line. A program
+// may have its own. Where ours can be put in its place later, it gives way to that at the link.
+#ifdef __x86_64__
+#define TIDYPOOL_SUMMARY_HOOK TIDYPOOL_WEAK_HOOK
+#else
+#define TIDYPOOL_SUMMARY_HOOK TIDYPOOL_HOOK
+#endif
+// NOLINTBEGIN(bugprone-reserved-identifier)
+TIDYPOOL_SUMMARY_HOOK __attribute__((alias("tidypool_on_summary"))) void
+__sanitizer_report_error_summary(const char*);
+extern "C" [[gnu::visibility("hidden")]] void tidypool_on_summary(const char*);
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace tidypool::scheduler {
 
@@ -86,12 +100,19 @@ void take_fatal_signals() {
   }
 }
 
+/// The definition that has won may be the program's own, or a static runtime's.
+void take_over_summaries() {
+  const void* volatile const winner = reinterpret_cast<void*>(__sanitizer_report_error_summary);
+  const void* const own = reinterpret_cast<void*>(tidypool_on_summary);
+  if (winner != own && has_room_for_a_jump(winner)) redirect(winner, own);
+}
+
 }  // namespace
 
 void catch_failures() {
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
-  if (!sanitizer::present()) take_fatal_signals();
+  sanitizer::reports_failures() ? take_over_summaries() : take_fatal_signals();
   usual_on_terminate = std::set_terminate(on_terminate);
   on_exit(on_exit_call, nullptr);
 }
@@ -105,9 +126,13 @@ bool gtest_has_failed() {
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 TIDYPOOL_WEAK_HOOK const char* __ubsan_default_options() { return "print_summary=1"; }
 
-// Every sanitizer ends a report with this call, whose usual definition prints the line.
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
-TIDYPOOL_HOOK void __sanitizer_report_error_summary(const char* summary) {
+// ThreadSanitizer calls this after the summary, so the process gets here only if that was not
+// heard. NOLINTNEXTLINE(bugprone-reserved-identifier)
+TIDYPOOL_HOOK void __tsan_on_report(const void*) {
+  if (engine::active != nullptr) tidypool_on_summary("ThreadSanitizer has made a report");
+}
+
+extern "C" void tidypool_on_summary(const char* summary) {
   // The sanitizer holds its locks, so this must not allocate, nor call what it intercepts.
   std::string_view finding = summary;
   if (engine::active == nullptr) {

@@ -14,6 +14,7 @@
 #include "proptests/scheduler/runtime/call_stack.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/runtime/heap.hpp"
+#include "proptests/scheduler/runtime/memory/library_calls.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -125,6 +126,7 @@ void set_up_libraries() {
   int number = 0;
   std::istringstream("1") >> number;
   call_stack(nullptr, nullptr);
+  watch_the_cxx_librarys_calls();
 }
 
 }  // namespace
@@ -149,6 +151,7 @@ void run_for_debugger(errand task) {
   const errand& kept = *new errand(std::move(task));
   run_log& log = *make_shared_memory<run_log>().release();
   sanitizer::look_away();
+  watch_the_cxx_librarys_calls();
   heap::open();
   begin_next(kept, log);
   run_one(kept, *new assignment{kept.work, kept.work.first, false}, *make_baton(log).release(),

@@ -27,18 +27,34 @@ virtual_timer* descriptor_table::timer_of(int descriptor) const {
   return is_inside(descriptor) ? entries_[descriptor].timer.get() : nullptr;
 }
 
-void descriptor_table::add(int descriptor, std::shared_ptr<virtual_timer> timer) {
+std::optional<channels> descriptor_table::channels_of(int descriptor) const {
+  const auto index = static_cast<std::size_t>(descriptor);
+  return index < entries_.size() ? entries_[index].ways : std::nullopt;
+}
+
+void descriptor_table::put(int descriptor, entry made) {
   if (descriptor < 0) return;
   entries_.resize(std::max<std::size_t>(entries_.size(), descriptor + 1));
-  entries_[descriptor] = {true, std::move(timer)};
+  entries_[descriptor] = std::move(made);
+}
+
+void descriptor_table::add(int descriptor, std::shared_ptr<virtual_timer> timer) {
+  const std::uint64_t own = ++channels_made_;
+  put(descriptor, {true, std::move(timer), channels{own, own}});
+}
+
+void descriptor_table::add_pair(int first, int second) {
+  const std::uint64_t there = ++channels_made_, back = ++channels_made_;
+  put(first, {true, nullptr, channels{back, there}});
+  put(second, {true, nullptr, channels{there, back}});
 }
 
 void descriptor_table::duplicate(int original, int copy) {
-  if (is_inside(original)) add(copy, entries_[original].timer);
+  if (channels_of(original)) put(copy, entries_[original]);
 }
 
 void descriptor_table::expose(int descriptor) {
-  if (is_inside(descriptor)) entries_[descriptor] = {};
+  if (is_inside(descriptor)) entries_[descriptor] = {false, nullptr, entries_[descriptor].ways};
   update_waiters();
 }
 
@@ -57,7 +73,12 @@ void descriptor_table::before_closing(int descriptor) {
       duplicate(descriptor, watched.fd);
     }
   }
-  expose(descriptor);
+  forget(descriptor);
+}
+
+void descriptor_table::forget(int descriptor) {
+  if (channels_of(descriptor)) entries_[descriptor] = {};
+  update_waiters();
 }
 
 void descriptor_table::fire_timers(instant now) {
@@ -94,7 +115,7 @@ descriptor_wait::descriptor_wait(const char* call, std::vector<pollfd> watched, 
 
 descriptor_wait::~descriptor_wait() {
   for (const int copy : stand_ins_) {
-    engine::active->descriptors.expose(copy);
+    engine::active->descriptors.forget(copy);
     real_syscall(SYS_close, copy);
   }
 }

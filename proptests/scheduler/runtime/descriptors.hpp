@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <ctime>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,17 +29,26 @@ struct virtual_timer {
   bool fired = false;
 };
 
+/// What one open file receives from and sends to. The ends of a pair have them crossed.
+struct channels {
+  std::uint64_t in = 0, out = 0;
+};
+
 class descriptor_table {
  public:
   /// Whether only this schedule's threads can make it ready.
   bool is_inside(int descriptor) const;
   virtual_timer* timer_of(int descriptor) const;
+  /// Nothing if this schedule has not made it.
+  std::optional<channels> channels_of(int descriptor) const;
 
   void add(int descriptor, std::shared_ptr<virtual_timer> = nullptr);
+  void add_pair(int first, int second);
   void duplicate(int original, int copy);
   /// For an epoll set that now watches the outside.
   void expose(int descriptor);
   void before_closing(int descriptor);
+  void forget(int descriptor);
 
   void fire_timers(instant now);
   instant next_expiry() const;
@@ -54,8 +64,12 @@ class descriptor_table {
   struct entry {
     bool inside = false;
     std::shared_ptr<virtual_timer> timer;
+    std::optional<channels> ways;
   };
+  void put(int descriptor, entry);
+
   std::vector<entry> entries_;
+  std::uint64_t channels_made_ = 0;
 };
 
 /// A call that may block on descriptors.

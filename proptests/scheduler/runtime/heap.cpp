@@ -25,6 +25,9 @@ constexpr std::size_t most_held_back = 16 << 20;
 /// Freed memory is overwritten, as a real allocator's would be, so that a stale pointer shows.
 constexpr std::size_t most_overwritten = 4096;
 constexpr int freed_byte = 0xdd;
+/// Nor is new memory zero, except where glibc would map it.
+constexpr int fresh_byte = 0xcd;
+constexpr std::size_t fresh_from_the_kernel = 128 << 10;
 
 struct alignas(grain) header {
   std::uint32_t seal;
@@ -123,18 +126,23 @@ bool malloc_is_ours() {
   void* (*volatile const any_malloc)(std::size_t) = std::malloc;
   serves_this_thread = true;
   void* const block = any_malloc(1);
-  const bool ours = owns(block);
-  std::free(block);
   serves_this_thread = false;
+  const bool ours = owns(block);
+  if (!ours) std::free(block);
   return ours;
 }
 
 }  // namespace
 
 bool open() {
-  if (sanitizer::present() || programs.start != nullptr) return false;
-  // QEMU takes time over every page that is mapped, in each new process.
-  arena_size = std::size_t{1} << (sizeof(void*) == 8 && !is_emulated() ? 30 : 25);
+  if (schedulers.start != nullptr) return false;
+  // QEMU takes time over every page that is mapped, in each new process, and so does a sanitizer.
+  const bool is_costly = is_emulated() || sanitizer::keeps_the_heap();
+  arena_size = std::size_t{1} << (sizeof(void*) == 8 && !is_costly ? 30 : 25);
+  if (sanitizer::keeps_the_heap()) {
+    schedulers.start = map_untracked(arena_size);
+    return false;
+  }
   char* const memory = map_untracked(2 * arena_size + arena_size / grain, heap_address);
   if (memory == nullptr) return false;
   programs = {memory, 0, memory + 2 * arena_size, {}};
@@ -154,7 +162,11 @@ void wipe() {
 void* allocate(std::size_t size, std::size_t alignment, bool for_program, bool zeroed) {
   arena& from = for_program ? programs : schedulers;
   if (from.start == nullptr || size > arena_size / 2 || alignment > arena_size / 2) return nullptr;
-  return from.take(class_of_size(size), std::max(alignment, grain), zeroed);
+  void* const block = from.take(class_of_size(size), std::max(alignment, grain), zeroed);
+  if (block != nullptr && for_program && !zeroed && size < fresh_from_the_kernel) {
+    std::memset(block, fresh_byte, size);
+  }
+  return block;
 }
 
 bool owns(const void* block) { return programs.holds(block) || schedulers.holds(block); }
@@ -186,6 +198,12 @@ bool release(void* block, std::size_t size) {
     std::memset(block, freed_byte, std::min(size, most_overwritten));
     hold_back(head);
   }
+  return true;
+}
+
+bool release_own(void* block) {
+  if (!schedulers.holds(block)) return false;
+  schedulers.recycle(header_of(block));
   return true;
 }
 

@@ -12,7 +12,7 @@ namespace tidypool::scheduler::heap {
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local bool serves_this_thread = false;
 
 /// Returns whether a rollback can empty the heap. It cannot if a sanitizer or the program has its
-/// own malloc, or if this process has run a schedule before.
+/// own malloc, or if this process has run a schedule before. The scheduler's part opens even so.
 bool open();
 
 /// Zeroes what the schedule has used. The rollback of the heap's variables does the rest.
@@ -27,6 +27,9 @@ std::size_t size_of(const void* block);
 /// Any block, also one from before the schedule, which is only marked. Returns false if the block
 /// is freed already, or is none.
 bool release(void* block, std::size_t size);
+
+/// Returns false if the block is not from the scheduler's part.
+bool release_own(void* block);
 
 bool is_freed(const void* address);
 

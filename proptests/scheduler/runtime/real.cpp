@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 #include "proptests/scheduler/runtime/sanitizer.hpp"
 
@@ -40,6 +41,10 @@ __attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* n
 }
 
 [[gnu::constructor(101)]] void find_all() {
+  // dlsym frees its last error, so `free` must be known before any name is not found.
+  for (real_function& one : real_functions()) {
+    if (std::string_view(one.name) == "free") one.get();
+  }
   for (real_function* next = __start_tidypool_real; next != __stop_tidypool_real; ++next) {
     __atomic_store_n(&next->address, look_up(next->name, sanitizer::present()), __ATOMIC_RELAXED);
   }
@@ -51,7 +56,7 @@ __attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* n
 __attribute__((no_sanitize("address", "undefined"))) void* real_function::find() {
   // A dlsym that fails allocates, which a sanitizer with few interceptors may be in the middle of.
   void* const found =
-      look_up(name, __tsan_acquire != nullptr || __asan_address_is_poisoned != nullptr);
+      look_up(name, __tsan_java_init != nullptr || __asan_address_is_poisoned != nullptr);
   if (found == nullptr) {
     std::fprintf(stderr, "tidypool::check cannot find %s: it needs a shared glibc\n", name);
     std::abort();

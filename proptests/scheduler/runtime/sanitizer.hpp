@@ -15,7 +15,9 @@ extern "C" {
 [[gnu::weak]] int __sanitizer_get_ownership(const volatile void*);
 [[gnu::weak]] std::size_t __sanitizer_get_allocated_size(const volatile void*);
 [[gnu::weak]] int __asan_address_is_poisoned(const volatile void*);
+[[gnu::weak]] void __tsan_java_init();
 [[gnu::weak]] void __tsan_read1(void*);
+[[gnu::weak]] void __tsan_write_range(void*, std::size_t);
 [[gnu::weak]] void __tsan_acquire(void*);
 [[gnu::weak]] void __tsan_release(void*);
 [[gnu::weak]] void AnnotateIgnoreWritesBegin(const char*, int);
@@ -27,23 +29,31 @@ namespace tidypool::scheduler::sanitizer {
 
 inline bool present() { return __sanitizer_print_stack_trace != nullptr; }
 
-inline bool watches_threads() { return __tsan_acquire != nullptr; }
+/// Whether it is ThreadSanitizer. Code from tidypool_instrument has most of that one's functions
+/// too, so this asks for one that only the real runtime has.
+inline bool watches_threads() { return __tsan_java_init != nullptr; }
+
+/// It has handlers for the fatal signals, and its own way to report.
+inline bool reports_failures() { return present(); }
+
+/// The program's blocks come from its allocator, or it may be in the middle of a call of that.
+inline bool keeps_the_heap() { return present(); }
 
 inline void acquire(const void* edge) {
-  if (__tsan_acquire != nullptr) __tsan_acquire(const_cast<void*>(edge));
+  if (watches_threads()) __tsan_acquire(const_cast<void*>(edge));
 }
 
 inline void release(const void* edge) {
-  if (__tsan_release != nullptr) __tsan_release(const_cast<void*>(edge));
+  if (watches_threads()) __tsan_release(const_cast<void*>(edge));
 }
 
 /// Hides this thread's reads and writes, those inside malloc and memcpy too, until `look`.
 inline void look_away() {
-  if (AnnotateIgnoreWritesBegin != nullptr) AnnotateIgnoreWritesBegin("", 0);
+  if (watches_threads()) AnnotateIgnoreWritesBegin("", 0);
 }
 
 inline void look() {
-  if (AnnotateIgnoreWritesEnd != nullptr) AnnotateIgnoreWritesEnd("", 0);
+  if (watches_threads()) AnnotateIgnoreWritesEnd("", 0);
 }
 
 inline bool forbids(const void* address) {
@@ -55,6 +65,14 @@ inline void show_read(const void* address) {
   if (!watches_threads()) return;
   look();
   __tsan_read1(const_cast<void*>(address));
+  look_away();
+}
+
+/// Lets it see that a hook fills the program's memory, as libc or the kernel would have.
+inline void show_write(const void* start, std::size_t size) {
+  if (!watches_threads()) return;
+  look();
+  __tsan_write_range(const_cast<void*>(start), size);
   look_away();
 }
 

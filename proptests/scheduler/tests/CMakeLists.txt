@@ -8,6 +8,7 @@ if(TIDYPOOL_SANITIZER)
   target_compile_definitions(scheduler_test PRIVATE TIDYPOOL_SANITIZER_${TIDYPOOL_SANITIZER})
 else()
   target_sources(scheduler_test PRIVATE tripwire_test.cpp)
+  tidypool_test(own_new_test SOURCES own_new_test.cpp LIBRARIES tidypool::check GTest::gmock)
   add_subdirectory(memory)
   add_subdirectory(places)
 

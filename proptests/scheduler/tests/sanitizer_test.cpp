@@ -1,6 +1,9 @@
 // A sanitizer's finding on a chosen schedule is a failure with a token.
 
+#include <unistd.h>
+
 #include <atomic>
+#include <csignal>
 #include <memory>
 #include <thread>
 #include <tidypool/thread_pool.hpp>
@@ -57,6 +60,56 @@ TEST(ThreadSanitizer, LearnsNoOrderFromUnrelatedLocksSleepsOrBookkeeping) {
     });
   };
   expect_failure("crash", body, {.schedules = 1, .shrink = false});
+}
+
+struct own_pipe {
+  own_pipe() { require(pipe(ends) == 0); }
+  void put(const char* byte = "x") const { require(write(ends[1], byte, 1) == 1); }
+  void take(char* byte) const { require(read(ends[0], byte, 1) == 1); }
+  int ends[2] = {};
+};
+
+/// The other thread has done its part long before.
+void expect_report(const std::function<void(const own_pipe&, char&)>& first,
+                   const std::function<void(const own_pipe&, char&)>& second) {
+  const auto body = [&] {
+    const own_pipe link;
+    char byte = 0;
+    link.put();
+    const std::jthread other([&] { first(link, byte); });
+    std::this_thread::sleep_for(1s);
+    second(link, byte);
+  };
+  expect_failure("crash", body, {.schedules = 1, .shrink = false, .early_timeouts = false});
+}
+
+TEST(ThreadSanitizer, SeesTheBuffersAndTheDescriptorsOfHookedCalls) {
+  const auto writes = [](const own_pipe&, char& byte) { byte = 1; };
+  expect_report([](const own_pipe& link, char& byte) { link.take(&byte); }, writes);
+  expect_report([](const own_pipe& link, char& byte) { link.put(&byte); }, writes);
+  expect_report([](const own_pipe& link, char&) { link.put(); },
+                [](const own_pipe& link, char&) { close(link.ends[1]); });
+}
+
+TEST(ThreadSanitizer, IsOrderedByAPipeButNotByAnother) {
+  expect_pass([] {
+    const own_pipe link;
+    char byte = 0;
+    const std::jthread sender([&] { byte = 1, link.put(); });
+    link.take(&byte);
+  });
+  expect_report([](const own_pipe&, char& byte) { byte = 1, own_pipe().put(); },
+                [](const own_pipe& link, char& byte) { link.take(&byte); });
+}
+
+TEST(ThreadSanitizer, BlamesNoSignalHandlerForWhatAHookDoes) {
+  expect_pass([] {
+    static const own_pipe link;
+    std::signal(SIGUSR1, [](int) { link.put(); });
+    std::raise(SIGUSR1);
+    char byte = 0;
+    link.take(&byte);
+  });
 }
 
 #else

@@ -129,6 +129,27 @@ __attribute__((used, section(".note.go.buildid"), aligned(4))) static const stru
 } note = {4, 0, 4, "Go"};
 #endif
 
+#ifdef OWN_SUMMARY
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+void __sanitizer_report_error_summary(const char* line) {
+  if (OWN_SUMMARY) puts(line);
+}
+#endif
+
+#ifdef OWN_MALLOC
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+void* __libc_malloc(size_t);
+static _Thread_local int mallocs;
+void* malloc(size_t size) { return ++mallocs, __libc_malloc(size); }
+
+static void* lock_without_malloc(void* unused) {
+  const int before = mallocs;
+  add_under_lock(1);
+  if (mallocs != before) abort();
+  return unused;
+}
+#endif
+
 __attribute__((weak)) int worker_came_too_early(int gets_ready);
 
 int main(int count, char** arguments) {
@@ -169,6 +190,9 @@ int main(int count, char** arguments) {
   if (strcmp(task, "polls_a_child") == 0) return twice_at_once(add), poll_for_a_child();
   if (strcmp(task, "new_session") == 0) return twice_at_once(add), setsid() < 0;
   if (strcmp(task, "data_race") == 0) twice_at_once(race_if_overtaken);
+#ifdef OWN_MALLOC
+  twice_at_once(lock_without_malloc);
+#endif
   if (strcmp(task, "hang") == 0) twice_at_once(keep_the_lock);
   if (strcmp(task, "leaves_a_thread") == 0) start(sleep_for_good);
   return 0;

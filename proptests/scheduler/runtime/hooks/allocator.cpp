@@ -32,7 +32,7 @@ __attribute__((no_sanitize("address", "undefined"))) auto real_free() {
 }
 
 void* from_schedules_heap(std::size_t size, std::size_t alignment, bool zeroed = false) {
-  if (!heap::serves_this_thread) return nullptr;
+  if (!heap::serves_this_thread || sanitizer::keeps_the_heap()) return nullptr;
   // The heap's own writes are none of the program's.
   thread* const program = std::exchange(controlled, nullptr);
   void* const block = heap::allocate(size, alignment, program != nullptr, zeroed);

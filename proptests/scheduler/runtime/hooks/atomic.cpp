@@ -2,6 +2,7 @@
 
 #include "proptests/scheduler/instrument/calls.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/memory/waivers.hpp"
 
 using tidypool::scheduler::entry;
 
@@ -26,4 +27,17 @@ void tidypool_acquire(const void* edge) noexcept {
 
 void tidypool_release(const void* edge) noexcept {
   if (const entry in; in) in->release(edge);
+}
+
+void tidypool_use_descriptor(int descriptor, const void* caller) noexcept {
+  if (const entry in; in) in->memory().use_descriptor(descriptor, false, caller);
+}
+
+void tidypool_ignore_accesses(int change) noexcept {
+  if (const entry in; in) in->memory().ignore_accesses(change);
+}
+
+void tidypool_waive_races(const void* start, std::size_t size) noexcept {
+  const entry in;
+  tidypool::scheduler::waivers::add(start, size);
 }

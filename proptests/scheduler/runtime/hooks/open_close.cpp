@@ -11,7 +11,7 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/hooks/descriptor_calls.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -25,7 +25,7 @@ int made_inside(int descriptor) {
 }
 
 int made_inside(int result, const int ends[2]) {
-  if (result == 0) made_inside(ends[0]), made_inside(ends[1]);
+  if (const entry in; in && result == 0) in->descriptors.add_pair(ends[0], ends[1]);
   return result;
 }
 
@@ -50,11 +50,19 @@ int changing(int descriptor, std::string_view does, Call call) {
   return result;
 }
 
+void before_closing(const entry& in, int descriptor) {
+  if (memory* const watcher = in->known_memory()) {
+    watcher->use_descriptor(descriptor, true, __builtin_return_address(0));
+    watcher->descriptors.hang_up(in.self().number, descriptor);
+  }
+  in->descriptors.before_closing(descriptor);
+}
+
 template <class Call>
 int closing(int descriptor, Call call) {
   return changing(descriptor, "closes a descriptor", [&](const entry& in) {
-    if (in) in->descriptors.before_closing(descriptor);
-    return call();
+    if (in) before_closing(in, descriptor);
+    return in_sight(in, call);
   });
 }
 
@@ -111,19 +119,27 @@ TIDYPOOL_WEAK_HOOK int close(int descriptor) {
 }
 
 TIDYPOOL_WEAK_HOOK int fclose(std::FILE* file) {
-  if (const entry in; in) in->descriptors.before_closing(fileno(file));
+  if (const entry in; in) before_closing(in, fileno(file));
   return TIDYPOOL_REAL_AS(int (*)(std::FILE*), "fclose")(file);
 }
 
 TIDYPOOL_WEAK_HOOK int shutdown(int socket, int how) noexcept {
-  return changing(socket, "shuts a socket down",
-                  [&](const entry&) { return TIDYPOOL_REAL(shutdown)(socket, how); });
+  return changing(socket, "shuts a socket down", [&](const entry& in) {
+    if (descriptor_edges* const edges = edges_for(in)) edges->hang_up(in.self().number, socket);
+    return TIDYPOOL_REAL(shutdown)(socket, how);
+  });
 }
 
 TIDYPOOL_WEAK_HOOK int epoll_ctl(int set, int operation, int member, epoll_event* event) noexcept {
   return changing(set, "changes an epoll set", [&](const entry& in) {
-    const int result = TIDYPOOL_REAL(epoll_ctl)(set, operation, member, event);
-    if (in && result == 0 && !in->descriptors.is_inside(member)) in->descriptors.expose(set);
+    const auto real = TIDYPOOL_REAL(epoll_ctl);
+    const int result = in_sight(in, [&] { return real(set, operation, member, event); });
+    if (!in || result != 0) return result;
+    if (!in->descriptors.is_inside(member)) in->descriptors.expose(set);
+    if (descriptor_edges* const edges = edges_for(in); edges && operation != EPOLL_CTL_DEL) {
+      edges->send(in.self().number, set);
+      edges->add_to_set(set, member, *event);
+    }
     return result;
   });
 }
@@ -144,6 +160,7 @@ TIDYPOOL_WEAK_HOOK int timerfd_gettime(int descriptor, itimerspec* setting) noex
   if (timer == nullptr) return TIDYPOOL_REAL(timerfd_gettime)(descriptor, setting);
   in->read(in->descriptors.all);
   in->descriptors.fire_timers(in->now());
+  sanitizer::show_write(setting, sizeof *setting);
   *setting = setting_of(*timer, in->now());
   return 0;
 }
@@ -156,7 +173,11 @@ TIDYPOOL_WEAK_HOOK int timerfd_settime(int descriptor, int flags, const itimersp
     const auto [interval, value] = *wanted;
     if (!is_length(&interval) || !is_length(&value)) return errno = EINVAL, -1;
     in->descriptors.fire_timers(in->now());
-    if (before != nullptr) *before = setting_of(*timer, in->now());
+    if (descriptor_edges* const edges = edges_for(in)) edges->send(in.self().number, descriptor);
+    if (before != nullptr) {
+      sanitizer::show_write(before, sizeof *before);
+      *before = setting_of(*timer, in->now());
+    }
     if (std::uint64_t unread = 0; std::exchange(timer->fired, false)) {
       real_syscall(SYS_read, descriptor, word(&unread), sizeof unread);
     }

@@ -10,7 +10,7 @@
 
 #include <cerrno>
 
-#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/hooks/descriptor_calls.hpp"
 #include "proptests/scheduler/runtime/hooks/randomness.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
@@ -40,6 +40,18 @@ ssize_t really_transfer(const direction& way, int descriptor, msghdr& message, i
   const auto [bytes, size] = *message.msg_iov;
   return way.writes ? TIDYPOOL_REAL(write)(descriptor, bytes, size)
                     : TIDYPOOL_REAL(read)(descriptor, bytes, size);
+}
+
+/// One try, with the edge that it makes.
+ssize_t transfer_once(const entry& in, const direction& way, int descriptor, msghdr& message,
+                      int flags) {
+  const ssize_t count =
+      in_sight(in, [&] { return really_transfer(way, descriptor, message, flags); });
+  descriptor_edges* const edges = edges_for(in);
+  if (edges == nullptr || count < 0) return count;
+  if (way.writes) edges->send(in.self().number, descriptor);
+  if (!way.writes) edges->receive(in.self().number, descriptor, POLLIN | (count > 0 ? 0 : POLLHUP));
+  return count;
 }
 
 /// The descriptor's flags if a call on it may block, or else -1.
@@ -77,46 +89,44 @@ ssize_t transfer_outside(const entry& in, const direction& way, int descriptor, 
                          int flags) {
   if (way.writes && descriptor > STDERR_FILENO) in->write(in->descriptors.all);
   if (!way.writes && !await_outside(way, descriptor, flags)) return -1;
-  const ssize_t count = really_transfer(way, descriptor, message, flags);
+  if (!way.writes) in->read(in->descriptors.all);
+  const ssize_t count = transfer_once(in, way, descriptor, message, flags);
   if (count > 0 && &way == &reading && message.msg_iovlen == 1 && is_random_device(descriptor)) {
     draw_bytes(in, message.msg_iov->iov_base, count);
   }
   return count;
 }
 
-/// Leaves out the first bytes, and returns whether any are left.
-bool skip(std::vector<iovec>& parts, std::size_t count) {
-  for (iovec& part : parts) {
-    const std::size_t taken = std::min(count, part.iov_len);
-    part = {static_cast<char*>(part.iov_base) + taken, part.iov_len - taken};
-    count -= taken;
+/// What is left of the first part that is not done, which is empty once all are.
+iovec part_after(const msghdr& message, std::size_t done) {
+  for (const iovec& part : std::span(message.msg_iov, message.msg_iovlen)) {
+    if (done < part.iov_len) return {static_cast<char*>(part.iov_base) + done, part.iov_len - done};
+    done -= part.iov_len;
   }
-  std::erase_if(parts, [](const iovec& part) { return part.iov_len == 0; });
-  return !parts.empty();
+  return {};
 }
 
+// A signal handler may write, so this must leave errno alone unless it fails.
 ssize_t transfer_blocking(const entry& in, const direction& way, int descriptor, msghdr& message,
                           int flags) {
   descriptor_wait wait = wait_for(way, descriptor);
   const bool wants_all = way.writes || (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
-  std::vector<iovec> parts(message.msg_iov, message.msg_iov + message.msg_iovlen);
-  msghdr rest = message;
+  const int programs_errno = errno;
+  iovec part{};
+  msghdr rest{nullptr, 0, &part, 1, nullptr, 0, 0};
   for (ssize_t done = 0;;) {
-    rest.msg_iov = parts.data();
-    rest.msg_iovlen = parts.size();
     const int file_flags = fcntl(wait.descriptor(), F_GETFL);
     fcntl(wait.descriptor(), F_SETFL, file_flags | O_NONBLOCK);
-    const ssize_t count = really_transfer(way, wait.descriptor(), rest, flags);
+    const ssize_t count =
+        transfer_once(in, way, wait.descriptor(), done == 0 ? message : rest, flags);
     fcntl(wait.descriptor(), F_SETFL, file_flags);
     if (count < 0 && errno == EAGAIN && wait.await()) continue;
-    if (count < 0) return done > 0 ? done : -1;
-    if (done == 0) {
-      message.msg_namelen = rest.msg_namelen;
-      message.msg_controllen = std::exchange(rest.msg_controllen, 0);
-      message.msg_flags = rest.msg_flags;
-    }
+    if (count < 0 && done == 0) return -1;
+    errno = programs_errno;
+    if (count <= 0) return done;
     done += count;
-    if (count == 0 || !wants_all || !skip(parts, count)) return done;
+    part = part_after(message, done);
+    if (!wants_all || part.iov_len == 0) return done;
     in->write(in->descriptors.all);
   }
 }
@@ -130,7 +140,7 @@ ssize_t transfer(const direction& way, int descriptor, msghdr& message, int flag
   in->reach({.what = &uses_descriptor});
   table.fire_timers(in->now());
   const ssize_t count = blocking_flags(descriptor, flags) < 0
-                            ? really_transfer(way, descriptor, message, flags)
+                            ? transfer_once(in, way, descriptor, message, flags)
                             : transfer_blocking(in, way, descriptor, message, flags);
   if (count < 0) {
     in->read(table.all);
@@ -142,7 +152,6 @@ ssize_t transfer(const direction& way, int descriptor, msghdr& message, int flag
     table.update_waiters();
   }
   in->write(table.all);
-  (way.writes ? in->release(&table.all) : in->acquire(&table.all));
   in->trace_step(way.writes ? "writes to a descriptor" : "reads from a descriptor");
   in->reach({.what = &uses_descriptor});
   return count;
@@ -188,8 +197,7 @@ TIDYPOOL_WEAK_HOOK ssize_t recvmsg(int socket, msghdr* message, int flags) {
 }
 
 TIDYPOOL_WEAK_HOOK ssize_t sendmsg(int socket, const msghdr* message, int flags) {
-  msghdr copy = *message;
-  return transfer(sending, socket, copy, flags);
+  return transfer(sending, socket, *const_cast<msghdr*>(message), flags);
 }
 
 TIDYPOOL_WEAK_HOOK ssize_t recvfrom(int socket, void* bytes, std::size_t size, int flags,

@@ -67,6 +67,7 @@ class atomic_step {
   TIDYPOOL_PASS_UPDATE(bits, T, fetch_and)                                          \
   TIDYPOOL_PASS_UPDATE(bits, T, fetch_or)                                           \
   TIDYPOOL_PASS_UPDATE(bits, T, fetch_xor)                                          \
+  TIDYPOOL_PASS_UPDATE(bits, T, fetch_nand)                                         \
   TIDYPOOL_PASS_EXCHANGE(bits, T, int, strong, T*)                                  \
   TIDYPOOL_PASS_EXCHANGE(bits, T, int, weak, T*)                                    \
   TIDYPOOL_PASS_EXCHANGE(bits, T, T, val, T)
@@ -75,6 +76,7 @@ TIDYPOOL_PASS_ALL(8, std::uint8_t)
 TIDYPOOL_PASS_ALL(16, std::uint16_t)
 TIDYPOOL_PASS_ALL(32, std::uint32_t)
 TIDYPOOL_PASS_ALL(64, std::uint64_t)
+TIDYPOOL_PASS_ALL(128, wide)
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
 
 }  // namespace tidypool::scheduler

@@ -6,12 +6,9 @@
 
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/runtime/heap.hpp"
+#include "proptests/scheduler/runtime/library_faults.hpp"
 
 namespace tidypool::scheduler {
-
-// The counts of libstdc++'s atomic waiters. It relies on orders that it does not ask for.
-[[gnu::weak]] extern char waiter_counts[16 * 128] __asm__(
-    "_ZZNSt8__detail18__waiter_pool_base6_S_forEPKvE3__w");
 
 namespace {
 
@@ -64,9 +61,7 @@ atomic_result memory::operate(const atomic_call& call) {
                  .on = &engine_.object_at(call.address),
                  .caller = call.caller});
   if (heap::is_freed(call.address)) fail_as_freed(call.address, "uses an atomic in memory");
-  const bool counts_waiters =
-      waiter_counts != nullptr &&
-      std::uintptr_t(call.address) - std::uintptr_t(waiter_counts) < sizeof waiter_counts;
+  const bool counts_waiters = library_faults::needs_a_barrier(call.address);
   if (counts_waiters) barrier();
   if (call.on_success == order::seq_cst || call.on_failure == order::seq_cst) engine_.read(fences_);
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "proptests/scheduler/runtime/memory/descriptor_edges.hpp"
 #include "proptests/scheduler/runtime/memory/shadow.hpp"
 #include "proptests/scheduler/runtime/memory/weak_memory.hpp"
 #include "proptests/scheduler/runtime/run_log.hpp"
@@ -19,7 +21,7 @@ class memory {
   /// How many loads in a row may read an old value, or weak exchanges fail for no reason.
   static constexpr unsigned most_stale_in_a_row = 8;
 
-  explicit memory(engine& owner) : engine_(owner) {}
+  explicit memory(engine&);
 
   // atomic_operations.cpp
   atomic_result operate(const atomic_call&);
@@ -31,12 +33,16 @@ class memory {
 
   // plain_accesses.cpp
   void touch(const void* address, std::size_t size, bool writes, const void* caller);
+  /// A descriptor is watched as if it were a variable, which closing writes.
+  void use_descriptor(int descriptor, bool closes, const void* caller);
+  void ignore_accesses(int change);
   void free(const void* block, std::size_t size);
   /// Memory that will serve another object, though nothing orders the two.
   void forget(const void* start, std::size_t size);
   [[noreturn, gnu::noinline]] void fail_as_freed(const void* address, const std::string& deed);
 
   weak_memory model;
+  descriptor_edges descriptors;
 
  private:
   struct traced_access {
@@ -63,7 +69,11 @@ class memory {
 
   engine& engine_;
   shadow shadow_;
-  bool sees_plain_accesses_ = false;
+  bool sees_plain_accesses_;
+  /// For each thread, how many of its annotations hide its accesses.
+  std::vector<int> ignoring_;
+  /// What each descriptor was when it was last used, by its channel, or nothing once it is closed.
+  std::map<int, std::uint64_t> open_files_;
   object fences_;
   // Of the address that the report is about.
   std::vector<traced_access> watched_accesses_;

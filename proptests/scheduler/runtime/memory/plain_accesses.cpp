@@ -1,12 +1,12 @@
 // Races on plain memory, uses of freed memory, and spins with no scheduling point.
 
 #include <algorithm>
-#ifdef _LIBCPP_VERSION
-#include <iostream>
-#endif
 
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/runtime/heap.hpp"
+#include "proptests/scheduler/runtime/library_faults.hpp"
+#include "proptests/scheduler/runtime/memory/library_calls.hpp"
+#include "proptests/scheduler/runtime/memory/waivers.hpp"
 #include "proptests/scheduler/runtime/modules.hpp"
 
 namespace tidypool::scheduler {
@@ -17,8 +17,20 @@ constexpr action works_on{};
 constexpr action reads_racily{.waits = "reads plain memory"};
 constexpr action writes_racily{.waits = "writes plain memory"};
 
+/// Descriptors have their accesses recorded from here on, where the program has no memory.
+constexpr std::uintptr_t first_descriptor = std::uintptr_t{1} << 55;
+
+bool is_descriptor(std::uintptr_t address) { return address >> 40 == first_descriptor >> 40; }
+
+std::string subject_of(std::uintptr_t address) {
+  return is_descriptor(address)
+             ? "descriptor " + std::to_string((address - first_descriptor) / shadow::word_size)
+             : mention_variable();
+}
+
 /// An access with no caller is a free.
-std::string verb_of(const access& one) {
+std::string verb_of(const access& one, std::uintptr_t address) {
+  if (is_descriptor(address)) return one.writes ? "closes" : "uses";
   return one.caller == nullptr ? "frees" : one.writes ? "writes" : "reads";
 }
 
@@ -33,17 +45,12 @@ std::string whose_memory(const engine& schedule, const void* address) {
   return "";
 }
 
-/// libc++ sets a stream's width and fill with no lock, though threads may share the standard ones.
-bool is_the_librarys_race([[maybe_unused]] std::uintptr_t address) {
-#ifdef _LIBCPP_VERSION
-  for (const std::ios* stream : {&std::cout, &std::cerr, &std::clog}) {
-    if (address - std::uintptr_t(stream) < sizeof(std::ios)) return true;
-  }
-#endif
-  return false;
-}
-
 }  // namespace
+
+memory::memory(engine& owner)
+    : descriptors(model, owner.descriptors),
+      engine_(owner),
+      sees_plain_accesses_(is_built_for_memory()) {}
 
 void memory::touch(const void* address, std::size_t size, bool writes, const void* caller) {
   engine_.log().saw_atomics = sees_plain_accesses_ = true;
@@ -60,6 +67,26 @@ void memory::touch(const void* address, std::size_t size, bool writes, const voi
   }
   if (heap::is_freed(address)) fail_as_freed(address, writes ? "writes memory" : "reads memory");
   record(address, size, writes, false, caller);
+}
+
+// A number that now stands for another file has nothing to do with what was done to the last.
+void memory::use_descriptor(int descriptor, bool closes, const void* caller) {
+  if (!sees_plain_accesses_ || descriptor < 0) return;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto* const address =
+      reinterpret_cast<const void*>(first_descriptor + descriptor * shadow::word_size);
+  if (const std::optional<channels> open = descriptors.channels_of(descriptor)) {
+    const auto [known, is_new] = open_files_.try_emplace(descriptor, open->in);
+    if (is_new || std::exchange(known->second, open->in) != open->in) forget(address, 1);
+  }
+  record(address, 1, closes, false, caller);
+  if (closes) open_files_.erase(descriptor);
+}
+
+void memory::ignore_accesses(int change) {
+  const std::size_t self = engine_.running().number;
+  if (ignoring_.size() <= self) ignoring_.resize(self + 1);
+  ignoring_[self] += change;
 }
 
 // A loop that rereads a few addresses is taken for a spin. One that works must let others run too,
@@ -98,9 +125,9 @@ bool memory::is_watched(const void* start, std::size_t size) const {
 
 void memory::record(const void* address, std::size_t size, bool writes, bool atomic,
                     const void* caller) {
-  if (!sees_plain_accesses_) return;
-  if (is_watched(address, size)) trace_access(own_access(writes, atomic, caller));
   const std::uint16_t self = engine_.running().number;
+  if (!sees_plain_accesses_ || (self < ignoring_.size() && ignoring_[self] > 0)) return;
+  if (is_watched(address, size)) trace_access(own_access(writes, atomic, caller));
   shadow_.add(address, size, caller, self, writes, atomic, model.clock_of(self),
               [&](std::uintptr_t at, const access& earlier, bool races) {
                 if (races) on_race(at, earlier, own_access(writes, atomic, caller));
@@ -115,7 +142,8 @@ void memory::trace_access(const access& made) {
     if (last.caller == made.caller && last.thread == made.thread && last.when == made.when) return;
   }
   watched_accesses_.push_back({made, engine_.stack_of(engine_.running(), true)});
-  if (!made.atomic) engine_.trace_step(verb_of(made) + ' ' + mention_variable());
+  const std::uintptr_t address = engine_.settings().watched;
+  if (!made.atomic) engine_.trace_step(verb_of(made, address) + ' ' + subject_of(address));
 }
 
 void memory::free(const void* block, std::size_t size) {
@@ -133,10 +161,11 @@ void memory::free(const void* block, std::size_t size) {
 void memory::forget(const void* start, std::size_t size) {
   shadow_.forget(start, size, nullptr, [](std::uintptr_t, const access&, bool) {});
   model.forget(start, size);
+  waivers::forget(start, size);
 }
 
 void memory::on_race(std::uintptr_t address, const access& earlier, const access& later) {
-  if (is_the_librarys_race(address)) return;
+  if (waivers::cover(address) || library_faults::races_at(address)) return;
   run_log& log = engine_.log();
   if (engine_.settings().has(ignores_races)) {
     for (const access& one : {earlier, later}) {
@@ -158,7 +187,9 @@ void memory::on_race(std::uintptr_t address, const access& earlier, const access
   const unsigned own_stack = engine_.stack_of(engine_.running(), true);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto* const variable = reinterpret_cast<const void*>(address);
-  const auto deed = [&](const access& one) { return verb_of(one) + ' ' + mention_variable(); };
+  const auto deed = [&](const access& one) {
+    return verb_of(one, address) + ' ' + subject_of(address);
+  };
   if (engine_.reporting()) {
     const bool names_it = later.writes && later.caller != nullptr;
     engine_.write_line(line_kind::object, 0,
@@ -171,8 +202,9 @@ void memory::on_race(std::uintptr_t address, const access& earlier, const access
   // Nothing keeps a free that races from coming first.
   engine_.fail(later.caller == nullptr ? "use_after_free\ndata_race" : "data_race",
                mention(earlier.thread) + ' ' + deed(earlier) + whose_memory(engine_, variable) +
-                   mention_place(stack) + ", and " + mention(later.thread) + ' ' + verb_of(later) +
-                   " it" + mention_place(own_stack) + ", with nothing to order the two",
+                   mention_place(stack) + ", and " + mention(later.thread) + ' ' +
+                   verb_of(later, address) + " it" + mention_place(own_stack) +
+                   ", with nothing to order the two",
                deed(later));
 }
 

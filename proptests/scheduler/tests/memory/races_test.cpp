@@ -6,11 +6,6 @@
 #include "proptests/scheduler/tests/expect.hpp"
 #include "proptests/scheduler/tests/memory/orders.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern "C" void __tsan_mutex_post_lock(void*, unsigned, int);
-extern "C" int __tsan_mutex_pre_unlock(void*, unsigned);
-// NOLINTEND(bugprone-reserved-identifier)
-
 int races_total = 0;
 
 namespace tidypool::scheduler {
@@ -129,21 +124,6 @@ TEST(Race, IsNotOnAStackThatAnotherThreadTakesOver) {
     for (int count = 0; count < 3; ++count) {
       std::thread([] { require(std::to_string(123) == "123"); }).detach();
     }
-  });
-}
-
-TEST(Race, IsNotUnderALockThatALibraryDescribes) {
-  expect_pass([] {
-    std::atomic_flag lock;
-    int count = 0;
-    on_threads(2, [&](unsigned) {
-      while (lock.test_and_set(relaxed)) {
-      }
-      __tsan_mutex_post_lock(&lock, 0, 0);
-      ++count;
-      __tsan_mutex_pre_unlock(&lock, 0);
-      lock.clear(relaxed);
-    });
   });
 }
 

@@ -1,0 +1,20 @@
+# Copies the scheduler's object file with its operator new and delete renamed: see runtime/own_new.cpp.
+# The templates and inline functions in it are renamed too. The linker would otherwise keep one copy
+# of each for both the scheduler and the program, and that could call only one of the two operators.
+#
+#   cmake -DNM=... -DOBJCOPY=... -DFROM=... -DTO=... -P own_new.cmake
+execute_process(COMMAND ${NM} -P ${FROM} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+
+# W is a weak function, and n the name of a group of them.
+string(REGEX MATCHALL "\n(_Z[^ \n]+ [Wn]|_Z(nwm|dlPvm?) T)" own "\n${symbols}")
+list(TRANSFORM own REPLACE "\n([^ ]+) ." "\\1 \\1.tidypool")
+list(FILTER own EXCLUDE REGEX "^_ZNSt13random_device")  # A hook.
+list(REMOVE_DUPLICATES own)
+foreach(operator _Znwm _ZdlPv _ZdlPvm)
+  list(APPEND own "tidypool_programs${operator} ${operator}")
+endforeach()
+
+list(JOIN own "\n" lines)
+file(WRITE ${TO}.names "${lines}\n")
+execute_process(COMMAND ${OBJCOPY} --redefine-syms=${TO}.names ${FROM} ${TO}
+  COMMAND_ERROR_IS_FATAL ANY)

@@ -1,0 +1,78 @@
+#include "proptests/tests/oracle/searching.hpp"
+
+#include <algorithm>
+
+#include "proptests/scheduler/runtime/shared_memory.hpp"
+#include "proptests/scheduler/search.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+void __tsan_acquire(void*);
+void __tsan_release(void*);
+void AnnotateIgnoreWritesBegin(const char*, int);
+void AnnotateIgnoreWritesEnd(const char*, int);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace tidypool::reality {
+namespace {
+
+/// What the schedules' processes bring back.
+struct harvest {
+  bool has(std::uint64_t outcome) const { return std::ranges::count(seen.view(), outcome) != 0; }
+
+  scheduler::fixed_list<std::uint64_t, 1 << 10> seen;
+  std::uint64_t schedules;
+  bool has_enough;
+};
+
+program::wrapper wrapper_for(std::string_view planted_fault) {
+  static char all;
+  if (planted_fault == "orders_all") {
+    return [](std::size_t, const step& next, actor& self) {
+      __tsan_acquire(&all), next.act(self), __tsan_release(&all);
+    };
+  }
+  if (planted_fault == "looks_away") {
+    return [](std::size_t, const step& next, actor& self) {
+      AnnotateIgnoreWritesBegin("", 0), next.act(self), AnnotateIgnoreWritesEnd("", 0);
+    };
+  }
+  return [](std::size_t, const step& next, actor& self) { next.act(self); };
+}
+
+}  // namespace
+
+sighting search(const program& code, const search_plan& plan) {
+  const auto found = scheduler::make_shared_memory<harvest>();
+  const program::wrapper around = wrapper_for(plan.planted_fault);
+  const auto body = [&](const scheduler::variant&) {
+    const std::uint64_t outcome = code.run(around);
+    if (!found->has(outcome)) found->seen.add(outcome);
+    ++found->schedules;
+    if (plan.enough == nullptr) return;
+    found->has_enough =
+        std::ranges::all_of(*plan.enough, [&](auto one) { return found->has(one); });
+    if (found->has_enough) scheduler::give_up("it has shown enough");
+  };
+  const scheduler::result result = scheduler::search({.body = body, .shows_places = false},
+                                                     {.schedules = 2'000'000,
+                                                      .strategy = check::strategy::exhaustive,
+                                                      .preemptions = plan.preemptions,
+                                                      .reduction = check::reduction::always,
+                                                      .shrink = false,
+                                                      .memory = plan.memory});
+  schedules_searched += found->schedules;
+
+  // A sanitizer's report is a crash. Nothing else in a generated program can crash.
+  const auto is_race = [](const std::string& kind) {
+    return kind == "data_race" || kind == "use_after_free" || kind == "crash";
+  };
+  sighting shown{.race = std::ranges::any_of(result.report.broken, is_race),
+                 .seen = {found->seen.view().begin(), found->seen.view().end()}};
+  shown.went_wrong = !shown.race && !result.exhausted && !found->has_enough;
+  if (shown.went_wrong || (shown.race && code.is_race_free)) std::cerr << result.report;
+  return shown;
+}
+
+}  // namespace tidypool::reality
