@@ -74,11 +74,9 @@ bool same_but_for_case(std::string_view left, std::string_view right) {
 }
 
 std::optional<std::int64_t> whole_number(std::string_view number) {
-  const char* const end = number.data() + number.size();
-  if (std::int64_t plain = 0;
-      std::from_chars(number.data(), end, plain) == std::from_chars_result{end, std::errc()}) {
-    return plain;
-  }
+  std::int64_t plain = 0;
+  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), plain);
+  if (error == std::errc() && end == number.data() + number.size()) return plain;
   const auto real = json::parse(number).get<double>();  // Some languages can only write 3 as 3.0.
   if (std::abs(real) >= 0x1p53 || std::trunc(real) != real) return std::nullopt;
   return static_cast<std::int64_t>(real);

@@ -74,15 +74,14 @@ TEST_F(Losses, TwoOutputsNeverShareAFile) {
 }
 
 TEST_F(Losses, ReportsAreWrittenThoughStandardOutputIsClosed) {
-  // Descriptor 4 is a pipe whose reader has gone.
-  const std::string closed_pipe = "rm -f p; mkfifo p; exec 3<>p 4>p 3<&-; ";
-  for (const std::string words :
-       {"check fails", "run --schedules 1000 -- ordinary check_then_act",
-        "conform -- sh -c 'read l; echo $0' '{\"format\":1,\"name\":\"x\"}'"}) {
-    for (const std::string redirection : {" >&4", " >&- <&-"}) {
-      std::string script = "rm -f xml; " + closed_pipe + "tidypool ";
-      script.append(words).insert(script.size() - words.size() + words.find(' '), " --junit xml");
-      EXPECT_EQ(shell(script + redirection).exit_code, 1) << words << redirection;
+  // Descriptor 4 is a pipe whose reader has gone. Whoever runs this test may be ignoring SIGPIPE.
+  const std::string start =
+      "rm -f p xml; mkfifo p; exec 3<>p 4>p 3<&-; env --default-signal tidypool ";
+  for (const char* const words :
+       {"check --junit xml fails", "run --junit xml -- ordinary check_then_act",
+        R"(conform --junit xml -- sh -c 'read line; echo $0' '{"format":1,"name":"x"}')"}) {
+    for (const char* const redirection : {" >&4", " >&- <&-"}) {
+      EXPECT_EQ(shell(start + words + redirection).exit_code, 1) << words << redirection;
       EXPECT_THAT(content("xml"), HasSubstr("<failure"));
     }
   }
