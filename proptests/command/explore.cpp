@@ -42,25 +42,26 @@ class explore_command : public subcommand {
   outcome run(const shared_options& shared) override {
     if (list_) return list_subjects();
     const scheduler::result found = search(search_.settings(shared, harness::race_budget));
-    outcome told = outcome_of(found, subject_);
-    if (found.report.verdict == check::verdict::fail) keep_history(found, shared, told);
+    const std::string command =
+        subject_ == shipped_pool ? "tidypool explore" : "tidypool explore --subject " + subject_;
+    outcome told = outcome_of(found, search_.audience(command), subject_);
+    if (found.verdict() == check::verdict::fail) keep_history(found.findings.front(), shared, told);
     return told;
   }
 
  private:
   scheduler::result search(const check::settings& how) const {
-    if (subject_ == shipped_pool) return harness::explore_pool(how, "tidypool explore --replay");
+    if (subject_ == shipped_pool) return harness::explore_pool(how);
     const auto& known = subjects::bundled();
     const auto found = std::ranges::find(known, subject_, &subjects::bundled_subject::name);
     if (found == known.end()) {
       throw input_error("--subject: this build has none named \"" + text::printable(subject_) +
                         "\"; `tidypool explore --list` names them");
     }
-    return harness::explore_subject(found->subject, how,
-                                    "tidypool explore --subject " + subject_ + " --replay");
+    return harness::explore_subject(found->subject, how);
   }
 
-  void keep_history(const scheduler::result& found, const shared_options& shared,
+  void keep_history(const reports::finding& found, const shared_options& shared,
                     outcome& told) const {
     if (save_.empty() && search_.html.empty()) return;
     if (found.attachment.empty()) {
@@ -73,11 +74,11 @@ class explore_command : public subcommand {
     const history::record log = history::read_jsonl(lines);
     history::judgement judged = history::judge(log, {.ignore = shared.ignore});
     // The scheduler also knows what no log can show, such as that every worker is asleep.
-    const std::string& first = found.report.broken.front();
+    const std::string& first = found.broken.front();
     if (std::ranges::count(judged.broken, first, &history::finding::promise) == 0) {
       judged.verdict = check::verdict::fail;
       judged.owed.clear();
-      judged.broken.insert(judged.broken.begin(), {first, found.message, {}});
+      judged.broken.insert(judged.broken.begin(), {first, found.what, {}});
     }
     told.files.push_back(
         {search_.html, file_format::page, history::html_page(log, judged, subject_)});

@@ -9,7 +9,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "proptests/base/text.hpp"
 #include "proptests/command/subcommand.hpp"
 #include "proptests/pools/lockstep/process_tree.hpp"
 #include "proptests/scheduler/preload/request.hpp"
@@ -103,43 +102,11 @@ void become(const std::string& executable, std::vector<std::string>& words, std:
   execv(executable.c_str(), arguments.data());
 }
 
-void fill(request& asked, const check::settings& how) {
-  asked.seed = how.seed;
-  asked.schedules = how.schedules;
-  asked.step_limit = how.step_limit;
-  asked.patience = how.patience.count();
-  asked.strategy = how.strategy;
-  asked.memory = how.memory;
-  asked.preemptions = how.preemptions;
-  asked.jobs = how.jobs;
-  asked.shard_index = how.shard.index;
-  asked.shard_count = how.shard.count;
-  asked.early_timeouts = how.early_timeouts;
-  asked.keep_going = how.keep_going;
-  asked.ignores_races = std::ranges::count(how.ignore, "data_race") != 0;
-  asked.replay.append(how.replay);
-}
-
-scheduler::result result_in(const request& reply) {
-  scheduler::result found{.report = {.verdict = reply.verdict,
-                                     .token = std::string(reply.token.text()),
-                                     .schedules = reply.schedules_run,
-                                     .text = std::string(reply.report.text())},
-                          .exhausted = reply.exhausted,
-                          .page = std::string(reply.page.text()),
-                          .too_long = reply.too_long,
-                          .faithful = reply.faithful};
-  std::istringstream names{std::string(reply.broken.text())};
-  for (std::string name; std::getline(names, name);) found.report.broken.push_back(name);
-  return found;
-}
-
 }  // namespace
 
-scheduler::result search_program(std::vector<std::string> words, const check::settings& how,
-                                 const std::string& replay_command) {
+scheduler::result search_program(std::vector<std::string> words, const check::settings& how) {
   const auto undecided = [&](const std::string& why) {
-    return scheduler::plain_result(check::verdict::undecided, words[0] + ' ' + why);
+    return reports::undecided(reports::reason::unsupported, words[0] + ' ' + why);
   };
   const std::string executable = executable_named(words[0]), library = library_path();
   if (const std::string why = why_out_of_reach(executable); !why.empty()) {
@@ -153,16 +120,17 @@ scheduler::result search_program(std::vector<std::string> words, const check::se
           : mmap(nullptr, sizeof(request), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
   const scheduler::shared_memory<request> asked(static_cast<request*>(memory), {sizeof(request)});
-  fill(*asked, how);
-  asked->replay_command.append(replay_command);
-  asked->replay_arguments.append(" -- " + text::for_shell(words));
+  std::string settings;
+  packing::put(settings, how);
+  asked->settings.append(settings);
+  asked->patience = how.patience.count();
 
   harness::process_tree tree(
       [&] { become(executable, words, library, file.descriptor, output.descriptor); });
   if (const int error = tree.wait().exec_error; error != 0) {
     return undecided(std::string("cannot be run: ") + std::strerror(error));
   }
-  if (asked->answered) return result_in(*asked);
+  if (asked->answered) return reports::unpacked_result(asked->result.text());
   return undecided(
       "ended without the scheduler: it did not load, is setuid, has MemorySanitizer, or does not "
       "start through glibc");

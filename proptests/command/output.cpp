@@ -68,7 +68,38 @@ void write_suite(std::ostream& xml, const suite& one, const std::string& subcomm
   xml << "    <system-out>" << report_text << "</system-out>\n  </testsuite>\n";
 }
 
+nlohmann::json json_of(const reports::frame& one) {
+  return {{"function", one.function}, {"file", one.file}, {"line", one.line}};
+}
+
+nlohmann::json json_of(const reports::finding& one) {
+  nlohmann::json threads = nlohmann::json::array();
+  for (const auto& [stance, deed] : one.trace.ending) {
+    nlohmann::json calls = nlohmann::json::array();
+    for (const reports::frame& each : one.trace.stack_of(deed)) calls.push_back(json_of(each));
+    threads.push_back({{"thread", one.trace.threads.at(deed.thread)},
+                       {"at_fault", stance == reports::stance::at_fault},
+                       {"what", deed.text},
+                       {"stack", calls}});
+  }
+  nlohmann::json all{
+      {"broken", one.broken}, {"what", one.what}, {"token", one.token}, {"threads", threads}};
+  if (one.assertion) all["assertion"] = json_of(*one.assertion);
+  if (!one.is_failure()) all["reason"] = name(one.why);
+  return all;
+}
+
 }  // namespace
+
+nlohmann::json json_fields(const reports::result& found) {
+  nlohmann::json fields{{"schedules", found.schedules},
+                        {"exhausted", found.exhausted},
+                        {"token", found.token()},
+                        {"findings", nlohmann::json::array()}};
+  for (const reports::finding& one : found.findings) fields["findings"].push_back(json_of(one));
+  if (found.verdict() == check::verdict::undecided) fields["reason"] = name(found.why());
+  return fields;
+}
 
 std::string as_text(const check::report& report, bool colour) {
   std::istringstream lines(text::printable_lines(report.text));

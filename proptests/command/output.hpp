@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "proptests/base/result.hpp"
 #include "proptests/command/subcommand.hpp"
 
 namespace tidypool::command {
@@ -19,6 +20,9 @@ inline constexpr std::string_view page_opening =
 std::string as_plain_page(const check::report&);
 
 /// One object on one line.
+/// What `as_json` says of a search, beyond its report.
+nlohmann::json json_fields(const reports::result&);
+
 std::string as_json(const outcome&);
 
 /// Each suite has a case for the whole run, and one for each promise that was held or broken.

@@ -22,23 +22,14 @@ class run_command : public subcommand {
   std::vector<argument> arguments() override {
     return search_.after(
         {{"--early-timeouts", &early_timeouts_, "Let a wait time out while other threads can run"},
-         {"--sequential", &sequential_, "In instrumented code, every load reads the newest store"},
-         {.name = "--step-limit",
-          .target = &step_limit_,
-          .help = "The most steps in one schedule",
-          .least = 1},
-         {.name = "--patience",
-          .target = &patience_,
-          .help = "Seconds that a thread may block or compute unseen",
-          .least = 1}});
+         {"--sequential", &sequential_,
+          "In instrumented code, every load reads the newest store"}});
   }
 
   outcome run(const shared_options& shared) override {
     if (shared.driver.empty()) throw input_error("name a program after --");
-    constexpr std::uint64_t exhaustive_budget = 1'000'000, longest_patience = 86'400;
+    constexpr std::uint64_t exhaustive_budget = 1'000'000;
     check::settings how = search_.settings(shared, exhaustive_budget);
-    how.step_limit = step_limit_;
-    how.patience = std::chrono::seconds(std::min(patience_, longest_patience));
     how.early_timeouts = early_timeouts_;
     if (sequential_) how.memory = check::memory_model::sequential;
 
@@ -48,40 +39,37 @@ class run_command : public subcommand {
     }
 
     std::uint64_t seed = how.seed;
-    const scheduler::result found = scheduler::under_environment(how, [&](const auto& chosen) {
-      seed = chosen.seed;
-      return search(shared.driver, chosen);
-    });
-    outcome told = outcome_of(found, text::for_shell(shared.driver));
+    const scheduler::result found = scheduler::under_environment(
+        how,
+        [&](const auto& chosen) {
+          seed = chosen.seed;
+          return search(shared.driver, chosen);
+        },
+        audience(shared));
+    outcome told = outcome_of(found, audience(shared), text::for_shell(shared.driver));
     told.fields["seed"] = seed;
-    if (!search_.html.empty() && !found.page.empty())
-      told.files.push_back({search_.html, file_format::page, found.page});
+    const std::string page = search_.html.empty() ? "" : as_page(found, audience(shared));
+    if (!page.empty()) told.files.push_back({search_.html, file_format::page, page});
     return told;
   }
 
  private:
   /// A whole suite may well be longer than the usual limit, which finds a livelock sooner.
   scheduler::result search(const std::vector<std::string>& program, check::settings how) {
-    scheduler::result found = search_program(program, how, replay_command());
-    if (!found.too_long || step_limit_ != usual_.step_limit) return found;
-    how.step_limit = step_limit_ *= 10;
-    return search_program(program, how, replay_command());
+    scheduler::result found = search_program(program, how);
+    const bool is_usual = how.step_limit == check::settings().step_limit;
+    if (found.why() != reports::reason::step_limit || !is_usual) return found;
+    how.step_limit = search_.step_limit *= 10;
+    return search_program(program, how);
   }
 
-  /// It repeats what a token does not carry.
-  std::string replay_command() const {
-    std::string command = "tidypool run";
-    if (early_timeouts_) command += " --early-timeouts";
-    if (step_limit_ != usual_.step_limit) command += " --step-limit " + std::to_string(step_limit_);
-    if (patience_ != usual_patience_) command += " --patience " + std::to_string(patience_);
-    return command + " --replay";
+  reports::audience audience(const shared_options& shared) const {
+    return search_.audience(early_timeouts_ ? "tidypool run --early-timeouts" : "tidypool run",
+                            " -- " + text::for_shell(shared.driver));
   }
 
-  const check::settings usual_;
-  const std::uint64_t usual_patience_ = usual_.patience / std::chrono::seconds(1);
   search_options search_;
   bool early_timeouts_ = false, sequential_ = false;
-  std::uint64_t step_limit_ = usual_.step_limit, patience_ = usual_patience_;
 };
 
 const registration<run_command> run_registration(

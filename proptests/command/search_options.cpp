@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "proptests/base/text.hpp"
+#include "proptests/command/output.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -31,6 +32,14 @@ std::vector<argument> search_options::after(std::vector<argument> own) {
        {"--jobs", &jobs_, "Processes that search at once; 0 is one a core"},
        {"--shard", &shard_, "Run only part I of a search that is split N ways", "I/N"},
        {"--keep-going", &keep_going_, "Spend the whole budget, and report each distinct failure"},
+       {.name = "--step-limit",
+        .target = &step_limit,
+        .help = "The most steps in one schedule",
+        .least = 1},
+       {.name = "--patience",
+        .target = &patience_,
+        .help = "Seconds that a thread may block or compute unseen",
+        .least = 1},
        output_option("--html", file_format::page, html, "Draw a failure as a web page")});
   return own;
 }
@@ -41,6 +50,7 @@ check::settings search_options::settings(const shared_options& shared,
     throw input_error("--replay: \"" + text::printable(text::clipped(replay_, 40)) +
                       "\" is not a token; copy all of it from a report's last line");
   }
+  constexpr std::uint64_t longest_patience = 86'400;
   const auto& names = scheduler::strategy_names;
   check::settings how{
       .seed = shared.seed,
@@ -49,6 +59,8 @@ check::settings search_options::settings(const shared_options& shared,
       .ignore = shared.ignore,
       .preemptions = clamped(preemptions_),
       .jobs = clamped(jobs_),
+      .step_limit = step_limit,
+      .patience = std::chrono::seconds(std::min(patience_, longest_patience)),
       .keep_going = keep_going_};
   if (!scheduler::read_shard(shard_, how.shard)) {
     throw input_error("--shard: expected I/N with I from 1 to N, such as 2/8, found " +
@@ -59,13 +71,19 @@ check::settings search_options::settings(const shared_options& shared,
   return how;
 }
 
-outcome outcome_of(const scheduler::result& found, const std::string& subject) {
-  return {found.report,
-          {{"subject", subject},
-           {"schedules", found.report.schedules},
-           {"exhausted", found.exhausted},
-           {"token", found.report.token}},
-          subject};
+// It repeats what a token does not carry.
+reports::audience search_options::audience(std::string command, std::string after_token) const {
+  if (step_limit != check::settings{}.step_limit)
+    command += " --step-limit " + std::to_string(step_limit);
+  if (patience_ != usual_patience_) command += " --patience " + std::to_string(patience_);
+  return {command + " --replay ", std::move(after_token)};
+}
+
+outcome outcome_of(const scheduler::result& found, const reports::audience& reader,
+                   const std::string& subject) {
+  outcome told{as_report(found, reader), json_fields(found), subject};
+  told.fields["subject"] = subject;
+  return told;
 }
 
 }  // namespace tidypool::command

@@ -16,7 +16,11 @@ class search_options {
   /// The budget of an exhaustive search, unless the user has set one, is `exhaustive_budget`.
   check::settings settings(const shared_options&, std::uint64_t exhaustive_budget) const;
 
+  /// `command` is what stands before the options in a line that replays a token.
+  reports::audience audience(std::string command, std::string after_token = "") const;
+
   std::string html;
+  std::uint64_t step_limit = check::settings{}.step_limit;
 
  private:
   std::uint64_t schedules_ = 0;
@@ -26,8 +30,10 @@ class search_options {
   std::uint64_t jobs_ = 1;
   std::string shard_ = "1/1";
   bool keep_going_ = false;
+  const std::uint64_t usual_patience_ = check::settings{}.patience / std::chrono::seconds(1);
+  std::uint64_t patience_ = usual_patience_;
 };
 
-outcome outcome_of(const scheduler::result&, const std::string& subject);
+outcome outcome_of(const scheduler::result&, const reports::audience&, const std::string& subject);
 
 }  // namespace tidypool::command

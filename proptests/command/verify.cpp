@@ -50,9 +50,9 @@ part lockstep_part(const harness::tally& total, const std::string& source,
 }
 
 part search_part(const check::settings& how) {
-  const scheduler::result found = harness::explore_pool(how, "tidypool explore --replay");
-  part result{.report = found.report};
-  for (const std::string& name : found.report.checked) {
+  const scheduler::result found = harness::explore_pool(how);
+  part result{.report = as_report(found, {"tidypool explore --replay "})};
+  for (const std::string& name : found.checked) {
     result.evidence[model::promise_named(name).value()] = found.exhausted ? "exhausted" : "sampled";
   }
   return result;

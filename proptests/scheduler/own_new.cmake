@@ -1,4 +1,4 @@
-# Copies the scheduler's object file with its operator new and delete renamed: see runtime/own_new.cpp.
+# Copies one of the scheduler's object files with its operator new and delete renamed: see runtime/own_new.cpp.
 # The templates and inline functions in it are renamed too. The linker would otherwise keep one copy
 # of each for both the scheduler and the program, and that could call only one of the two operators.
 #
@@ -6,7 +6,7 @@
 execute_process(COMMAND ${NM} -P ${FROM} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
 
 # W is a weak function, and n the name of a group of them.
-string(REGEX MATCHALL "\n(_Z[^ \n]+ [Wn]|_Z(nwm|dlPvm?) T)" own "\n${symbols}")
+string(REGEX MATCHALL "\n(_Z[^ \n]+ [Wn]|_Z(nwm|dlPvm?) [TU])" own "\n${symbols}")
 list(TRANSFORM own REPLACE "\n([^ ]+) ." "\\1 \\1.tidypool")
 list(FILTER own EXCLUDE REGEX "^_ZNSt13random_device")  # A hook.
 list(REMOVE_DUPLICATES own)

@@ -1,4 +1,4 @@
-// A search for a way through a log, for any model. It knows nothing of pools.
+// A search for a way through a log, for any model.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace tidypool::history {
+namespace tidypool::search {
 
 struct search_result {
   check::verdict verdict = check::verdict::fail;
@@ -103,4 +103,4 @@ search_result find_way(Run& here, std::uint32_t end, std::uint64_t most_dead_end
   return {check::verdict::pass, end, found.states};
 }
 
-}  // namespace tidypool::history
+}  // namespace tidypool::search

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace tidypool::history {
+namespace tidypool::search {
 
 // A bijection on 64 bits in which each input bit reaches every output bit.
 constexpr std::uint64_t scramble(std::uint64_t x) {
@@ -56,4 +56,4 @@ class trail {
   std::uint64_t fingerprint_ = 0;
 };
 
-}  // namespace tidypool::history
+}  // namespace tidypool::search

@@ -86,12 +86,26 @@ TEST(Explore, NamesTheArgumentThatIsWrong) {
   }
 }
 
-// Release 836cdb1 made these.
-TEST(Explore, ATokenOfVersion1GivesItsFailure) {
-  EXPECT_THAT(explore_subject("undone_reservation", {"--replay", "1:w1vrje080g1gey7044hwz5"}).out,
-              testing::StartsWith("FAIL no_task_lost, terminates, deadlock: task 2 was accepted"));
-  EXPECT_THAT(explore_subject("wake_when_empty", {"--replay", "1:r1rhk1080j2ez5034tgvb"}).out,
-              HasSubstr("no worker comes for it"));
+// Release 836cdb1 made the tokens of version 1, and 4a635ea those of version 2. The last two are
+// from --keep-going, and name their programs by number alone.
+TEST(Explore, ATokenOfAnEarlierVersionGivesItsFailureAndANewToken) {
+  for (const auto& [subject, old, promise] :
+       {std::tuple{"undone_reservation", "1:w1vrje080g1gey7044hwz5", "no_task_lost"},
+        {"wake_when_empty", "1:r1rhk1080j2ez5034tgvb", "queue_is_served"},
+        {"undone_reservation", "2:w1wsz9080g1gey700ag1wyze", "no_task_lost"},
+        {"retire_race", "2:s2yxhf080k2ez500cg11cg228h22ag11g1g22ch12g1g11r10vjt9",
+         "queue_is_served"},
+        {"undone_reservation", "2:n3qqsab20008g222g11200eg2wyne", "no_task_lost"},
+        {"wake_when_empty", "2:k2xzt3n2410004g3vqj1", "queue_is_served"}}) {
+    const run_result run = explore_subject(subject, {"--json", "--replay", old});
+    ASSERT_EQ(run.exit_code, 1) << run.out;
+    EXPECT_EQ(run.json()["broken"].elements().at(0).string(), promise) << run.out;
+    const std::string renewed(run.json()["token"].string());
+    EXPECT_THAT(renewed, StartsWith("3:"));
+    const run_result again = explore_subject(subject, {"--json", "--replay", renewed});
+    EXPECT_EQ(again.json()["token"].string(), renewed);
+    EXPECT_EQ(again.exit_code, 1);
+  }
 }
 
 TEST(Explore, ReportMatchesItsGoldenFile) {

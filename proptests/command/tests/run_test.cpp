@@ -55,9 +55,16 @@ TEST(Run, FindsARaceInACProgramAndShowsThatSchedulesOutputAlone) {
   EXPECT_THAT(report, Not(HasSubstr("the total is 1")));
 }
 
-TEST(Run, FindsARaceInAGoogleTestProgram) {
-  EXPECT_THAT(failing_report("exit_status", "account_test", "--gtest_filter=Account.*"),
-              HasSubstr("[  FAILED  ] Account.Planted"));
+TEST(Run, FindsARaceInAGoogleTestProgramAndHeadsItWithTheAssertion) {
+  const std::string report =
+      failing_report("exit_status", "account_test", "--gtest_filter=Account.*");
+  EXPECT_THAT(report, ContainsRegex("^FAIL exit_status: account_test.cpp:[0-9]+: Expected"));
+  EXPECT_THAT(report, HasSubstr("[  FAILED  ] Account.Planted"));
+}
+
+TEST(Run, FollowsATokenOfRelease4a635ea) {
+  EXPECT_EQ(run_under({"--replay", "2:fvtg100108g1jns9"}, "ordinary", "check_then_act").exit_code,
+            1);
 }
 
 TEST(Run, CoversConstructorsExitHandlersAndThreadsThatOutliveMain) {
@@ -114,7 +121,7 @@ TEST(Run, HasTheOptionsAndFieldsOfExplore) {
   const run_result found = run_under({"--json", "--jobs", "2", "--seed", "5", "--junit",
                                       folder.path("run.xml"), "--html", folder.path("run.html")},
                                      "ordinary", "check_then_act");
-  EXPECT_THAT(found.out, ContainsRegex("\"token\": ?\"2:"));
+  EXPECT_THAT(found.out, ContainsRegex("\"token\": ?\"3:"));
   EXPECT_THAT(found.out, HasSubstr("of seed 5"));
   EXPECT_THAT(read_file(folder.path("run.xml")), HasSubstr("<failure"));
   EXPECT_THAT(read_file(folder.path("run.html")), HasSubstr("pthread_mutex_lock(&#38;mutex);"));

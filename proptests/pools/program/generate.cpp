@@ -165,8 +165,8 @@ class pool_generator {
 }  // namespace
 
 dice seeded_dice(std::uint64_t number) {
-  return [state = history::scramble(number)](count sides) mutable {
-    return static_cast<count>(history::scramble(++state) % sides);
+  return [state = search::scramble(number)](count sides) mutable {
+    return static_cast<count>(search::scramble(++state) % sides);
   };
 }
 

@@ -2,9 +2,6 @@
 
 // Concurrent programs, each of which ends on a sound executor. scenarios.hpp has those of one
 // thread.
-//
-// A token may hold just a program's number, so the program that a number gives must never change.
-// New kinds of program take new numbers.
 
 #include <functional>
 

@@ -132,19 +132,11 @@ bool any_cut(const program& p, const cut_judge& take, bool thorough) {
   return taken;
 }
 
-// A cut that was refused is not offered again until the others have had their turn.
-program shrink(program best, const cut_judge& still_fails, bool thorough) {
-  for (std::size_t refused = 0;;) {
-    std::size_t offered = 0;
-    const auto take = [&](program& less) {
-      if (offered++ < refused || !still_fails(less)) return false;
-      best = std::move(less);
-      return true;
-    };
-    const bool cut = any_cut(program(best), take, thorough);
-    if (!cut && refused == 0) return best;
-    refused = cut ? offered - 1 : 0;
-  }
+program shrink(program start, const cut_judge& still_fails, bool thorough) {
+  const auto cut = [&](const program& p, const cut_judge& take) {
+    return any_cut(p, take, thorough);
+  };
+  return search::shrink(std::move(start), cut, still_fails);
 }
 
 }  // namespace tidypool::harness

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <functional>
-
 #include "proptests/pools/program/program.hpp"
+#include "proptests/search/shrink.hpp"
 
 namespace tidypool::harness {
 
-/// Says whether to take a program in place of a larger one, and may first tidy it. It is for the
-/// caller to refuse a program that its executor cannot run, or that it has tried before.
-using cut_judge = std::function<bool(program&)>;
+/// It must refuse a program that its executor cannot run, or that it has tried before.
+using cut_judge = search::cut_judge<program>;
 
 /// Offers the programs that are one cut smaller, the boldest first, until one is taken. `thorough`
 /// adds cuts in two places at once, which are too many unless a try is cheap.

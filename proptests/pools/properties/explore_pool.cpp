@@ -1,6 +1,6 @@
 #include "proptests/pools/program/payload.hpp"
 #include "proptests/pools/schedules/explore.hpp"
-#include "proptests/pools/schedules/program_search.hpp"
+#include "proptests/pools/schedules/program_kind.hpp"
 #include "proptests/pools/schedules/scheduled.hpp"
 #include "proptests/pools/shipped/pool_run.hpp"
 
@@ -14,11 +14,13 @@ void run_on_pool(const program& p, const promise_names& ignored) {
   scheduler::on_quiet([&](bool deadlock) { deadlock ? (void)run.log().judge(true) : void(); });
   const history::judgement found = run.direct(p);
   scheduler::on_quiet(nullptr);
-  if (found.verdict == check::verdict::undecided) scheduler::give_up(found.owed.front().what);
+  if (found.verdict == check::verdict::undecided) {
+    scheduler::give_up(reports::reason::incomplete, found.owed.front().what);
+  }
   count_tested(found.checked);
 }
 
-program_space pool_space() {
+program_kind pool_programs() {
   return {.generate = [](auto number, auto&) { return numbered_pool_program(number); },
           .run = run_on_pool,
           .encode = encode_for_pool,
@@ -29,25 +31,25 @@ program_space pool_space() {
 
 }  // namespace
 
-scheduler::result explore_pool(const check::settings& how, const std::string& replay_command) {
-  program_space space = pool_space();
-  space.replay_command = replay_command;
-  if (how.replay.empty() && how.strategy != check::strategy::exhaustive) {
-    return sample_programs(space, how, first_with_subtasks, how.schedules, {});
-  }
+scheduler::result explore_pool(const check::settings& how) {
+  program_kind kind = pool_programs();
   for (const count workers : {2, 1}) {  // With one, the second task queues.
     for (const op closing : {op::shutdown, op::shutdown_now}) {
-      space.small_programs.push_back(two_task_race(closing, workers));
+      kind.small_programs.push_back(two_task_race(closing, workers));
     }
   }
-  return search_programs(space, how);
+  const search::program_space space = space_of(kind, how);
+  const bool samples = how.replay.empty() && how.strategy != check::strategy::exhaustive;
+  return with_promises_checked(samples
+                                   ? sample_programs(space, how, first_with_subtasks, how.schedules)
+                                   : search_programs(space, how));
 }
 
 scheduler::result explore_pool(const program& only, const check::settings& how) {
-  program_space space = pool_space();
-  space.generate = [&](auto, auto&) { return only; };
-  space.small_programs = {only};
-  return search_programs(space, how);
+  program_kind kind = pool_programs();
+  kind.generate = [&](auto, auto&) { return only; };
+  kind.small_programs = {only};
+  return with_promises_checked(search_programs(space_of(kind, how), how));
 }
 
 }  // namespace tidypool::harness

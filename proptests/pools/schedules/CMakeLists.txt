@@ -1,2 +1,2 @@
-tidypool_part(tidypool_schedules USES tidypool_executor tidypool_scheduler SOURCES
-  explore_subject.cpp program_search.cpp scheduled.cpp subject_report.cpp subject_run.cpp)
+tidypool_part(tidypool_schedules USES tidypool_executor tidypool_search SOURCES
+  explore_subject.cpp program_kind.cpp scheduled.cpp subject_report.cpp subject_run.cpp)

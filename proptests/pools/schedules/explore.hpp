@@ -1,7 +1,7 @@
 #pragma once
 
 // Searches generated programs and their schedules. A failure's attachment is its history, as JSON
-// Lines. `replay_command` is as in `scheduler::job`.
+// Lines.
 
 #include <tidypool/check/executor.hpp>
 
@@ -14,13 +14,12 @@ namespace tidypool::harness {
 inline constexpr std::uint64_t race_budget = 5'000'000;
 
 /// The shipped pool. The exhaustive strategy searches the two-task races.
-scheduler::result explore_pool(const check::settings&, const std::string& replay_command = {});
+scheduler::result explore_pool(const check::settings&);
 
 /// The same for one program. Its tokens replay through the function above.
 scheduler::result explore_pool(const program& only, const check::settings&);
 
 /// `check::executor`, with all that the search knows.
-scheduler::result explore_subject(const check::detail::subject&, check::settings,
-                                  const std::string& replay_command = {});
+scheduler::result explore_subject(const check::detail::subject&, check::settings);
 
 }  // namespace tidypool::harness

@@ -4,7 +4,7 @@
 #include "proptests/pools/program/generate.hpp"
 #include "proptests/pools/program/payload.hpp"
 #include "proptests/pools/schedules/explore.hpp"
-#include "proptests/pools/schedules/program_search.hpp"
+#include "proptests/pools/schedules/program_kind.hpp"
 #include "proptests/pools/schedules/scheduled.hpp"
 #include "proptests/pools/schedules/subject_report.hpp"
 #include "proptests/pools/schedules/subject_run.hpp"
@@ -13,10 +13,11 @@ namespace tidypool::harness {
 namespace {
 
 using check::detail::subject;
+using search::program_space;
 
 constexpr std::uint64_t schedules_per_burst = 400;
 
-program_space space_of(const subject& pool, const check::settings& how) {
+program_kind programs_of(const subject& pool, const check::settings& how) {
   const auto generate = [&](auto number, auto& ignored) {
     return subject_program(abilities_of(pool, ignored), number);
   };
@@ -37,7 +38,7 @@ program_space space_of(const subject& pool, const check::settings& how) {
 // timeout.
 scheduler::result sample_bursts(program_space space, check::settings how, std::uint64_t schedules,
                                 const scheduler::result& before) {
-  space.schedules_per_program = 1;
+  space.work.schedules_per_program = 1;
   how.early_timeouts = false;
   how.step_limit = std::max(how.step_limit, check::settings().step_limit);
   return sample_programs(space, how, first_with_bursts, schedules, before);
@@ -50,97 +51,84 @@ scheduler::result sample_onlookers(const program_space& space, check::settings h
                                    std::uint64_t schedules, const scheduler::result& before) {
   const bool keeps_going = std::exchange(how.keep_going, false);
   scheduler::result found = sample_programs(space, how, first_with_onlookers, schedules, before);
-  if (found.report.passed() || std::ranges::count(found.report.broken, "terminates") != 0) {
+  if (found.passed() || std::ranges::count(found.broken(), "terminates") != 0) {
     return found;
   }
   how.keep_going = keeps_going;
   return sample_programs(space, how, first_with_onlookers / 2, schedules, before);  // With none.
 }
 
-// After a failure, a later part adds its counts, and its report if that names anything new.
+// After a failure, a later part adds its counts, and its findings if they name anything new.
 void add_part(scheduler::result& found, scheduler::result later) {
-  if (found.report.passed()) return void(found = std::move(later));
-  if (text::add_new(found.report.broken, later.report.broken)) {
-    found.report.text += '\n' + later.report.text;
+  if (std::vector<std::string> known = found.broken(); !found.passed()) {
+    if (!text::add_new(known, later.broken())) later.findings.clear();
+    later.findings.insert(later.findings.begin(), found.findings.begin(), found.findings.end());
   }
-  found.report.schedules = later.report.schedules;
-  found.tallies = later.tallies;
+  found = std::move(later);
 }
 
 scheduler::result sample_all(const program_space& space, const abilities& can,
                              const check::settings& how) {
   const std::uint64_t onlookers = has_room_for_onlookers(can) ? how.schedules / 10 : 0;
   const std::uint64_t bursts = how.schedules < 10 ? 0 : 1 + how.schedules / schedules_per_burst;
-  scheduler::result found = sample_programs(space, how, 0, how.schedules - onlookers - bursts, {});
+  scheduler::result found = sample_programs(space, how, 0, how.schedules - onlookers - bursts);
   const auto goes_on = [&] {
-    return found.report.passed() ||
-           (how.keep_going && found.report.verdict == check::verdict::fail);
+    return found.passed() || (how.keep_going && found.verdict() == check::verdict::fail);
   };
   if (goes_on() && bursts > 0) add_part(found, sample_bursts(space, how, bursts, found));
   if (goes_on() && onlookers > 0) add_part(found, sample_onlookers(space, how, onlookers, found));
-  if (!found.report.passed()) return found;
   const auto [index, count] = how.shard;
   const std::string shard = ", shard " + std::to_string(index) + '/' + std::to_string(count);
-  const std::string summary =
-      "nothing failed in " + text::counted(found.report.schedules, "schedule") + " (seed " +
-      std::to_string(how.seed) + (count > 1 ? shard : "") + "): a sample, not a proof";
-  found.report.text =
-      scheduler::plain_result(check::verdict::pass, summary + caveats_of(found)).report.text;
+  found.summary = "nothing failed in " + text::counted(found.schedules, "schedule") + " (seed " +
+                  std::to_string(how.seed) + (count > 1 ? shard : "") + "): a sample, not a proof";
   return found;
 }
 
-bool passes_if_destructor_drops(subject pool, check::settings how, const check::report& failure) {
+bool passes_if_destructor_drops(subject pool, check::settings how,
+                                const reports::finding& failure) {
   if (pool.contract.destructor_drops || std::ranges::count(failure.broken, "no_task_lost") == 0) {
     return false;
   }
   pool.contract.destructor_drops = true;
   how.replay = failure.token;
-  how.schedules = 1;
-  return search_programs(space_of(pool, how), how).report.passed();
+  return search_programs(space_of(programs_of(pool, how), how), how).passed();
 }
 
-void advise(const subject& pool, const check::settings& how, const program& failed,
-            scheduler::result& found) {
-  check::report& report = found.report;
+void advise(const subject& pool, const check::settings& how, reports::finding& found) {
   contract relied_on, excusing;
-  if (report.verdict == check::verdict::fail) {
-    relied_on = relied_on_by(failed);
-    excusing = ruling_out(failed);
-    excusing.destructor_drops = passes_if_destructor_drops(pool, how, report);
+  const std::optional<program> failed = program_of(programs_of(pool, how), found);
+  if (failed && found.is_failure()) {
+    relied_on = relied_on_by(*failed);
+    excusing = ruling_out(*failed);
+    excusing.destructor_drops = passes_if_destructor_drops(pool, how, found);
   }
-  // The scheduler's own advice, on a thread that outlives the body.
-  excusing.background_threads = found.message.find("background_threads") != std::string::npos;
+  // A subject says that in its contract, and not in the settings.
+  excusing.background_threads =
+      std::erase(found.advice, reports::advice::allow_background_threads) > 0;
   for (const contract_field& each : promising_fields) {
-    if (!(relied_on.*each.member)) continue;
-    report.text.insert(report.text.find(':'), ", " + report.broken.emplace_back(each.name));
+    if (relied_on.*each.member) text::add_new(found.broken, {std::string(each.name)});
   }
-  report.checked.clear();
-  for (const auto& tested : tested_in(found)) report.checked.push_back(tested.first);
-  const std::string advice = advice_on(relied_on, excusing);
-  const std::size_t program_line = report.text.find("\n  program: ");
-  if (program_line != std::string::npos) report.text.insert(program_line, advice);
+  found.sections = advice_on(relied_on, excusing);
 }
 
 }  // namespace
 
-scheduler::result explore_subject(const subject& pool, check::settings how,
-                                  const std::string& replay_command) {
+scheduler::result explore_subject(const subject& pool, check::settings how) {
   how.background_threads |= pool.contract.background_threads;
-  program_space space = space_of(pool, how);
-  space.replay_command = replay_command;
+  const program_space space = space_of(programs_of(pool, how), how);
   const bool samples = how.replay.empty() && how.strategy != check::strategy::exhaustive;
   scheduler::result found = samples ? sample_all(space, abilities_of(pool, how.ignore), how)
                                     : search_programs(space, how);
-  check::report& report = found.report;
-  if (!report.passed()) {
-    if (const auto failed = program_of(space, found)) advise(pool, how, *failed, found);
-  } else if (how.replay.empty() && (found.marks & took_a_task) == 0) {
-    report = {.schedules = report.schedules,
-              .text = "UNDECIDED: the subject accepted no task in " +
-                      text::counted(report.schedules, "schedule") + ", so no promise was tested\n"};
-  } else if (how.replay.empty()) {
-    report.text += coverage_of(pool, found);
+  for (reports::finding& each : found.findings) advise(pool, how, each);
+  if (!found.passed() || !how.replay.empty()) return with_promises_checked(std::move(found));
+  if ((found.marks & took_a_task) == 0) {
+    found.add({.why = reports::reason::untested,
+               .what = "the subject accepted no task in " +
+                       text::counted(found.schedules, "schedule") + ", so no promise was tested"});
+    return found;
   }
+  found = with_promises_checked(std::move(found));
+  std::ranges::move(coverage_of(pool, found), std::back_inserter(found.sections));
   return found;
 }
 
@@ -149,5 +137,5 @@ scheduler::result explore_subject(const subject& pool, check::settings how,
 tidypool::check::report tidypool::check::detail::check_executor(const subject& pool,
                                                                 const settings& how) {
   const auto check = [&](const settings& chosen) { return harness::explore_subject(pool, chosen); };
-  return scheduler::under_environment(how, check).report;
+  return as_report(scheduler::under_environment(how, check));
 }

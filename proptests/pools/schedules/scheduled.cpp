@@ -46,10 +46,15 @@ std::vector<std::pair<std::string, std::uint64_t>> tested_in(const scheduler::re
   std::vector<std::pair<std::string, std::uint64_t>> all;
   for (const std::string& promise : all_promises()) {
     const std::uint64_t schedules = found.tallies.at(number_of_promise(promise).value()) +
-                                    std::ranges::count(found.report.broken, promise);
+                                    std::ranges::count(found.broken(), promise);
     if (schedules > 0) all.emplace_back(promise, schedules);
   }
   return all;
+}
+
+scheduler::result with_promises_checked(scheduler::result found) {
+  for (const auto& tested : tested_in(found)) found.checked.push_back(tested.first);
+  return found;
 }
 
 }  // namespace tidypool::harness

@@ -33,4 +33,7 @@ void count_tested(const std::vector<std::string_view>& promises);
 /// Each promise that a search put to the test, and in how many schedules.
 std::vector<std::pair<std::string, std::uint64_t>> tested_in(const scheduler::result&);
 
+/// Lists those in `result::checked`.
+scheduler::result with_promises_checked(scheduler::result);
+
 }  // namespace tidypool::harness

@@ -1,6 +1,5 @@
 #include "proptests/pools/schedules/subject_report.hpp"
 
-#include "proptests/base/table.hpp"
 #include "proptests/base/text.hpp"
 #include "proptests/pools/schedules/scheduled.hpp"
 
@@ -8,13 +7,6 @@ namespace tidypool::harness {
 namespace {
 
 using rows = std::vector<text::row>;
-
-std::string section(std::string_view heading, rows all) {
-  if (all.empty()) return "";
-  std::string lines = '\n' + text::paragraph(heading);
-  for (text::row& each : all) each.front().insert(0, "  ");
-  return lines + text::table(std::move(all));
-}
 
 void add_fields(rows& all, const auto& fields, const contract& chosen, bool value) {
   for (const contract_field& each : fields) {
@@ -40,28 +32,29 @@ rows what_would_add(const check::detail::subject& pool) {
 
 }  // namespace
 
-std::string coverage_of(const check::detail::subject& pool, const scheduler::result& found) {
+std::vector<reports::section> coverage_of(const check::detail::subject& pool,
+                                          const scheduler::result& found) {
   rows tested, untested;
   for (const auto& [promise, schedules] : tested_in(found)) {
     tested.push_back(
         {promise, (found.exhausted ? "exhausted " : "sampled ") + text::grouped(schedules)});
   }
   for (const contract_field& each : promising_fields) {
-    if (pool.contract.*each.member && std::ranges::count(found.report.checked, each.name) == 0) {
+    if (pool.contract.*each.member && std::ranges::count(found.checked, each.name) == 0) {
       untested.push_back({std::string(each.name)});
     }
   }
-  return section("held to, with the schedules that put each to the test:", std::move(tested)) +
-         section("in the contract, but never put to the test:", std::move(untested)) +
-         section("these would add more:", what_would_add(pool));
+  return {{"held to, with the schedules that put each to the test:", std::move(tested)},
+          {"in the contract, but never put to the test:", std::move(untested)},
+          {"these would add more:", what_would_add(pool)}};
 }
 
-std::string advice_on(const contract& relied_on, const contract& excusing) {
+std::vector<reports::section> advice_on(const contract& relied_on, const contract& excusing) {
   rows relied, excuses;
   add_fields(relied, promising_fields, relied_on, true);
   add_fields(excuses, excusing_fields, excusing, true);
-  return section("the program relies on:", std::move(relied)) +
-         section("if the pool is meant to work so, this excuses the failure:", std::move(excuses));
+  return {{"the program relies on:", std::move(relied)},
+          {"if the pool is meant to work so, this excuses the failure:", std::move(excuses)}};
 }
 
 }  // namespace tidypool::harness

@@ -10,9 +10,9 @@
 namespace tidypool::harness {
 
 /// For a pass: how often each promise was put to the test, and what would add more.
-std::string coverage_of(const check::detail::subject&, const scheduler::result&);
+std::vector<reports::section> coverage_of(const check::detail::subject&, const scheduler::result&);
 
 /// For a failure: the promises that its program relies on, and the fields that would excuse it.
-std::string advice_on(const contract& relied_on, const contract& excusing);
+std::vector<reports::section> advice_on(const contract& relied_on, const contract& excusing);
 
 }  // namespace tidypool::harness

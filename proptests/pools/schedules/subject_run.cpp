@@ -1,5 +1,3 @@
-// Tokens count scheduling points, so a program that a token can hold must keep those that it has.
-
 #include "proptests/pools/schedules/subject_run.hpp"
 
 #include <memory>
@@ -41,7 +39,8 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
 
   void run(const program& p) {
     if (!suits(p, pool_.can()))
-      scheduler::give_up("the token's program is not one for this subject");
+      scheduler::give_up(reports::reason::diverged,
+                         "the token's program is not one for this subject");
     workers_ = p.config.max_size;
     where_.name_thread("thread A");
     scheduler::on_quiet([this](bool deadlock) { on_quiet(deadlock); });

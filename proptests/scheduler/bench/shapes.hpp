@@ -59,8 +59,8 @@ inline std::uint64_t mean_schedules(const std::function<check::report(check::set
 inline std::uint64_t mean_schedules(void (*shape)(unsigned), unsigned threads) {
   return mean_schedules([&](check::settings how) {
     how.ignore = {"data_race"};
-    return search({.body = [&](const variant&) { shape(threads); }, .shows_places = false}, how)
-        .report;
+    return as_report(
+        search({.body = [&](std::string_view) { shape(threads); }, .shows_places = false}, how));
   });
 }
 

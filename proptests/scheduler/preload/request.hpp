@@ -5,7 +5,13 @@
 
 #include <tidypool/check/explore.hpp>
 
+#include "proptests/base/packing.hpp"
 #include "proptests/scheduler/runtime/shared_memory.hpp"
+
+TIDYPOOL_PACKED(tidypool::check::shard, index, count);
+TIDYPOOL_PACKED(tidypool::check::settings, seed, schedules, strategy, replay, ignore, preemptions,
+                reduction, jobs, shard, step_limit, patience, shrink, thread_switch, early_timeouts,
+                background_threads, keep_going, memory, html);
 
 namespace tidypool::scheduler {
 
@@ -13,22 +19,12 @@ namespace tidypool::scheduler {
 inline constexpr const char* request_variable = "TIDYPOOL_RUN_REQUEST";
 
 struct request {
-  using text = fixed_list<char, 1 << 24>;
-
-  std::uint64_t seed, schedules, step_limit;
+  /// It is needed before the settings can be unpacked.
   std::chrono::milliseconds::rep patience;
-  check::strategy strategy;
-  check::memory_model memory;
-  unsigned preemptions, jobs, shard_index, shard_count;
-  bool early_timeouts, keep_going, ignores_races;
-  text replay, replay_command, replay_arguments;
+  fixed_list<char, 1 << 24> settings;
 
   bool answered;
-  check::verdict verdict;
-  bool exhausted, too_long, faithful;
-  std::uint64_t schedules_run;
-  text broken;  // One name a line.
-  text token, report, page;
+  fixed_list<char, 1 << 28> result;
 };
 
 }  // namespace tidypool::scheduler

@@ -9,7 +9,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "proptests/base/text.hpp"
 #include "proptests/scheduler/preload/request.hpp"
 #include "proptests/scheduler/preload/static_sanitizer.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
@@ -33,23 +32,19 @@ request* the_request() {
   return mapped = memory == MAP_FAILED ? nullptr : static_cast<request*>(memory);
 }
 
-[[noreturn]] void answer(const result& found) {
+[[noreturn]] void answer(result found) {
   request& reply = *the_request();
-  reply.verdict = found.report.verdict;
-  reply.exhausted = found.exhausted;
-  reply.too_long = found.too_long;
-  reply.faithful = found.faithful;
-  reply.schedules_run = found.report.schedules;
-  reply.broken.append(text::joined(found.report.broken, "\n"));
-  reply.token.append(found.report.token);
-  reply.report.append(found.report.text);
-  reply.page.append(found.page);
+  // One trace fits, but fifty long ones may not.
+  for (auto last = found.findings.rbegin(); packed(found).size() > reply.result.room(); ++last) {
+    last->trace.steps.clear();
+  }
+  reply.result.append(packed(found));
   reply.answered = true;
   end_process();
 }
 
-[[noreturn]] void refuse(std::string_view why) {
-  answer(plain_result(check::verdict::undecided, why));
+[[noreturn]] void refuse(std::string what, reason why = reason::unsupported) {
+  answer(reports::undecided(why, std::move(what)));
 }
 
 /// A thread that a library's constructor asks for, before there is a schedule to start it in.
@@ -86,7 +81,9 @@ int controlled_main(int count, char** arguments, char** environment) {
     ~outlives_main() {
       if (returned) return;
       wait_until(nullptr, [] { return engine::active->live().size() == 1; }, "the other threads");
-      if (const entry in; in) in->acquire_all_ends();
+      if (const entry in; in) {
+        for (const auto& someone : in->threads()) in->acquire(&someone->life);
+      }
       std::exit(0);
     }
     bool returned = false;
@@ -105,22 +102,6 @@ void leave_the_environment() {
                     : setenv("LD_PRELOAD", std::string(others + 1).c_str(), 1);
 }
 
-check::settings settings_of(const request& asked) {
-  return {.seed = asked.seed,
-          .schedules = asked.schedules,
-          .strategy = asked.strategy,
-          .replay = std::string(asked.replay.text()),
-          .ignore = std::vector<std::string>(asked.ignores_races ? 1 : 0, "data_race"),
-          .preemptions = asked.preemptions,
-          .jobs = asked.jobs,
-          .shard = {asked.shard_index, asked.shard_count},
-          .step_limit = asked.step_limit,
-          .patience = std::chrono::milliseconds(asked.patience),
-          .early_timeouts = asked.early_timeouts,
-          .keep_going = asked.keep_going,
-          .memory = asked.memory};
-}
-
 }  // namespace
 
 int (*const start_outside_a_schedule)(pthread_t*, const pthread_attr_t*, void* (*)(void*),
@@ -137,7 +118,7 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
   if (the_request() == nullptr)
     return start(main, count, arguments, init, fini, loaders_fini, stack_end);
 
-  const request& asked = *the_request();
+  std::string_view asked = the_request()->settings.text();
   leave_the_environment();
   if (!come_before_static_sanitizer()) {
     refuse(
@@ -151,7 +132,7 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
         "a shared library's constructor has started a thread, which the scheduler cannot take over "
         "under this sanitizer; link that library statically");
   }
-  const auto life = [&](const variant&) {
+  const auto life = [&](std::string_view) {
     for (const auto& [handle, routine, argument] : early_threads.view()) {
       entry()->spawn(routine, argument, 0).alias = handle;
     }
@@ -159,13 +140,9 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
     start(controlled_main, count, arguments, init, fini, loaders_fini, stack_end);
   };
   try {
-    answer(search({.body = life,
-                   .replay_command = std::string(asked.replay_command.text()),
-                   .replay_arguments = std::string(asked.replay_arguments.text()),
-                   .is_whole_program = true},
-                  settings_of(asked)));
+    answer(search({.body = life, .is_whole_program = true}, packing::take<check::settings>(asked)));
   } catch (const std::exception& error) {
-    refuse(std::string("the search itself failed: ") + error.what());
+    refuse(std::string("the search itself failed: ") + error.what(), reason::resources);
   }
 }
 

@@ -75,6 +75,7 @@ void on_exit_call(int status, void*) {
   if ((status & 0xff) == 0 && in->live().size() > 1) in->reach({.what = &goes_on});
   std::fflush(nullptr);
   if ((status & 0xff) == 0) in->finish();
+  in->log().is_unexplained = true;
   in->fail("exit_status", "the program exits with status " + std::to_string(status & 0xff),
            "calls exit here");
 }
@@ -82,7 +83,7 @@ void on_exit_call(int status, void*) {
 /// It lets the signal end the process all the same.
 void on_fatal_signal(int signal) {
   suspend_control();
-  if (engine::active != nullptr && engine::active->reporting()) engine::active->trace_crash();
+  if (engine::active != nullptr && engine::active->trace.is_on()) engine::active->trace.on_crash();
   real_syscall(SYS_kill, real_syscall(SYS_getpid), signal);
 }
 
@@ -143,10 +144,9 @@ extern "C" void tidypool_on_summary(const char* summary) {
   constexpr std::string_view heading = "SUMMARY: ";
   if (finding.starts_with(heading)) finding.remove_prefix(heading.size());
   run_log& log = engine::active->log();
-  log.broken.append(std::string_view("crash"));
-  log.message.append(finding);
+  log.add_broken("crash");
   log.by_sanitizer = true;
-  log.end = ending::failed;
+  log.conclude(ending::failed, finding);
   end_process();
 }
 

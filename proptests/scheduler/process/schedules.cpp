@@ -22,7 +22,7 @@ namespace {
 
 struct assignment {
   const job& work;
-  variant program;
+  std::string program;
   bool watch_gtest;
 };
 
@@ -31,8 +31,10 @@ void* run_body(void* argument) {
   const auto& [work, program, watch_gtest] = *static_cast<const assignment*>(argument);
   work.body(program);
   const entry in;
-  if (watch_gtest && gtest_has_failed())
+  if (watch_gtest && gtest_has_failed()) {
+    in->log().is_unexplained = true;
     in->fail("assertion", "a GoogleTest assertion has failed", {});
+  }
   return nullptr;
 }
 
@@ -51,17 +53,16 @@ bool begin_next(const errand& task, run_log& log) {
     if (log.end == ending::none) log.end = ending::sampled;
     return false;
   }
-  const std::uint64_t period = task.work.schedules_per_variant;
   log.index = *index;
-  log.variant = task.work.first.number + (period == 0 ? 0 : *index / period);
   return true;
 }
 
-void run_one(const errand& task, assignment& next, switcher& seats, run_log& log) {
-  next.program.number = log.variant;
+void run_one(const errand& task, bool watch_gtest, switcher& seats, run_log& log) {
   __atomic_store_n(&log.schedules, log.schedules + 1, __ATOMIC_RELAXED);
   heap::serves_this_thread = true;
-  // Never destroyed: threads may be asleep inside it, and its heap is about to go.
+  assignment& next =
+      *new assignment{task.work, task.work.program_of_schedule(log.index), watch_gtest};
+  // Neither is destroyed: threads may be asleep inside, and their heap is about to go.
   (new engine(task.setup, *task.strategy, seats, log))->run(run_body, &next);
   heap::serves_this_thread = false;
   ++log.schedules_ended;
@@ -78,7 +79,7 @@ void note_short_life(run_log& log, std::uint64_t schedules) {
   if (!log.begun && !begin_next(task, log)) return;
   std::unique_ptr<switcher> made = task.setup.fibers ? make_fibers(log) : nullptr;
   switcher& seats = *(made ? made : made = make_baton(log)).release();
-  assignment next{task.work, task.work.first, !task.setup.whole_program && !gtest_has_failed()};
+  const bool watch_gtest = !task.setup.whole_program && !gtest_has_failed();
 
   // The first schedule shows which seats are needed.
   const bool may_save = heap::open() && !task.work.always_forks && log.schedules > 0;
@@ -100,7 +101,7 @@ void note_short_life(run_log& log, std::uint64_t schedules) {
   std::uint64_t count = 0;
   do {
     if (count == warm_up) saved->forget_pages(log.sharer);
-    run_one(task, next, seats, log);
+    run_one(task, watch_gtest, seats, log);
     ++count;
     if (log.racy_code.size > 0) log.end = ending::learnt, end_process();
     if (!begin_next(task, log)) end_process();
@@ -139,8 +140,8 @@ void run_as_child(const errand& task, run_log& log) {
   try {
     run_schedules(task, log);
   } catch (const std::exception& error) {
-    log.message.append(std::string("the search itself failed: ") + error.what());
-    log.end = ending::undecided;
+    log.conclude(ending::undecided, std::string("the search itself failed: ") + error.what(),
+                 reason::resources);
   }
   end_process();
 }
@@ -154,8 +155,7 @@ void run_for_debugger(errand task) {
   watch_the_cxx_librarys_calls();
   heap::open();
   begin_next(kept, log);
-  run_one(kept, *new assignment{kept.work, kept.work.first, false}, *make_baton(log).release(),
-          log);
+  run_one(kept, false, *make_baton(log).release(), log);
   sanitizer::look();
 }
 

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "proptests/scheduler/process/job.hpp"
 #include "proptests/scheduler/runtime/run_log.hpp"
 #include "proptests/scheduler/runtime/setup.hpp"
-#include "proptests/scheduler/search.hpp"
 
 namespace tidypool::scheduler {
 

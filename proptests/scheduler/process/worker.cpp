@@ -15,7 +15,7 @@
 
 #include "proptests/scheduler/process/process_state.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
-#include "proptests/scheduler/runtime/thread.hpp"
+#include "proptests/scheduler/runtime/trace_format.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -76,7 +76,8 @@ void worker::start() {
 }
 
 void worker::resume() {
-  log_->begun = log_->by_sanitizer = false;
+  log_->begun = log_->by_sanitizer = log_->is_unexplained = false;
+  log_->advice.clear();
   log_->broken.clear();
   log_->message.clear();
   log_->attachment.clear();
@@ -119,9 +120,9 @@ void worker::look_in(bool hung_up) {
     log_->end = ending::learnt;
     return;
   }
-  log_->end = ending::failed;
-  log_->broken.append(std::string_view(exits ? "exit_status" : "crash"));
-  log_->message.append(mention(log_->running) + ' ' + cause_of_death(status));
+  log_->add_broken(exits ? "exit_status" : "crash");
+  log_->is_unexplained = exits || WTERMSIG(status) == SIGABRT;
+  log_->conclude(ending::failed, mention(log_->running) + ' ' + cause_of_death(status));
 }
 
 // It counts time asleep and time on a processor, never time on the wall, so that a child which a
@@ -144,12 +145,13 @@ void worker::watch_for_stall() {
   put_down();
   if (log_->end == ending::renewed) return start();
   if (log_->end != ending::none) return;
-  log_->end = ending::undecided;
-  log_->message.append(mention(log_->running));
-  log_->message.append(
-      blocks ? " is blocked in " + *call + ", which is not controlled by the scheduler"
-             : " runs on and on with no scheduling point. If it spins on an atomic, yield in the "
-               "loop or use tidypool_instrument; if it computes, raise settings.patience");
+  if (!blocks) log_->advice.add(advice::show_the_spin);
+  log_->advice.add(advice::raise_patience);
+  log_->conclude(ending::undecided,
+                 mention(log_->running) + (blocks ? " is blocked in " + *call +
+                                                        ", which is not controlled by the scheduler"
+                                                  : " runs on and on with no scheduling point"),
+                 blocks ? reason::outside : reason::out_of_sight);
 }
 
 void worker::put_down() {

@@ -1,14 +1,23 @@
-// What the threads of a body may call.
+#include "proptests/scheduler/runtime/body.hpp"
 
 #include <algorithm>
 #include <stdexcept>
+#include <tidypool/check/explore.hpp>
 
-#include "proptests/base/text.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
-#include "proptests/scheduler/search.hpp"
 
 namespace tidypool::scheduler {
 namespace {
+
+constexpr action awaits_quiet{
+    .code = op::quiet, .waits = "waits for quiet", .hides_accesses = true};
+
+struct until_true final : waiting {
+  explicit until_true(const std::function<bool()>& condition) : holds(condition) {}
+  bool is_over(const thread&) const override { return holds(); }
+
+  const std::function<bool()>& holds;
+};
 
 engine& the_engine() {
   if (engine::active == nullptr) throw std::logic_error("called outside a controlled schedule");
@@ -17,7 +26,7 @@ engine& the_engine() {
 
 void add_line(line_kind kind, std::string_view what) {
   const entry in;
-  if (reporting()) in->trace(in->running(), kind, what);
+  if (reporting()) in->trace.add(in->running(), kind, what);
 }
 
 }  // namespace
@@ -29,7 +38,7 @@ unsigned thread_number() {
 
 void name_thread(std::string_view name) { add_line(line_kind::name, name); }
 
-bool reporting() { return engine::active != nullptr && engine::active->reporting(); }
+bool reporting() { return engine::active != nullptr && engine::active->trace.is_on(); }
 
 void note(std::string_view what) { add_line(line_kind::note, what); }
 
@@ -46,17 +55,15 @@ void wait_until(const void* shared, const std::function<bool()>& ready, std::str
   const entry in;
   const std::string words = reporting() ? "waits for " + std::string(what) : "";
   const action waits{.code = op::predicate, .waits = words};
-  const auto holds = [](const thread& someone) {
-    return (*static_cast<const std::function<bool()>*>(someone.next.detail))();
-  };
-  the_engine().reach({.what = &waits, .ready = holds, .detail = &ready});
-  in->read(in->object_at(shared));
+  const until_true condition(ready);
+  the_engine().reach({.what = &waits, .waits = &condition});
+  in->read(in->objects.at(shared));
   if (in->known_memory() != nullptr) in->memory().model.see(in.self().number, shared);
 }
 
 void wait_until_quiet() {
   const entry in;
-  the_engine().reach({.what = &engine::quiet, .ready = not_by_itself});
+  the_engine().reach({.what = &awaits_quiet, .waits = &all_is_quiet});
 }
 
 void on_quiet(std::function<void(bool)> callback) {
@@ -66,14 +73,17 @@ void on_quiet(std::function<void(bool)> callback) {
 
 std::chrono::nanoseconds time_to_pass() {
   const entry in;
-  return std::chrono::nanoseconds(the_engine().earliest_deadline() - in->now());
+  return std::chrono::nanoseconds(the_engine().clock.earliest_deadline() - in->clock.now());
 }
 
 void fail(const std::vector<std::string>& broken, std::string_view message,
           std::string_view attachment) {
   const entry in;
   the_engine().log().attachment.append(attachment);
-  the_engine().fail(text::joined(broken, "\n"), message, {});
+  for (const std::string& name : std::span(broken).first(broken.size() - 1)) {
+    the_engine().log().add_broken(name);
+  }
+  the_engine().fail(broken.back(), message, {});
 }
 
 void end_schedule() {
@@ -81,9 +91,9 @@ void end_schedule() {
   the_engine().finish();
 }
 
-void give_up(std::string_view why) {
+void give_up(reason why, std::string_view what) {
   const entry in;
-  the_engine().stop(ending::undecided, why);
+  the_engine().give_up(why, what);
 }
 
 void mark(std::uint64_t bits) {
@@ -105,17 +115,17 @@ void after_each_step(std::function<void()> callback) {
 
 std::optional<unsigned> holder_of(const void* mutex) {
   const entry in;
-  const thread* holder = the_engine().object_at(mutex).owner;
+  const thread* holder = the_engine().objects.at(mutex).owner;
   return holder == nullptr ? std::nullopt : std::optional<unsigned>(holder->number);
 }
 
 std::vector<unsigned> waiters_on(const void* condition) {
   const entry in;
-  const object& record = the_engine().object_at(condition);
+  const object& record = the_engine().objects.at(condition);
   std::vector<unsigned> waiters;
   for (const thread* someone : in->live()) {
     const intent& step = someone->next;
-    if (step.on == &record && step.what->wakes_spuriously) waiters.push_back(someone->number);
+    if (step.on == &record && step.what->code == op::wait) waiters.push_back(someone->number);
   }
   return waiters;
 }
@@ -129,7 +139,7 @@ bool has_deadline(unsigned number) {
 
 void let_starts_fail(bool may) { the_engine().starts_may_fail = may; }
 
-std::size_t threads_started() { return the_engine().threads_started(); }
+std::size_t threads_started() { return the_engine().threads().size(); }
 
 unsigned failed_starts() { return the_engine().failed_starts; }
 
@@ -141,7 +151,7 @@ steady_starts::~steady_starts() { engine::active->running().starts_surely = befo
 bookkeeping::bookkeeping(const void* shared) : suspended_(suspend_control()) {
   engine* const schedule = engine::active;
   if (schedule == nullptr) return;
-  schedule->write(schedule->object_at(shared));
+  schedule->write(schedule->objects.at(shared));
   if (schedule->known_memory() == nullptr) return;
   // What the records say has happened must not be missed by a load.
   schedule->memory().model.see(schedule->running().number, shared);
@@ -166,9 +176,10 @@ std::size_t tidypool::check::choose(std::size_t count) {
   if (count == 0) throw std::invalid_argument("choose needs a count above 0");
   const scheduler::entry in;
   if (!in || count == 1) return 0;
-  const std::uint64_t value = in->ask(scheduler::move::number, count, false);
-  if (in->reporting()) {
-    in->trace_step("chooses " + std::to_string(value) + " of " + std::to_string(count));
+  const std::uint64_t value = in->ask(scheduler::topic::number, count, false);
+  if (in->trace.is_on()) {
+    in->trace.step("chooses " + std::to_string(value) + " of " + std::to_string(count), {}, nullptr,
+                   value == 0 ? scheduler::line_kind::step : scheduler::line_kind::value);
   }
   return value;
 }

@@ -6,11 +6,11 @@
 
 namespace tidypool::scheduler {
 
-std::vector<const void*> call_stack(const void* inner, const void* outer) {
+std::vector<activation> call_stack(const void* inner, const void* outer) {
   constexpr std::size_t most_frames = 64;
   struct walk {
     std::uintptr_t inner, outer;
-    std::vector<const void*> calls;
+    std::vector<activation> calls;
   } state{std::uintptr_t(inner), std::uintptr_t(outer), {}};
   const auto visit = [](_Unwind_Context* context, void* argument) {
     auto& [inner, outer, calls] = *static_cast<walk*>(argument);
@@ -19,7 +19,8 @@ std::vector<const void*> call_stack(const void* inner, const void* outer) {
     const std::uintptr_t depth = _Unwind_GetCFA(context);
     if (calls.empty() && (inner == 0 ? interrupted == 0 : depth <= inner)) return _URC_NO_REASON;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    calls.push_back(reinterpret_cast<const void*>(next_instruction - (interrupted == 0 ? 1 : 0)));
+    const auto* code = reinterpret_cast<const void*>(next_instruction - (interrupted == 0 ? 1 : 0));
+    calls.push_back({code, _Unwind_GetRegionStart(context), depth});
     if (depth <= outer || calls.size() == 1 || calls.size() == most_frames) {
       return calls.size() < most_frames ? _URC_NO_REASON : _URC_END_OF_STACK;
     }

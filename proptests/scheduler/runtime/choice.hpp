@@ -9,26 +9,34 @@
 
 namespace tidypool::scheduler {
 
-/// The kinds of choice. Tokens hold these numbers.
+/// How a thread that is picked goes on. Tokens hold these numbers.
 enum class move : std::uint8_t {
-  // Of a thread.
   run,       // It can go on, and does.
   expire,    // Time jumps to the end of its sleep or timed wait.
-  spurious,  // Its condition wait ends for no reason.
+  spurious,  // Its wait ends for no reason.
   notify,    // It is the waiter that a notification reaches.
-  // Of a value, where 0 is the usual one.
+};
+
+/// What a choice is about. Of a value, 0 is the usual one. Tokens hold these numbers.
+enum class topic : std::uint8_t {
+  thread,
   number,           // What `check::choose` returns.
   entropy,          // The seed of some random bytes.
   failed_start,     // Whether a thread cannot be made.
   stale_read,       // How many readable stores a load misses.
   failed_exchange,  // Whether a weak one fails for no reason.
 };
-inline constexpr move last_move = move::failed_exchange;
+inline constexpr topic last_topic = topic::failed_exchange;
 
-constexpr bool is_of_a_value(move kind) { return kind >= move::number; }
+/// A scheduling point, told by the code that came to it. Unlike a count of all points, it keeps its
+/// meaning when a loop before it goes round more often or less. It holds in one process alone.
+struct landmark {
+  std::uint32_t code;
+  std::uint32_t visit;  // How often the thread had been there before.
+};
 
 /// Where a choice is made. It goes by one thread's own progress, so that it keeps its meaning when
-/// shrinking removes another choice.
+/// shrinking removes another thread's choice.
 struct site {
   std::uint16_t thread;
   /// How many scheduling points the thread had come to before.
@@ -36,18 +44,46 @@ struct site {
   /// 0 at a scheduling point. The values and the side steps between two are each counted from 1.
   /// While races are ignored, every plain access is a side step.
   std::uint32_t minor;
+  /// The thread's latest, if the strategy wants them.
+  scheduler::landmark landmark;
 
-  auto operator<=>(const site&) const = default;
+  bool operator==(const site& other) const {
+    return thread == other.thread && ordinal == other.ordinal && minor == other.minor;
+  }
 };
 
 /// A schedule is the list of its choices that did not go the usual way.
 struct choice {
-  move kind;
-  std::uint16_t thread;
+  topic about;
+  move how;              // Of a thread.
+  std::uint16_t thread;  // The one that was picked, or that got the value.
   std::uint64_t value;
   site at;
 
   bool operator==(const choice&) const = default;
+};
+
+/// Objects are numbered from 1, in the order in which a schedule comes to them.
+using object_number = std::uint32_t;
+
+struct touch {
+  enum kind : std::uint8_t {
+    reads,
+    writes,
+    enables,  // It starts a thread, or ends its wait.
+  } how;
+  /// The object's number, or the thread's.
+  std::uint32_t what;
+};
+
+/// What a step did that another thread can see. Two steps are independent unless one writes an
+/// object that the other reads or writes.
+struct footprint {
+  std::span<const touch> touches;
+  /// It may depend on more than it lists, as through atomics that the scheduler cannot see.
+  bool is_partial;
+
+  bool is_local() const { return touches.empty() && !is_partial; }
 };
 
 /// How far a schedule has come.
@@ -57,17 +93,15 @@ struct position {
   std::uint64_t step;
   /// Equal for two schedules that have taken the same steps in the same order.
   std::uint64_t fingerprint;
-  /// Equal for two schedules that differ only in the order of independent steps.
-  std::uint64_t state;
+  /// What the running thread has done since the strategy was last asked, if it wants to know.
+  footprint done;
 };
 
 /// A step that a thread is about to take.
 struct event {
   /// Equal where like threads do the same to the same object, from the same code.
   std::uint64_t kind;
-  const void* object;
-  /// It changes whenever that object is written.
-  const std::uint64_t* version;
+  object_number object;  // 0 if it has none.
 };
 
 struct option {
@@ -77,8 +111,9 @@ struct option {
   bool preempts;
   /// If the step is sure to be another try in vain: the thread that has the lock.
   std::optional<std::uint16_t> holder;
-  /// Stands for all that the thread has done and seen.
-  std::uint64_t history;
+  /// How many scheduling points the thread has come to.
+  std::uint32_t ordinal;
+  /// If the strategy wants them.
   const event* next;
 };
 
@@ -92,16 +127,21 @@ struct decision : position {
   /// Fairness alone would take the turn from it. This option lets it run on, which is no
   /// preemption.
   std::optional<std::size_t> runs_on;
-  /// Its last step used nothing that another thread can see.
-  bool after_local_step;
 };
 
 /// Which value below `count` does the running thread get?
 struct question : position {
-  move kind;
+  topic about;
   std::uint64_t count;
   /// Any value but 0 counts as a preemption.
   bool preempts;
+};
+
+/// What a strategy wants to be told in one schedule. Each makes a step slower.
+struct interests {
+  bool footprints = false;
+  bool events = false;
+  bool landmarks = false;
 };
 
 class chooser {
@@ -109,13 +149,12 @@ class chooser {
   virtual ~chooser() = default;
   /// Begins a schedule and gives its index in the search, or nothing if the search is over.
   virtual std::optional<std::uint64_t> begin() = 0;
+  virtual interests wants() const = 0;
   /// An index into the options.
   virtual std::size_t pick(const decision&) = 0;
   virtual std::uint64_t answer(const question&) = 0;
   /// Whether it wants a decision before that plain access, which is not known to race.
   virtual bool stops_at(const site&) const { return false; }
-  /// Whether it reads `option::next` in this schedule.
-  virtual bool reads_events() const { return false; }
 };
 
 constexpr std::uint64_t mix(std::uint64_t first, std::uint64_t second) {

@@ -5,9 +5,13 @@
 #include <ctime>
 #include <optional>
 
-#include "proptests/scheduler/runtime/thread.hpp"
+#include "proptests/scheduler/runtime/intent.hpp"
 
 namespace tidypool::scheduler {
+
+inline constexpr instant microsecond = 1'000, millisecond = 1'000'000, second = 1'000'000'000;
+/// Over a century. Virtual time never gets further.
+inline constexpr instant horizon = 4'000'000'000 * second;
 
 /// What each clock shows as a schedule begins. They are whole seconds, so that the fractions are
 /// the same in every run.

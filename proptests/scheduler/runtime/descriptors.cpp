@@ -13,7 +13,7 @@ namespace {
 
 descriptor_wait* wait_of(const thread& someone) {
   if (someone.next.what->code != op::descriptor) return nullptr;
-  return static_cast<descriptor_wait*>(const_cast<void*>(someone.next.detail));
+  return const_cast<descriptor_wait*>(someone.waiting_as<descriptor_wait>());
 }
 
 }  // namespace
@@ -110,7 +110,7 @@ void descriptor_table::update_waiters() {
 
 descriptor_wait::descriptor_wait(const char* call, std::vector<pollfd> watched, instant deadline)
     : call_(call), watched_(std::move(watched)), deadline_(deadline) {
-  if (engine::active->reporting()) waits_.waits = words_ = std::string("waits in ") + call;
+  if (engine::active->trace.is_on()) waits_.waits = words_ = std::string("waits in ") + call;
 }
 
 descriptor_wait::~descriptor_wait() {
@@ -120,7 +120,7 @@ descriptor_wait::~descriptor_wait() {
   }
 }
 
-bool descriptor_wait::is_ready() {
+bool descriptor_wait::is_ready() const {
   timespec no_time{};
   const auto count = static_cast<long>(watched_.size());
   return real_syscall(SYS_ppoll, word(watched_.data()), count, word(&no_time)) != 0;
@@ -131,7 +131,7 @@ void descriptor_wait::update(intent& step) {
   const auto is_outside = [&](const pollfd& one) {
     return one.fd >= 0 && (table.all_exposed || !table.is_inside(one.fd));
   };
-  waits_.outside = std::ranges::any_of(watched_, is_outside) ? call_ : nullptr;
+  is_outside_ = std::ranges::any_of(watched_, is_outside);
   step.deadline = std::min(deadline_, table.next_expiry());
 }
 
@@ -139,15 +139,13 @@ bool descriptor_wait::await() {
   engine& schedule = *engine::active;
   descriptor_table& table = schedule.descriptors;
   do {
-    intent step{.what = &waits_,
-                .ready = [](const thread& someone) { return wait_of(someone)->is_ready(); },
-                .detail = this};
+    intent step{.what = &waits_, .waits = this};
     update(step);
     schedule.reach(step);
-    table.fire_timers(schedule.now());
+    table.fire_timers(schedule.clock.now());
     if (is_ready()) return schedule.write(table.all), true;
     schedule.read(table.all);
-  } while (schedule.now() < deadline_);
+  } while (schedule.clock.now() < deadline_);
   return false;
 }
 

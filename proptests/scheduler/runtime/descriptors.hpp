@@ -73,14 +73,17 @@ class descriptor_table {
 };
 
 /// A call that may block on descriptors.
-class descriptor_wait {
+class descriptor_wait final : public waiting {
  public:
   descriptor_wait(const char* call, std::vector<pollfd>, instant deadline);
   descriptor_wait(const descriptor_wait&) = delete;
   descriptor_wait& operator=(const descriptor_wait&) = delete;
   ~descriptor_wait();
 
-  bool is_ready();
+  bool is_over(const thread&) const override { return is_ready(); }
+  const char* outside() const override { return is_outside_ ? call_ : nullptr; }
+
+  bool is_ready() const;
   /// A scheduling point. Returns false if the deadline came first.
   bool await();
   /// The first descriptor, or its stand-in if another thread has closed it.
@@ -91,7 +94,8 @@ class descriptor_wait {
   void update(intent&);
 
   const char* call_;
-  std::vector<pollfd> watched_;
+  mutable std::vector<pollfd> watched_;  // The kernel writes its answers here.
+  bool is_outside_ = false;
   instant deadline_;
   std::vector<int> stand_ins_;
   std::string words_;

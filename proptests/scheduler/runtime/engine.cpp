@@ -1,46 +1,34 @@
-// Threads and their steps. Who goes next is in turns.cpp, and what reports say is in trace.cpp.
+// The lives of a schedule and of its threads. Who goes next is in turns.cpp.
 
 #include "proptests/scheduler/runtime/engine.hpp"
 
-#include <sys/auxv.h>
-
 #include <algorithm>
 #include <cfenv>
-#include <cstring>
+#include <csignal>
 #include <system_error>
 
+#include "proptests/scheduler/runtime/hangs.hpp"
 #include "proptests/scheduler/runtime/heap.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
 namespace {
 
-constexpr unsigned most_side_steps = 10'000;  // Past it, the thread may be spinning.
 constexpr std::size_t most_threads = 10'000;
 constexpr std::size_t usual_threads = 8;
-
-/// Every std::thread has the same routine, and an argument whose table of virtuals tells its type.
-std::uint64_t family_of(void* (*routine)(void*), const void* argument) {
-  std::uintptr_t table = 0;
-  if (heap::owns(argument) && std::uintptr_t(argument) % sizeof table == 0)
-    std::memcpy(&table, argument, sizeof table);
-  const std::uintptr_t executable = getauxval(AT_PHDR);
-  constexpr std::uintptr_t largest_executable = 1 << 30;
-  return mix(std::uintptr_t(routine), table - executable < largest_executable ? table : 0);
-}
 
 }  // namespace
 
 engine::engine(const setup& chosen, chooser& strategy, switcher& seats, run_log& log)
-    : setup_(chosen),
+    : trace(*this, chosen),
+      setup_(chosen),
       chooser_(strategy),
       switcher_(seats),
       log_(log),
       signal_mask_(seats.hosts_signal_mask()) {
   threads_.reserve(usual_threads);
   live_.reserve(usual_threads);
-  held_.reserve(usual_threads);
-  options_.reserve(usual_threads);
+  menu_.options.reserve(usual_threads);
   log_.steps = log_.fingerprint = log_.settled = 0;
   log_.read_clock = false;
   log_.watched = 0;
@@ -64,7 +52,7 @@ thread* engine::find(pthread_t handle) {
 
 thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack_size) {
   if (threads_.size() == most_threads) {
-    stop(ending::undecided, "one schedule starts more than 10,000 threads");
+    give_up(reason::resources, "one schedule starts more than 10,000 threads");
   }
   thread& child = *threads_.emplace_back(std::make_unique<thread>());
   child.number = static_cast<std::uint16_t>(threads_.size() - 1);
@@ -72,30 +60,29 @@ thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack
   child.argument = argument;
   child.life.owner = &child;
   child.next = {.what = &goes_on};
-  child.pending.version = &child.history;
-  if (tells_events_) child.family = family_of(routine, argument);
-  log_.saw_second_thread |= child.number > 0;
-  child.last_step = steps_;
+  child.pace.last_step = steps_;
   child.rounding = std::fegetround();
   child.signal_mask = signal_mask_;
+  recorder_.name_family(child);
   if (running_ != nullptr) {
-    write(child.life);
-    child.history = mix(~running_->history, 0);
+    log_.saw_second_thread = true;
     child.signal_mask = running_->signal_mask;
-    state_ += child.history;
+    write(child.life);
+    recorder_.note_enabled(child);
+    release(&child.life);
   }
-  if (running_ != nullptr) release(&child.life);
   try {
     child.seat =
         &switcher_.start(child, stack_size != 0 ? stack_size : switcher_.usual_stack_size());
   } catch (const std::system_error& error) {
-    stop(ending::undecided, std::string("the system has no more threads: ") + error.what());
+    give_up(reason::resources, std::string("the system has no more threads: ") + error.what());
   }
   child.handle = child.seat->handle;
   if (memory_ && child.seat->stack != nullptr)
     memory_->forget(child.seat->stack, child.seat->stack_size);
+  trace.forget(child.seat->stack, child.seat->stack_size);
   live_.push_back(&child);
-  trace(child, line_kind::name, {});
+  if (trace.is_on()) trace.add(child, line_kind::name, {});
   return child;
 }
 
@@ -104,21 +91,21 @@ void engine::begin(thread& self) {
   acquire(&self.life);
   if (std::fegetround() != self.rounding) std::fesetround(self.rounding);
   if (!switcher_.shares_one_thread()) set_real_signal_mask(self.signal_mask);
-  absorb(0);
 }
 
 [[gnu::flatten]] void engine::end(thread& self) {
+  self.hook_frame = nullptr;
   const bool ends_all = self.number == 0 && setup_.has(background_threads);
   if (ends_all && live_.size() > 1) reach({.what = &goes_on});
   release(&self.life);
-  trace_step("ends");
+  trace.step("ends");
   write(self.life);
-  for (object* lock : held_) {
+  for (object* lock : objects.held()) {
     if (lock->owner == &self) write(*lock);  // A robust mutex can now be had.
   }
   self.life.owner = nullptr;
   std::erase(live_, &self);
-  if (ends_all) fail_at_a_cycle();
+  if (ends_all) fail_at_a_cycle(*this);
   if (!self.joinable) retire(self);
 
   seat* next = &switcher_.host();
@@ -131,19 +118,14 @@ void engine::begin(thread& self) {
   switcher_.leave(*self.seat, *next);
 }
 
-void engine::finish() {
-  if (!switcher_.shares_one_thread()) process_is_spent = true;
-  heap::serves_this_thread = false;
-  for (;;) switcher_.pass(*running_->seat, switcher_.host());
-}
-
-void engine::acquire_all_ends() {
-  for (const auto& someone : threads_) acquire(&someone->life);
-}
-
 // The kernel would not give its id to the next thread, as the same seat would.
 void engine::retire(thread& ended) {
   if (ended.id == 0 && ended.number != 0) switcher_.vacate(*ended.seat);
+}
+
+void engine::rename(thread& someone, std::string_view name) {
+  someone.name = name;
+  trace.add(someone, line_kind::name, name);
 }
 
 void engine::note_signal_mask() { signal_mask_ = running_->signal_mask = real_signal_mask(); }
@@ -152,113 +134,6 @@ void engine::apply_signal_mask(std::uint64_t mask) {
   if (mask == signal_mask_ || !switcher_.shares_one_thread()) return;
   if (has_pending_signal()) process_is_spent = true;
   set_real_signal_mask(signal_mask_ = mask);
-}
-
-// Whether a static is initialised in a schedule depends on what the process did before. So the
-// steps of that are side steps: another thread may come between them, but they have no number, and
-// a token that does not name them replays with them or without.
-[[gnu::flatten, gnu::noinline]] move engine::reach(const intent& step) {
-  thread& self = *running_;
-  intend(self, step);
-  const bool blocked = !self.can_run();
-  const bool side_step =
-      self.initialising > 0 && !blocked && !step.what->polls && self.side_steps < most_side_steps;
-
-  if (step.what->hides_accesses) read_everything();
-  if (!side_step) {
-    watch_for_spinning(self);
-    fingerprint_ = mix(fingerprint_, static_cast<unsigned>(step.what->code));
-  }
-  pass_turn(self, choose_next(side_step));
-
-  absorb(static_cast<unsigned>(self.next.what->code));
-  if (step.what->hides_accesses) read_everything();
-  return conclude_wait(self, blocked);
-}
-
-// Unoptimised code calls every hook from the same place, so the depth of the call counts too.
-void engine::intend(thread& self, const intent& step) {
-  const auto& [what, on, ready, deadline, detail, by] = step;
-  self.next = {what, on, ready, deadline, detail, by};  // In parts, as the hook has just stored it.
-  if (!tells_events_) return;
-  self.pending = {0, nullptr, &self.history};
-  if (step.on == nullptr) return;
-  const void* const caller =
-      step.caller != nullptr ? step.caller : static_cast<const void* const*>(self.hook_frame)[1];
-  const std::uint64_t depth = std::uintptr_t(self.outer_frame) - std::uintptr_t(self.hook_frame);
-  const std::uint64_t site =
-      (std::uintptr_t(caller) + (depth << 40)) * 31 + std::uintptr_t(step.on->address);
-  self.pending = {mix(site + self.family, std::exchange(self.last_site, site)), step.on->address,
-                  &step.on->history};
-}
-
-void engine::pass_turn(thread& self, const thread& next) {
-  if (&next == &self) return;
-  apply_signal_mask(next.signal_mask);
-  switcher_.pass(*self.seat, *next.seat);
-}
-
-move engine::conclude_wait(thread& self, bool blocked) {
-  const bool ready = self.can_run();
-  const intent step = std::exchange(self.next, {.what = &goes_on});
-  if (reporting() && blocked) self.shown = describe(step.what->waits, step.what->noun, step.on);
-  if (ready || step.what == &quiet) {
-    if (blocked) self.polls = 0;
-    if (step.what == &quiet) settle_memory();
-    trace_step(step.what->does, step.what->noun, step.on);
-    return move::run;
-  }
-  if (self.resumed_by == move::spurious) {
-    trace_step("wakes spuriously from", step.what->noun, step.on, line_kind::cause);
-    return move::spurious;
-  }
-  if (self.resumed_by == move::expire) self.clock_reads = self.clock_reads_in_a_row = 0;
-  rushed_ = rushed_ || (steps_ > setup_.fair_after && setup_.has(no_early_timeouts));
-  time_passed_at_ = steps_;
-  if (self.resumed_by == move::expire && !self.resumed_early) settle_memory();
-  advance_to(step.deadline);
-  if (step.on != nullptr) read(*step.on);
-  if (self.resumed_early) {
-    trace_step(step.on == nullptr ? "wakes before the others go on" : "times out early on",
-               step.what->noun, step.on, line_kind::cause);
-  } else {
-    trace_step(step.on == nullptr ? step.what->does : "times out on", step.what->noun, step.on);
-  }
-  return move::expire;
-}
-
-void engine::enter(thread& next) {
-  if (&next != running_) turn_began_ = steps_;
-  running_ = &next;
-  log_.running = next.number;
-  next.last_step = steps_;
-  next.yielded = next.was_ready = gives_way_ = false;
-  next.overtaken = 0;
-  step_is_local_ = true;
-}
-
-object& engine::object_at(const void* address) {
-  object*& recent = recent_objects_[std::uintptr_t(address) * 0x9e3779b97f4a7c15ULL >> 59];
-  if (recent == nullptr || recent->address != address) {
-    recent = &objects_[address];
-    recent->address = address;
-  }
-  return *recent;
-}
-
-void engine::read(const object& shared) {
-  absorb(shared.history);
-  step_is_local_ = false;
-}
-
-void engine::write_in_place(object& shared) {
-  read(shared);
-  shared.history = running_->history;
-}
-
-[[gnu::flatten]] void engine::write(object& shared) {
-  write_in_place(shared);
-  running_->reads_in_a_row = running_->clock_reads_in_a_row = running_->idle_polls = 0;
 }
 
 void engine::release(const void* edge) {
@@ -274,18 +149,40 @@ void engine::acquire(const void* edge) {
 void engine::settle_memory() {
   if (!memory_ || setup_.has(sequential)) return;
   memory_->model.settle();
-  state_ += mix(state_, 0);  // The same steps without this are another state.
+  read_everything();
+  write_in_place(settling_);  // The same steps without this lead to another state.
 }
 
-void engine::advance_to(instant later) {
-  write_in_place(clock_);
-  now_ = std::max(now_, later);
+void engine::finish() {
+  if (!switcher_.shares_one_thread()) process_is_spent = true;
+  heap::serves_this_thread = false;
+  for (;;) switcher_.pass(*running_->seat, switcher_.host());
 }
 
-instant engine::cpu_time() const {
-  instant sum = 0;
-  for (const auto& someone : threads_) sum += someone->cpu_time;
-  return sum;
+void engine::fail(std::string_view broken, std::string_view message, std::string_view deed) {
+  if (clock.was_rushed() && (broken != "deadlock" || log_.broken.size > 0)) {
+    log_.broken.clear();
+    log_.is_unexplained = false;
+    log_.advice.add(advice::raise_step_limit);
+    give_up(reason::step_limit,
+            "a schedule failed, but only after it had run so long that time was made to pass. It "
+            "said: " +
+                std::string(message));
+  }
+  if (!deed.empty()) trace.add(*running_, line_kind::failure, deed);
+  log_.add_broken(broken);
+  stop(ending::failed, message, reason::none);
+}
+
+void engine::stop(ending how, std::string_view message, reason why) {
+  log_.conclude(how, message, why);
+  const std::uint64_t lately = steps_ - std::min(steps_, setup_.step_limit / 4);
+  if (trace.is_on()) trace.on_stop(how == ending::too_long ? lately : UINT64_MAX);
+  if (setup_.debugging) {
+    std::raise(SIGTRAP);
+    switcher_.pass(*running_->seat, switcher_.host());
+  }
+  end_process();
 }
 
 }  // namespace tidypool::scheduler

@@ -1,4 +1,4 @@
-// Schedules that do not end.
+#include "proptests/scheduler/runtime/hangs.hpp"
 
 #include <sys/wait.h>
 
@@ -11,21 +11,26 @@
 namespace tidypool::scheduler {
 namespace {
 
-constexpr std::string_view leftover_advice =
-    "the body has returned, but a thread that it started never ends; if that is meant, set "
-    "settings.background_threads";
-
 bool waits_outside(const thread* someone) {
-  return someone->next.what->outside != nullptr && !someone->can_run();
+  return !someone->can_run() && someone->next.waits->outside() != nullptr;
 }
 
 bool waits_on_a_semaphore(const thread* someone) {
   return someone->next.on != nullptr && someone->next.on->is == primitive::semaphore;
 }
 
-std::string outside_message(const thread& waiter, const char* call) {
-  return mention(waiter.number) + " is blocked in " + call +
-         ", which waits on the outside world, and that is not controlled by the scheduler";
+[[noreturn]] void give_up_on(engine& schedule, const thread& waiter, const char* call) {
+  schedule.give_up(reason::outside,
+                   mention(waiter.number) + " is blocked in " + call +
+                       ", which waits on the outside world, and that is not controlled by the "
+                       "scheduler");
+}
+
+/// If that is so, it also advises on it.
+bool outlives_the_body(engine& schedule) {
+  const bool outlives = schedule.threads().front()->has_ended();
+  if (outlives) schedule.log().advice.add(advice::allow_background_threads);
+  return outlives;
 }
 
 /// A loop that polls for a child process would use its tries up in no real time.
@@ -35,7 +40,7 @@ void let_children_work(instant length) {
   const bool has_children = waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
   errno = programs_errno;
   if (!has_children || ended.si_pid != 0) return;
-  const timespec nap = as_timespec(std::min<instant>(length, 100'000'000));
+  const timespec nap = as_timespec(std::min<instant>(length, 100 * millisecond));
   nanosleep(&nap, nullptr);
 }
 
@@ -46,88 +51,94 @@ const thread* awaited_by(const thread& someone) {
   return step.on->owner;
 }
 
-}  // namespace
-
-/// No thread can run. Returns whether one now can, or false if time has to pass.
-bool engine::comes_unstuck() {
-  fail_at_a_cycle();
-  const instant deadline = earliest_deadline();
-  const auto outside = std::ranges::find_if(live_, waits_outside);
-  if (outside != live_.end() && outside_answers(**outside, deadline - now_)) return true;
-  if (std::ranges::any_of(live_, &thread::can_run)) return true;
-  // A spurious wake-up is never promised, so it is no way out.
-  if (on_quiet) on_quiet(deadline == never);
-  if (deadline != never) {
-    if (descriptors.all_exposed) let_children_work(deadline - now_);
-    return false;
-  }
-  // A signal's handler or another process may post it.
-  const auto on_semaphore = std::ranges::find_if(live_, waits_on_a_semaphore);
-  if (descriptors.all_exposed && on_semaphore != live_.end()) {
-    stop(ending::undecided, outside_message(**on_semaphore, "sem_wait"));
-  }
-  fail("deadlock", threads_.front()->has_ended() ? leftover_advice : "no thread can run", {});
-}
-
 /// The outside world keeps real time, so virtual time must not outrun it.
-bool engine::outside_answers(const thread& waiter, instant within) {
-  const instant patience = std::chrono::nanoseconds(setup_.patience).count();
+bool outside_answers(engine& schedule, const thread& waiter, instant within) {
+  const instant patience = std::chrono::nanoseconds(schedule.settings().patience).count();
+  run_log& log = schedule.log();
   instant waited = 0;
   while (waited < within) {
-    if (log_.waited_outside + waited >= patience)
-      stop(ending::undecided, outside_message(waiter, waiter.next.what->outside));
+    if (log.waited_outside + waited >= patience) {
+      give_up_on(schedule, waiter, waiter.next.waits->outside());
+    }
     const instant nap = std::min(std::clamp<instant>(waited, 50'000, 5'000'000), within - waited);
     const timespec length = as_timespec(nap);
     nanosleep(&length, nullptr);
     waited += nap;
-    __atomic_store_n(&log_.heartbeat, log_.heartbeat + 1, __ATOMIC_RELAXED);
-    if (std::ranges::any_of(live_, &thread::can_run)) return true;
+    log.show_life();
+    if (std::ranges::any_of(schedule.live(), &thread::can_run)) return true;
   }
-  log_.waited_outside += waited;
+  log.waited_outside += waited;
   return false;
 }
 
-void engine::fail_at_a_cycle() {
-  for (const thread* first : live_) {
+}  // namespace
+
+bool comes_unstuck(engine& schedule) {
+  fail_at_a_cycle(schedule);
+  const std::span live = schedule.live();
+  const instant deadline = schedule.clock.earliest_deadline();
+  const instant left = deadline - schedule.clock.peek();
+  const auto outside = std::ranges::find_if(live, waits_outside);
+  if (outside != live.end() && outside_answers(schedule, **outside, left)) return true;
+  if (std::ranges::any_of(live, &thread::can_run)) return true;
+  // A spurious wake-up is never promised, so it is no way out.
+  if (schedule.on_quiet) schedule.on_quiet(deadline == never);
+  if (deadline != never) {
+    if (schedule.descriptors.all_exposed) let_children_work(left);
+    return false;
+  }
+  // A signal's handler or another process may post it.
+  const auto on_semaphore = std::ranges::find_if(live, waits_on_a_semaphore);
+  if (schedule.descriptors.all_exposed && on_semaphore != live.end()) {
+    give_up_on(schedule, **on_semaphore, "sem_wait");
+  }
+  schedule.fail("deadlock",
+                outlives_the_body(schedule)
+                    ? "the body has returned, but a thread that it started never ends"
+                    : "no thread can run",
+                {});
+}
+
+void fail_at_a_cycle(engine& schedule) {
+  const std::span live = schedule.live();
+  for (const thread* first : live) {
     std::vector<const thread*> chain{};
     const thread* next = awaited_by(*first);
-    for (; next != nullptr && chain.size() < live_.size(); next = awaited_by(*next)) {
+    for (; next != nullptr && chain.size() < live.size(); next = awaited_by(*next)) {
       chain.push_back(next);
       if (next == first) break;
     }
     if (next != first) continue;
 
-    const bool all_stuck = std::ranges::none_of(live_, &thread::can_run);
-    if (on_quiet && all_stuck) on_quiet(true);
-    if (all_stuck && earliest_deadline() == never) fail("deadlock", "no thread can run", {});
+    const bool all_stuck = std::ranges::none_of(live, &thread::can_run);
+    if (schedule.on_quiet && all_stuck) schedule.on_quiet(true);
+    if (all_stuck && schedule.clock.earliest_deadline() == never) {
+      schedule.fail("deadlock", "no thread can run", {});
+    }
     std::string words = mention(first->number);
     for (const thread* link : chain) {
       words +=
           (link == chain.front() ? " waits for " : ", which waits for ") + mention(link->number);
     }
-    fail("deadlock", words, {});
+    schedule.fail("deadlock", words, {});
   }
 }
 
-bool engine::goes_round(const thread& someone) const {
-  return !someone.has_ended() && steps_ - someone.last_step <= setup_.step_limit / 4;
-}
-
-void engine::stop_as_too_long() {
-  fail_at_a_cycle();
-  for (const thread* someone : live_) {
-    if (waits_outside(someone))
-      stop(ending::undecided, outside_message(*someone, someone->next.what->outside));
+void stop_as_too_long(engine& schedule) {
+  for (const thread* someone : schedule.live()) {
+    if (waits_outside(someone)) give_up_on(schedule, *someone, someone->next.waits->outside());
   }
-  for (const auto& someone : threads_) {
-    const bool long_ago = steps_ - someone->last_step > setup_.step_limit / 2;
-    if (long_ago) log_.settled = std::max(log_.settled, someone->last_step);
+  const std::uint64_t limit = schedule.settings().step_limit;
+  run_log& log = schedule.log();
+  for (const auto& someone : schedule.threads()) {
+    const std::uint64_t last_step = someone->pace.last_step;
+    if (schedule.steps() - last_step > limit / 2) log.settled = std::max(log.settled, last_step);
   }
-  std::tie(log_.steps, log_.fingerprint) = landmark_;
-  const std::string length = " after " + text::counted(setup_.step_limit, "step");
-  stop(ending::too_long, threads_.front()->has_ended()
-                             ? std::string(leftover_advice) + ". It still runs" + length
-                             : "a fair schedule has not ended" + length);
+  const char* const what = outlives_the_body(schedule)
+                               ? "the body has returned, but a thread that it started still runs"
+                               : "a fair schedule has not ended";
+  schedule.stop(ending::too_long, what + (" after " + text::counted(limit, "step")),
+                reason::step_limit);
 }
 
 }  // namespace tidypool::scheduler

@@ -4,10 +4,14 @@
 
 #include <cstdint>
 
+#include "proptests/base/kinds.hpp"
 #include "proptests/scheduler/runtime/choice.hpp"
 #include "proptests/scheduler/runtime/shared_memory.hpp"
 
 namespace tidypool::scheduler {
+
+using reports::advice;
+using reports::reason;
 
 enum class ending : std::uint8_t {
   none,     // The process still runs, or died without a word.
@@ -19,32 +23,27 @@ enum class ending : std::uint8_t {
   undecided,
 };
 
-/// What a line of the trace is. In the log it is followed by its thread, a space, the number of its
-/// stack or 0, a space, text and NUL.
-enum class line_kind : char {
-  name = 'a',
-  stack,   // A field for each call: an offset, a space and a module.
-  object,  // Its first use. The fields are its key and, if it is static, its address as above.
-  step,
-  unheard,  // A notification.
-  cause,    // Where the schedule is unusual.
-  note,
-  call,
-  result,
-  failure,  // Its second field, if any, is a line's number, a space and a file.
-  blocked,
-  remark,  // What the thread did earlier, in more words than a step has room for.
-};
-inline constexpr char field_mark = '\x1e';
-
 /// What a worker has done so far. Its parent can read this even after a crash.
 struct run_log {
+  /// Neither allocates, so both may be called from a sanitizer's report or a signal's handler.
+  void add_broken(std::string_view name) {
+    broken.add({});
+    broken.items[broken.size - 1].append(name);
+  }
+  void conclude(ending how, std::string_view words, reason because = reason::none) {
+    message.append(words);
+    why = because;
+    end = how;
+  }
+  void show_life() { __atomic_store_n(&heartbeat, heartbeat + 1, __ATOMIC_RELAXED); }
+
   std::uint64_t heartbeat;
   std::uint64_t schedules;
   std::uint64_t schedules_ended;
   std::uint64_t marks;
   std::uint64_t tallies[64];
   ending end;
+  reason why;  // It is undecided.
   bool saw_atomics;
   bool saw_sanitizers_atomics;
   bool saw_second_thread;
@@ -61,7 +60,6 @@ struct run_log {
 
   // Of the latest schedule.
   std::uint64_t index;
-  std::uint64_t variant;
   std::uint64_t steps;
   std::uint64_t fingerprint;
   /// Past this step, a schedule that is too long does nothing new.
@@ -70,14 +68,17 @@ struct run_log {
   std::uintptr_t watched;
   std::uint16_t running;
   bool by_sanitizer;
+  /// The program gave up by itself, as by an exit status, and its output may say why.
+  bool is_unexplained;
   bool read_clock;
 
   fixed_list<std::size_t, 1 << 14> stack_sizes;  // One for each seat that a schedule has needed.
   fixed_list<const void*, 1 << 12> racy_code;    // Besides that of the setup.
-  fixed_list<char, 1 << 12> broken;              // One name a line.
+  fixed_list<fixed_list<char, 64>, 64> broken;
+  fixed_list<scheduler::advice, 8> advice;
   fixed_list<char, 1 << 16> message;
   fixed_list<char, 1 << 24> attachment;
-  fixed_list<char, 1 << 26> trace;
+  fixed_list<char, 1 << 26> trace;  // See trace_format.hpp.
   fixed_list<choice, 1 << 22> choices;
 };
 

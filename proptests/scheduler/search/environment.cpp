@@ -8,7 +8,6 @@
 
 #include "proptests/base/text.hpp"
 #include "proptests/scheduler/search.hpp"
-#include "proptests/scheduler/trace/verdict.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -52,8 +51,8 @@ std::string_view value_of(const char* name) {
 
 result refusal(const char* name, const char* expected) {
   const std::string found = text::printable(text::clipped(value_of(name), 40));
-  return plain_result(check::verdict::undecided,
-                      name + (": expected " + (expected + (", found \"" + found))) + '"');
+  return reports::undecided(reports::reason::bad_setting,
+                            name + (": expected " + (expected + (", found \"" + found))) + '"');
 }
 
 }  // namespace
@@ -66,7 +65,8 @@ bool read_shard(std::string_view word, check::shard& part) {
 }
 
 result under_environment(check::settings settings,
-                         const std::function<result(const check::settings&)>& check) {
+                         const std::function<result(const check::settings&)>& check,
+                         const reports::audience& reader) {
   std::vector<std::string> applied;
   for (const auto& [name, expected, read] : variables) {
     const std::string_view value = value_of(name);
@@ -82,24 +82,23 @@ result under_environment(check::settings settings,
 
   // Only the check that made a token takes the steps that it records, and fails at their end.
   result found = has_token ? check(replay) : result{};
-  if (found.faithful && !found.report.passed()) {
+  if (found.owns_token && !found.passed()) {
     applied.assign({"TIDYPOOL_REPLAY"});
   } else {
     found = check(settings);
     if (has_token) {
-      add_remark(
-          found.report,
+      found.remarks.emplace_back(
           "TIDYPOOL_REPLAY is another check's token or fails no more, so this check ran as usual.");
     }
   }
   if (!applied.empty()) {
-    add_remark(found.report, "The environment overrides the settings: " + text::joined(applied));
+    found.remarks.push_back("The environment overrides the settings: " + text::joined(applied));
   }
-  if (!settings.html.empty() && !found.page.empty()) {
-    const bool written = (std::ofstream(settings.html) << found.page << std::flush).good();
-    add_remark(found.report, written ? "page: " + settings.html
-                                     : "The page was not written to " + settings.html + ": " +
-                                           std::strerror(errno));
+  if (const std::string page = settings.html.empty() ? "" : as_page(found, reader); !page.empty()) {
+    const bool written = (std::ofstream(settings.html) << page << std::flush).good();
+    found.remarks.push_back(written ? "page: " + settings.html
+                                    : "The page was not written to " + settings.html + ": " +
+                                          std::strerror(errno));
   }
   return found;
 }

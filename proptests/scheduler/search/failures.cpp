@@ -1,14 +1,9 @@
 #include "proptests/scheduler/search/failures.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <iterator>
 #include <set>
 
 #include "proptests/base/text.hpp"
-#include "proptests/base/verdicts.hpp"
-#include "proptests/scheduler/trace/trace_view.hpp"
-#include "proptests/scheduler/trace/verdict.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -28,31 +23,30 @@ token with_clocks_if_needed(const runner& run, const outcome& failure) {
   return schedule;
 }
 
-std::string shrinking(const outcome& found, const outcome& shown) {
-  const std::size_t before = found.schedule.choices.size(), after = shown.schedule.choices.size();
-  if (after >= before) return "";
-  return ", shrunk from " + text::counted(before, "choice") + " to " + std::to_string(after);
-}
-
-/// What is undecided stands behind any failure.
-result together(std::vector<result> parts) {
-  const auto fails = [](const result& one) { return one.report.verdict == check::verdict::fail; };
-  // Under clang, libstdc++ 12's stable_partition draws a warning of deprecation.
-  std::vector<result> undecided;
-  std::ranges::remove_copy_if(parts, std::back_inserter(undecided), fails);
-  std::erase_if(parts, std::not_fn(fails));
-  parts.insert(parts.end(), undecided.begin(), undecided.end());
-  result all = parts.front();
-  for (const result& next : std::span(parts).subspan(1)) {
-    all.report.text += '\n' + next.report.text;
-    text::add_new(all.report.broken, next.report.broken);
+/// Equal for failures that happen in the same places.
+std::string places_of(const finding& found) {
+  using reports::stance;
+  if (found.assertion) return found.assertion->file + ':' + std::to_string(found.assertion->line);
+  const std::vector<reports::standing>& ending = found.trace.ending;
+  const bool has_culprit = !ending.empty() && ending.front().stance == stance::at_fault;
+  std::set<std::string> places, joins;
+  for (const auto& [how, deed] : ending) {
+    const reports::stack& calls = found.trace.stack_of(deed);
+    if (calls.empty() || (has_culprit && how != stance::at_fault)) continue;
+    const reports::frame& top = calls.front();
+    const std::string exact = how == stance::goes_round ? top.function
+                              : top.line != 0           ? top.file + ':' + std::to_string(top.line)
+                                              : top.module + '+' + std::to_string(top.offset);
+    // Which of the stuck threads is being joined tells nothing.
+    (how == stance::joins ? joins : places).insert(exact);
   }
-  return all;
+  if (places.empty()) places = joins;
+  return text::joined({places.begin(), places.end()});
 }
 
 }  // namespace
 
-bool failure_list::add(std::uint64_t index, outcome found, const std::string& origin) {
+bool failure_list::add(std::uint64_t index, outcome found, const reports::origin& origin) {
   const bool goes_on = tells_apart_ && found.end != ending::undecided;
   const runner again = found.end == ending::too_long ? run_.briefly() : run_;
   const std::string key = goes_on ? kind_and_place(again.replay(found.schedule, 1)) : "";
@@ -70,8 +64,8 @@ std::uint64_t failure_list::first_index() const {
 
 std::string failure_list::kind_and_place(const outcome& traced) const {
   const std::string place =
-      traced.by_sanitizer ? traced.message : trace_view(traced.trace, {}).where();
-  return text::joined(traced.broken) + ':' + place;
+      traced.by_sanitizer ? traced.found.what : places_of(run_.finding_of(traced));
+  return text::joined(traced.found.broken) + ':' + place;
 }
 
 /// The failure at its simplest and with its trace, or nothing if it does not come again.
@@ -96,30 +90,27 @@ std::optional<outcome> failure_list::worked_up(const outcome& found) const {
   return again.fails_like(found) ? std::optional(again) : std::nullopt;
 }
 
-result failure_list::explain() const {
+void failure_list::explain(result& into) const {
   std::map<std::uint64_t, const failure*> in_order;
   for (const auto& [key, one] : firsts_) in_order[one.index] = &one;
-  std::vector<result> parts;
   std::set<std::string> places;
   std::size_t count = 0;
   for (const auto& [index, one] : in_order) {
-    if (++count > most_failures) break;
-    const std::optional<outcome> shown = worked_up(one->found);
-    if (!shown) {
-      parts.push_back(recount(one->found, run_.work,
-                              one->origin +
-                                  "; it did not fail again alone, so the body depends on more than "
-                                  "its schedule, and the token may not replay it"));
-    } else if (!tells_apart_ || places.insert(kind_and_place(*shown)).second) {
-      parts.push_back(recount(*shown, run_.work, one->origin + shrinking(one->found, *shown)));
+    if (++count > most_failures) {
+      into.remarks.push_back("Left out: " +
+                             text::counted(in_order.size() - most_failures, "more failure"));
+      return;
     }
+    const std::optional<outcome> shown = worked_up(one->found);
+    if (shown && tells_apart_ && !places.insert(kind_and_place(*shown)).second) continue;
+    const outcome& last = shown ? *shown : one->found;
+    finding found = run_.finding_of(last);
+    found.origin = one->origin;
+    found.origin.choices_found = one->found.schedule.choices.size();
+    found.origin.choices_left = last.schedule.choices.size();
+    found.origin.recurs = shown.has_value();
+    into.add(std::move(found));
   }
-  result all = together(std::move(parts));
-  if (count > most_failures) {
-    add_remark(all.report,
-               "Left out: " + text::counted(in_order.size() - most_failures, "more failure"));
-  }
-  return all;
 }
 
 }  // namespace tidypool::scheduler

@@ -18,7 +18,7 @@ class failure_list {
       : run_(run), tells_apart_(tells_apart), shrinks_(shrinks) {}
 
   /// Returns whether the search can go on past it.
-  bool add(std::uint64_t index, outcome, const std::string& origin);
+  bool add(std::uint64_t index, outcome, const reports::origin&);
 
   void forget_after(std::uint64_t index) {
     std::erase_if(firsts_, [&](const auto& keyed) { return keyed.second.index > index; });
@@ -27,13 +27,13 @@ class failure_list {
   bool empty() const { return firsts_.empty(); }
   std::uint64_t first_index() const;
   /// Shrinks each, and reports them in order.
-  result explain() const;
+  void explain(result& into) const;
 
  private:
   struct failure {
     std::uint64_t index;
     outcome found;
-    std::string origin;
+    reports::origin origin;
   };
 
   std::string kind_and_place(const outcome& traced) const;

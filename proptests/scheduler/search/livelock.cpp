@@ -5,13 +5,13 @@
 
 #include "proptests/base/text.hpp"
 #include "proptests/scheduler/search/runner.hpp"
-#include "proptests/scheduler/search/strategies.hpp"
+#include "proptests/scheduler/strategies/strategies.hpp"
 
 namespace tidypool::scheduler {
 namespace {
 
 /// One that ends only by an early timeout shows nothing.
-bool some_schedule_is_short(runner probe, const variant& program) {
+bool some_schedule_is_short(runner probe, const std::string& program) {
   constexpr std::uint64_t most_tries = 300;
   probe.setup.fair_after = probe.setup.step_limit /= 100;
   probe.setup.modes |= no_early_timeouts;
@@ -30,7 +30,7 @@ bool some_schedule_is_short(runner probe, const variant& program) {
 }  // namespace
 
 std::optional<outcome> as_livelock(const runner& run, const token& schedule, bool shrinks) {
-  if (!some_schedule_is_short(run, schedule.variant)) return std::nullopt;
+  if (!some_schedule_is_short(run, schedule.program)) return std::nullopt;
 
   const runner brief = run.briefly();
   std::vector<token> candidates{schedule};
@@ -50,9 +50,10 @@ std::optional<outcome> as_livelock(const runner& run, const token& schedule, boo
     outcome shown =
         (settles_soon ? brief : run).replay(candidate, endless.settled + steps_of_the_loop);
     shown.end = ending::failed;
-    shown.broken = {"livelock"};
-    shown.message =
-        endless.message + ", while others end within " + text::grouped(run.setup.step_limit / 100);
+    shown.found.why = reason::none;
+    shown.found.broken = {"livelock"};
+    shown.found.what = endless.found.what + ", while others end within " +
+                       text::grouped(run.setup.step_limit / 100);
     shown.schedule = endless.schedule;
     return shown;
   }

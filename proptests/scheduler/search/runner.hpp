@@ -6,19 +6,24 @@
 #include <vector>
 
 #include "proptests/scheduler/process/worker.hpp"
-#include "proptests/scheduler/search/token.hpp"
+#include "proptests/scheduler/search.hpp"
+#include "proptests/scheduler/strategies/strategies.hpp"
 
 namespace tidypool::scheduler {
 
 /// How a worker ended, and its last schedule.
 struct outcome {
+  bool fails_like(const outcome& other) const {
+    return end == other.end && found.broken == other.found.broken &&
+           by_sanitizer == other.by_sanitizer;
+  }
+
   ending end;
-  std::vector<std::string> broken;
-  std::string message;
-  std::string attachment;
+  /// As far as the log tells it: `runner::finding_of` adds the rest.
+  finding found;
   std::string trace;
-  std::string output;
   bool by_sanitizer;
+  bool is_unexplained;
   bool read_clock;
   bool saw_second_thread;
   /// A replay took the steps that its token was made from.
@@ -26,10 +31,6 @@ struct outcome {
   std::uint64_t settled;
   std::uint64_t marks;
   token schedule;
-
-  bool fails_like(const outcome& other) const {
-    return end == other.end && broken == other.broken && by_sanitizer == other.by_sanitizer;
-  }
 };
 
 inline constexpr std::uint64_t every_step = std::numeric_limits<std::uint64_t>::max();
@@ -45,17 +46,20 @@ struct runner {
   }
 
   /// With `steps_to_trace`, it also gathers the trace and the body's output.
-  outcome replay(const token&, std::uint64_t steps_to_trace = 0) const;
+  outcome replay(const token&, std::uint64_t steps_to_trace = 0,
+                 matching = matching::by_ordinals) const;
   /// Up to the first failure.
-  outcome search(std::shared_ptr<chooser>, const variant&) const;
+  outcome search(std::shared_ptr<chooser>, const std::string& program) const;
   /// Runs one schedule in this process.
   void debug(const token&) const;
 
-  errand errand_for(const variant&, std::shared_ptr<chooser>) const;
-  outcome outcome_of(const run_log&, const std::string& payload) const;
+  errand errand_for(const std::string& program, std::shared_ptr<chooser>) const;
+  outcome outcome_of(const run_log&, std::string program) const;
+  /// Of a schedule that failed or was left undecided, with its names and places.
+  finding finding_of(const outcome&) const;
 };
 
-/// Removes as many choices as it can from a failure that replays.
+/// Removes as many choices as it can from a failure that has been replayed.
 outcome shrink(const runner&, outcome failure,
                const std::function<bool(const token&)>& is_acceptable = nullptr);
 

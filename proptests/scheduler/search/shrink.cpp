@@ -2,7 +2,7 @@
 
 #include "proptests/scheduler/runtime/sanitizer.hpp"
 #include "proptests/scheduler/search/runner.hpp"
-#include "proptests/scheduler/search/strategies.hpp"
+#include "proptests/scheduler/strategies/strategies.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -31,6 +31,27 @@ class shrinker {
     }
   }
 
+  /// Most choices in a loop that has gone round many times only pass the turn among spinners.
+  void leave_loops() {
+    for (const std::uint32_t visits : {2, 16}) {
+      token simpler = best_.schedule;
+      const auto is_late = [&](const choice& made) {
+        return made.about != topic::number && made.at.landmark.visit >= visits;
+      };
+      if (std::erase_if(simpler.choices, is_late) > 0 && try_instead(simpler)) return;
+    }
+  }
+
+  /// Looks for schedules with half the choices, for as long as it finds them.
+  void sample_sparser() {
+    constexpr std::size_t few_choices = 8;
+    while (size() > few_choices && best_.end == ending::failed) {
+      const token& from = best_.schedule;
+      const outcome found = run_.search(make_thinner(from, budget_of(3'000'000)), from.program);
+      if (!takes(found)) return;
+    }
+  }
+
   /// Delta debugging: drops runs of choices, first long ones and then ever shorter.
   void thin_out() {
     for (std::size_t run = size() / 2; run > 2; run /= 2) drop_runs(run, run);
@@ -43,12 +64,9 @@ class shrinker {
   void start_over() {
     if (size() < 2 || best_.end != ending::failed || best_.by_sanitizer) return;
     const auto budget = make_shared_memory<rendezvous>();
-    const std::uint64_t most = sanitizer::present() || run_.work.always_forks ? 100 : 3'000;
-    budget->stop_at = std::min<std::uint64_t>(most, 300'000 / (best_.schedule.steps + 1));
+    budget->stop_at = budget_of(300'000);
     const bounds brief{size() == 2 ? 1U : 2U, check::reduction::always, 1'024};
-    const outcome found =
-        run_.search(make_exhaustive(brief, {0, 1}, *budget), best_.schedule.variant);
-    if (found.fails_like(best_) && found.schedule.choices.size() < size()) accept(found.schedule);
+    takes(run_.search(make_exhaustive(brief, {0, 1}, *budget), best_.schedule.program));
   }
 
   /// Makes each number that `check::choose` gave as small as a bisection can.
@@ -57,11 +75,9 @@ class shrinker {
       const auto try_value = [&](std::uint64_t value) {
         token simpler = best_.schedule;
         simpler.choices[index].value = value;
-        if (value == 0 || tries_ == 0) return false;
-        --tries_;
-        return accept(simpler);
+        return value != 0 && try_instead(simpler);
       };
-      if (best_.schedule.choices[index].kind != move::number) continue;
+      if (best_.schedule.choices[index].about != topic::number) continue;
       for (std::uint64_t step = best_.schedule.choices[index].value / 2;
            step > 0 && index < size();) {
         const std::uint64_t value = best_.schedule.choices[index].value;
@@ -85,18 +101,38 @@ class shrinker {
   }
 
   bool try_without(std::size_t first, std::size_t end) {
-    if (tries_ == 0) return false;
-    --tries_;
     token simpler = best_.schedule;
     const auto start = simpler.choices.begin();
     simpler.choices.erase(start + static_cast<std::ptrdiff_t>(first),
                           start + static_cast<std::ptrdiff_t>(end));
-    return accept(simpler);
+    return try_instead(simpler);
   }
 
-  bool accept(const token& simpler) {
-    outcome result = run_.replay(simpler);
-    if (!result.fails_like(best_) || (is_acceptable_ && !is_acceptable_(simpler))) return false;
+  /// A try that removes a tenth of the choices is free.
+  bool try_instead(const token& simpler) {
+    if (tries_ == 0) return false;
+    const std::size_t before = size();
+    const bool is_taken = accept(simpler, matching::by_landmarks);
+    if (10 * size() >= 9 * before) --tries_;
+    return is_taken;
+  }
+
+  /// How many schedules take about that many steps.
+  std::uint64_t budget_of(std::uint64_t steps) const {
+    const std::uint64_t most = sanitizer::present() || run_.work.always_forks ? 100 : 3'000;
+    return std::min<std::uint64_t>(most, steps / (best_.schedule.steps + 1));
+  }
+
+  /// For what another search has found.
+  bool takes(const outcome& found) {
+    return found.fails_like(best_) && found.schedule.choices.size() < size() &&
+           accept(found.schedule, matching::by_ordinals);
+  }
+
+  bool accept(const token& simpler, matching how) {
+    outcome result = run_.replay(simpler, 0, how);
+    if (!result.fails_like(best_)) return false;
+    if (is_acceptable_ && !is_acceptable_(result.schedule)) return false;
     best_ = std::move(result);
     return true;
   }
@@ -112,7 +148,9 @@ class shrinker {
 outcome shrink(const runner& run, outcome failure,
                const std::function<bool(const token&)>& is_acceptable) {
   shrinker search(run, std::move(failure), is_acceptable);
+  search.leave_loops();
   search.cut_tail();
+  search.sample_sparser();
   search.thin_out();
   search.start_over();
   search.lower_values();

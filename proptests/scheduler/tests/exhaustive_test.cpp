@@ -24,7 +24,7 @@ check::settings within(unsigned preemptions, check::reduction reduction) {
 }
 
 std::set<std::uint64_t> outcomes(const observations& all) {
-  EXPECT_TRUE(all.result.exhausted) << all.result.report;
+  EXPECT_TRUE(all.result.exhausted) << all.result;
   return {all.seen.begin(), all.seen.end()};
 }
 
@@ -145,9 +145,9 @@ TEST(Exhaustive, FindsEveryInterleavingThatItsBoundAllows) {
 }
 
 TEST(Exhaustive, SaysWithinWhichBound) {
-  EXPECT_THAT(check::explore(shuffle, within(2, check::reduction::never)).text,
-              testing::StartsWith("PASS: exhausted within 2 preemptions"));
-  EXPECT_THAT(check::explore(shuffle, within(1000, check::reduction::always)).text,
+  EXPECT_THAT(search_of(shuffle, within(2, check::reduction::never)).summary,
+              testing::StartsWith("exhausted within 2 preemptions"));
+  EXPECT_THAT(search_of(shuffle, within(1000, check::reduction::always)).summary,
               HasSubstr("a higher bound would add none"));
 }
 

@@ -17,6 +17,8 @@
 namespace tidypool::scheduler {
 
 using check::require;
+using reports::advice, reports::reason, reports::stance, reports::step_kind;
+using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using namespace std::chrono_literals;
@@ -43,7 +45,7 @@ inline void use_own_mutex() {
 }
 
 inline result search_of(const program& body, const check::settings& settings) {
-  return search({.body = [&](const variant&) { body(); }}, settings);
+  return search({.body = [&](std::string_view) { body(); }}, settings);
 }
 
 /// Passes on both switches. Under a sanitizer or an emulator each schedule costs a process.
@@ -61,11 +63,13 @@ inline void expect_pass(const program& body, check::settings settings = {}) {
 }
 
 /// Fails in that way, and again from its token: on the other switch, unless it takes too long.
-inline check::report expect_failure(const std::string& broken, const program& body,
-                                    const check::settings& settings = {}) {
-  check::report found = check::explore(body, settings);
-  EXPECT_EQ(found.verdict, check::verdict::fail) << found;
-  EXPECT_THAT(found.broken, ElementsAre(broken)) << found;
+inline finding expect_failure(const std::string& broken, const program& body,
+                              const check::settings& settings = {}) {
+  const result all = search_of(body, settings);
+  EXPECT_EQ(all.verdict(), check::verdict::fail) << all;
+  EXPECT_THAT(all.broken(), ElementsAre(broken)) << all;
+  if (all.passed()) return {};
+  const finding& found = all.findings.front();
   const check::report again =
       check::explore(body, {.replay = found.token,
                             .step_limit = settings.step_limit,
@@ -75,6 +79,26 @@ inline check::report expect_failure(const std::string& broken, const program& bo
   EXPECT_EQ(again.broken, found.broken) << again;
   EXPECT_EQ(again.token, found.token);
   return found;
+}
+
+inline std::string text_of(const finding& one) { return as_report(result{{one}}).text; }
+
+/// The steps of that kind, each as "thread A locks mutex".
+inline std::vector<std::string> steps_of(const finding& found, step_kind wanted) {
+  std::vector<std::string> all;
+  for (const auto& [kind, deed] : found.trace.steps) {
+    if (kind == wanted) all.push_back(found.trace.threads.at(deed.thread) + ' ' + deed.text);
+  }
+  return all;
+}
+
+/// The same for the threads that end up so.
+inline std::vector<std::string> threads_that(stance wanted, const finding& found) {
+  std::vector<std::string> all;
+  for (const auto& [how, deed] : found.trace.ending) {
+    if (how == wanted) all.push_back(found.trace.threads.at(deed.thread) + ' ' + deed.text);
+  }
+  return all;
 }
 
 }  // namespace tidypool::scheduler

@@ -25,7 +25,8 @@ void await_lost_update(const program& pause) {
 
 TEST(Hang, BySpinningIsALivelock) {
   const auto body = [] { await_lost_update(std::this_thread::yield); };
-  EXPECT_THAT(expect_failure("livelock", body, brief).text, HasSubstr("thread A again and again"));
+  EXPECT_THAT(threads_that(stance::goes_round, expect_failure("livelock", body, brief)),
+              ElementsAre(HasSubstr("thread A")));
 }
 
 TEST(Hang, ByPollingIsALivelock) {
@@ -40,13 +41,13 @@ std::jthread heartbeat() {
 }
 
 TEST(Hang, OfACycleIsADeadlockBesideAHeartbeat) {
-  const check::report found = expect_failure("deadlock", [] {
+  const finding found = expect_failure("deadlock", [] {
     std::mutex left, right;
     const std::jthread ticks = heartbeat();
     const std::jthread other([&] { const std::lock_guard first(right), second(left); });
     const std::lock_guard first(left), second(right);
   });
-  EXPECT_THAT(found.text, HasSubstr("held by thread C"));
+  EXPECT_THAT(threads_that(stance::waits, found), Contains(HasSubstr("held by thread C")));
 }
 
 TEST(Hang, OfALostWakeUpIsALivelockBesideAHeartbeat) {
@@ -59,7 +60,8 @@ TEST(Hang, OfALostWakeUpIsALivelockBesideAHeartbeat) {
     std::unique_lock held(mutex);
     changed.wait(held, [&] { return ready.load(); });
   };
-  EXPECT_THAT(expect_failure("livelock", body, brief).text, HasSubstr("thread A waits on"));
+  EXPECT_THAT(threads_that(stance::waits, expect_failure("livelock", body, brief)),
+              Contains(HasSubstr("thread A")));
 }
 
 TEST(NoHang, IsAPollerBesideASleepOfADay) {
@@ -92,8 +94,8 @@ TEST(NoHang, IsAScheduleThatIsOnlySlow) {
     if (check::choose(2) == 0) return;
     for (int step = 0; step < 100'000; ++step) use_own_mutex();
   };
-  const check::report report = check::explore(body, brief);
-  EXPECT_EQ(report.verdict, check::verdict::undecided) << report;
+  const result found = search_of(body, brief);
+  EXPECT_EQ(found.why(), reason::step_limit) << found;
 }
 
 TEST(Exhaustive, LetsAThreadRunOnWithNoPreemption) {
@@ -107,8 +109,8 @@ TEST(Exhaustive, LetsAThreadRunOnWithNoPreemption) {
 }
 
 TEST(Pass, SaysThatAtomicsWereNotSeen) {
-  EXPECT_THAT(check::explore(use_own_mutex, {.strategy = check::strategy::exhaustive}).text,
-              HasSubstr("Atomics were not seen"));
+  EXPECT_THAT(search_of(use_own_mutex, {.strategy = check::strategy::exhaustive}).caveats,
+              Contains(HasSubstr("Atomics were not seen")));
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ TEST(Lifetime, AFreedObjectCannotBeUsed) {
 }
 
 TEST(Lifetime, AHeldMutexCannotBeFreed) {
-  const check::report found = expect_failure("use_after_free", [] {
+  const finding found = expect_failure("use_after_free", [] {
     auto mutex = std::make_unique<std::mutex>();
     sem_t done;
     sem_init(&done, 0, 0);
@@ -46,7 +46,7 @@ TEST(Lifetime, AHeldMutexCannotBeFreed) {
     sem_wait(&done);
     mutex.reset();
   });
-  EXPECT_THAT(found.text, HasSubstr("thread B holds it"));
+  EXPECT_THAT(found.what, HasSubstr("thread B holds it"));
 }
 
 TEST(Lifetime, AnAwaitedSemaphoreCannotBeDestroyed) {

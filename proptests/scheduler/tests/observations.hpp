@@ -18,7 +18,7 @@ struct observations {
 inline observations observe(const std::function<std::uint64_t()>& body,
                             const check::settings& settings, bool always_forks = false) {
   const auto shared = make_shared_memory<fixed_list<std::uint64_t, 1 << 24>>();
-  const auto record = [&](const variant&) {
+  const auto record = [&](std::string_view) {
     const std::uint64_t value = body();
     shared->items[__atomic_fetch_add(&shared->size, 1, __ATOMIC_RELAXED)] = value;
   };

@@ -41,7 +41,7 @@ TEST(OwnNew, IsNotCalledForAReportEither) {
     on_threads(2, [](unsigned) { use_new_objects_without_allocating(); });
     require(false, "the planted fault");
   };
-  EXPECT_THAT(expect_failure("assertion", body).text, HasSubstr("the planted fault"));
+  EXPECT_THAT(expect_failure("assertion", body).what, HasSubstr("the planted fault"));
 }
 
 TEST(OwnNew, IsStillTheProgramsOwn) {

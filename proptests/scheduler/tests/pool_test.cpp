@@ -14,10 +14,9 @@ TEST(Pool, PassesASample) {
 TEST(Pool, RacingEitherShutdownIsExhausted) {
   const unsigned bound = sanitizer::present() ? 1 : 2;
   for (const auto body : {submit_against_shutdown, submit_against_shutdown_now}) {
-    const check::report report =
-        check::explore(body, {.strategy = check::strategy::exhaustive, .preemptions = bound});
-    EXPECT_THAT(report.text,
-                testing::StartsWith("PASS: exhausted within " + std::to_string(bound)));
+    const result found =
+        search_of(body, {.strategy = check::strategy::exhaustive, .preemptions = bound});
+    EXPECT_TRUE(found.exhausted) << found;
   }
 }
 

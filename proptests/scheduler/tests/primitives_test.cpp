@@ -63,12 +63,13 @@ TEST(Mutex, OnlyARecursiveOneMayBeLockedTwice) {
         },
         [&] { mutex.unlock(); });
   });
-  const check::report found = expect_failure("deadlock", [] {
+  const finding found = expect_failure("deadlock", [] {
     std::mutex mutex;
     mutex.lock();
     mutex.lock();
   });
-  EXPECT_THAT(found.text, HasSubstr("thread A waits for mutex, held by itself"));
+  EXPECT_THAT(threads_that(stance::waits, found),
+              ElementsAre("thread A waits for mutex, held by itself"));
 }
 
 TEST(Mutex, ATryOrATimedLockCanFindItHeld) {
@@ -139,14 +140,14 @@ TEST(Condition, ANotificationWithoutTheMutexIsLostAndNoSpuriousWakeUpSavesIt) {
 }
 
 TEST(Condition, AWaitCanEndSpuriously) {
-  const check::report found = expect_failure("assertion", [] {
+  const finding found = expect_failure("assertion", [] {
     signal_box box;
     std::unique_lock held(box.mutex);
     const std::jthread other([&] { box.raise(); });
     box.changed.wait(held);
     require(box.ready);
   });
-  EXPECT_THAT(found.text, HasSubstr("wakes spuriously"));
+  EXPECT_THAT(steps_of(found, step_kind::cause), Contains(HasSubstr("wakes spuriously")));
 }
 
 TEST(Condition, ATimedWaitCanExpireFirstAndThenItsTimeHasPassed) {
@@ -182,11 +183,11 @@ TEST(Condition, AnyWaiterMayBeTheOneThatWakes) {
         mark(static_cast<unsigned>(first));
       },
       {.strategy = check::strategy::exhaustive, .preemptions = 0});
-  EXPECT_EQ(found.marks, 1 | 2) << found.report;
+  EXPECT_EQ(found.marks, 1 | 2) << found;
 }
 
 TEST(Condition, NotifyingADestroyedOneIsACrash) {
-  const check::report found = expect_failure("crash", [] {
+  const finding found = expect_failure("crash", [] {
     std::mutex mutex;
     pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
     bool done = false;
@@ -198,7 +199,7 @@ TEST(Condition, NotifyingADestroyedOneIsACrash) {
     while (!done) pthread_cond_wait(&changed, mutex.native_handle());
     pthread_cond_destroy(&changed);
   });
-  EXPECT_THAT(found.text, HasSubstr("after its destruction"));
+  EXPECT_THAT(found.what, HasSubstr("after its destruction"));
 }
 
 TEST(Condition, AStopRequestEndsAWait) {

@@ -1,5 +1,6 @@
 // Whatever goes wrong in a schedule becomes a report.
 
+#include <semaphore.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,7 +12,7 @@
 #include <thread>
 
 #include "proptests/scheduler/runtime/shared_memory.hpp"
-#include "proptests/scheduler/search/token.hpp"
+#include "proptests/scheduler/strategies/token.hpp"
 #include "proptests/scheduler/tests/expect.hpp"
 #include "proptests/scheduler/tests/shell.hpp"
 
@@ -25,7 +26,7 @@ void lock_in_both_orders() {
 }
 
 TEST(Report, FoldsUndisturbedCallsAndKeepsWhatTheBodyAttached) {
-  const auto body = [](const variant&) {
+  const auto body = [](std::string_view) {
     std::mutex mutex;
     int balance = 1;
     const auto withdraw = [&] {
@@ -42,33 +43,33 @@ TEST(Report, FoldsUndisturbedCallsAndKeepsWhatTheBodyAttached) {
     other.join();
     if (balance < 0) fail({"solvent", "honest"}, "overdrawn", "the books");
   };
-  const result found =
-      search({.body = body, .replay_command = "bank --replay", .shows_places = false}, {});
-  EXPECT_THAT(found.report.broken, ElementsAre("solvent", "honest"));
-  EXPECT_EQ(found.attachment, "the books");
-  EXPECT_EQ(found.report.text, golden("calls"));
+  const result found = search({.body = body, .shows_places = false}, {});
+  EXPECT_THAT(found.broken(), ElementsAre("solvent", "honest"));
+  EXPECT_EQ(found.findings.at(0).attachment, "the books");
+  EXPECT_EQ(as_text(found, {"bank --replay "}), golden("calls"));
 }
 
 TEST(Report, NamesAnExceptionFromAnyThread) {
-  EXPECT_THAT(expect_failure("exception", [] { throw std::out_of_range("too far"); }).text,
+  EXPECT_THAT(expect_failure("exception", [] { throw std::out_of_range("too far"); }).what,
               HasSubstr("uncaught std::out_of_range: too far"));
-  EXPECT_THAT(expect_failure("exception", [] { std::thread([] { throw 1; }).join(); }).text,
+  EXPECT_THAT(expect_failure("exception", [] { std::thread([] { throw 1; }).join(); }).what,
               HasSubstr("uncaught int"));
 }
 
 TEST(Report, DoesNotLoseAFailedExpectationOfTheBody) {
-  expect_failure("assertion",
-                 [] { ADD_FAILURE() << "planted, and seen in a child process alone"; });
+  const finding found = expect_failure("assertion", [] { EXPECT_EQ(6 * 7, 41); });
+  EXPECT_EQ(found.assertion.value().line, __LINE__ - 1);
+  EXPECT_THAT(found.what, HasSubstr("6 * 7"));
 }
 
 TEST(Report, NamesEachWayOfDying) {
-  EXPECT_THAT(expect_failure("crash", [] { std::thread(std::abort).join(); }).text,
+  EXPECT_THAT(expect_failure("crash", [] { std::thread(std::abort).join(); }).what,
               HasSubstr("thread B dies of SIGABRT"));
-  EXPECT_THAT(expect_failure("crash", [] { std::raise(SIGKILL); }).text, HasSubstr("SIGKILL"));
-  EXPECT_THAT(expect_failure("crash", [] { std::exit(0); }).text, HasSubstr("exit(0)"));
-  EXPECT_THAT(expect_failure("crash", [] { syscall(SYS_exit_group, 0); }).text,
+  EXPECT_THAT(expect_failure("crash", [] { std::raise(SIGKILL); }).what, HasSubstr("SIGKILL"));
+  EXPECT_THAT(expect_failure("crash", [] { std::exit(0); }).what, HasSubstr("exit(0)"));
+  EXPECT_THAT(expect_failure("crash", [] { syscall(SYS_exit_group, 0); }).what,
               HasSubstr("status 0"));
-  EXPECT_THAT(expect_failure("crash", [] { const std::thread forgotten([] {}); }).text,
+  EXPECT_THAT(expect_failure("crash", [] { const std::thread forgotten([] {}); }).what,
               HasSubstr("without a join"));
 }
 
@@ -79,14 +80,16 @@ void expect_within_the_page(const std::string& report, int most_lines) {
   EXPECT_LE(count, most_lines) << report;
 }
 
-std::string on_line(int line) { return " report_test.cpp:" + std::to_string(line) + '\n'; }
+unsigned line_at_fault(const finding& found) {
+  return found.trace.stack_of(found.trace.ending.at(0).deed).at(0).line;
+}
 
 TEST(Report, GivesTheLineOfAnExceptionAndOfACrash) {
   const auto throws = [] { std::thread([] { throw std::out_of_range("too far"); }).join(); };
-  EXPECT_THAT(expect_failure("exception", throws).text, HasSubstr(on_line(__LINE__ - 1)));
+  EXPECT_EQ(line_at_fault(expect_failure("exception", throws)), __LINE__ - 1);
   if (sanitizer::present()) return;  // Signals are left to it.
   const auto traps = [] { __builtin_trap(); };
-  EXPECT_THAT(expect_failure("crash", traps).text, HasSubstr(on_line(__LINE__ - 1)));
+  EXPECT_EQ(line_at_fault(expect_failure("crash", traps)), __LINE__ - 1);
 }
 
 TEST(Report, MarksAnEarlyTimeoutAndASpuriousWakeUp) {
@@ -105,8 +108,10 @@ TEST(Report, MarksAnEarlyTimeoutAndASpuriousWakeUp) {
   const auto briefly = [](auto& wake, auto& held, bool& ready) {
     wake.wait_for(held, 1s, [&] { return ready; });
   };
-  EXPECT_THAT(expect_failure("assertion", waits_by(once)).text, HasSubstr("-- wakes spuriously"));
-  EXPECT_THAT(expect_failure("assertion", waits_by(briefly)).text, HasSubstr("-- times out early"));
+  EXPECT_THAT(steps_of(expect_failure("assertion", waits_by(once)), step_kind::cause),
+              Contains(HasSubstr("wakes spuriously")));
+  EXPECT_THAT(steps_of(expect_failure("assertion", waits_by(briefly)), step_kind::cause),
+              Contains(HasSubstr("times out early")));
 }
 
 TEST(Report, FoldsWhatIsFarFromThePreemptionAndNothingNextToIt) {
@@ -126,13 +131,78 @@ TEST(Report, FoldsWhatIsFarFromThePreemptionAndNothingNextToIt) {
     right.lock();
     left.unlock(), right.unlock();
   };
-  const std::string report = expect_failure("deadlock", body).text;
+  const std::string report = text_of(expect_failure("deadlock", body));
   const std::size_t cause = report.find("-- preempted");
   ASSERT_NE(cause, std::string::npos) << report;
   EXPECT_THAT(report, HasSubstr("more steps)"));
   const std::size_t start = report.rfind('\n', report.rfind('\n', cause) - 1);
   const std::size_t end = report.find('\n', report.find('\n', cause) + 1);
   EXPECT_THAT(report.substr(start, end - start), testing::Not(HasSubstr("more steps)")));
+}
+
+void stay_busy() {
+  for (int count = 0; count < 200; ++count) use_own_mutex();
+}
+
+TEST(Report, NeverFoldsANotificationInsideACall) {
+  const finding found = expect_failure("deadlock", [] {
+    std::mutex mutex;
+    std::condition_variable wake;
+    const auto wait = [&] {
+      std::unique_lock held(mutex);
+      wake.wait(held);
+    };
+    const std::jthread first(wait), second(wait);
+    wait_until_quiet();
+    stay_busy();
+    note_call("wake_up()");
+    wake.notify_one();
+    note_return();
+    stay_busy();
+  });
+  EXPECT_THAT(text_of(found), HasSubstr("notifies wake"));
+  EXPECT_THAT(text_of(found), HasSubstr("which wakes thread B"));
+}
+
+TEST(Report, NeverFoldsATimeoutAndItsPageUnfoldsTheRest) {
+  const finding found = expect_failure("assertion", [] {
+    std::timed_mutex taken;
+    std::thread([&] { taken.lock(); }).join();
+    stay_busy();
+    note_call("acquire()");
+    const bool has_it = taken.try_lock_for(1s);
+    note_return();
+    stay_busy();
+    require(has_it);
+  });
+  EXPECT_THAT(text_of(found), HasSubstr("times out on taken"));
+  const std::string page = as_page(result{{found}}, {"again "});
+  std::size_t rows = 0;
+  for (std::size_t at = 0; (at = page.find("<tr", at + 1)) != std::string::npos;) ++rows;
+  EXPECT_GT(rows, found.trace.steps.size());
+  EXPECT_THAT(page, HasSubstr("checkbox"));
+}
+
+[[gnu::noinline]] void post_to_first() {
+  sem_t first;
+  sem_init(&first, 0, 0);
+  sem_post(&first);
+}
+
+[[gnu::noinline]] void post_to_second() {
+  sem_t second;
+  sem_init(&second, 0, 0);
+  sem_post(&second);
+}
+
+TEST(Report, DoesNotCallALocalByTheNameOfAnEarlierOneInItsPlace) {
+  const finding found = expect_failure("assertion", [] {
+    post_to_first();
+    post_to_second();
+    require(false);
+  });
+  EXPECT_THAT(steps_of(found, step_kind::notification),
+              ElementsAre("thread A releases first", "thread A releases second"));
 }
 
 TEST(Report, OfFortyThreadsGroupsThoseThatAreStuckAlike) {
@@ -143,19 +213,19 @@ TEST(Report, OfFortyThreadsGroupsThoseThatAreStuckAlike) {
       if (number != 0) gate.lock();
     });
   };
-  const std::string report = expect_failure("deadlock", body).text;
+  const std::string report = text_of(expect_failure("deadlock", body));
   EXPECT_THAT(report, HasSubstr("and 37 others: each waits for gate, held by thread A"));
   expect_within_the_page(report, 70);
 }
 
 TEST(Report, HasTheOutputOfTheFailingScheduleAndNoneIsPrinted) {
   testing::internal::CaptureStdout();
-  const check::report found = check::explore([] {
+  const finding found = expect_failure("deadlock", [] {
     std::puts("a line of the log");
     lock_in_both_orders();
   });
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "");
-  EXPECT_THAT(found.text, HasSubstr("output:\n  a line of the log\n\n"));
+  EXPECT_EQ(found.output, "a line of the log\n");
 }
 
 TEST(Page, HasALaneAThreadAndTheSourceAndKeepsTextAsText) {
@@ -182,29 +252,27 @@ TEST(KeepGoing, ReportsEachKindAndPlaceOnceWithItsToken) {
     if (which == 4) std::thread(std::abort).join();
     if (which == 5) lock_in_both_orders();
   };
-  const check::report all = check::explore(body, {.schedules = 160, .keep_going = true});
-  EXPECT_THAT(all.broken, testing::UnorderedElementsAre("assertion", "crash", "deadlock"));
+  const result all = search_of(body, {.schedules = 160, .keep_going = true});
+  EXPECT_THAT(all.broken(), testing::UnorderedElementsAre("assertion", "crash", "deadlock"));
   EXPECT_EQ(all.schedules, 160);
   std::vector<std::string> replayed;
-  for (std::size_t at = 0; (at = all.text.find("REPLAY=", at)) != std::string::npos;) {
-    at += 7;
-    const std::string token = all.text.substr(at, all.text.find(' ', at) - at);
-    EXPECT_TRUE(!replayed.empty() || token == all.token);
-    replayed.push_back(check::explore(body, {.replay = token}).broken.at(0));
+  for (const finding& one : all.findings) {
+    replayed.push_back(check::explore(body, {.replay = one.token}).broken.at(0));
   }
   EXPECT_THAT(replayed,
               testing::UnorderedElementsAre("assertion", "assertion", "crash", "deadlock"));
-  EXPECT_EQ(check::explore(body, {.schedules = 160, .jobs = 2, .keep_going = true}).text, all.text);
+  EXPECT_EQ(as_report(search_of(body, {.schedules = 160, .jobs = 2, .keep_going = true})).text,
+            as_report(all).text);
 }
 
 TEST(Report, KeepsTheBodysTextHarmlessAndWithinThePage) {
-  const check::report found = expect_failure("assertion", [] {
+  const finding found = expect_failure("assertion", [] {
     std::mutex mutex;
     for (int step = 0; step < 2000; ++step) holding(mutex, [] { note("again"); });
     require(false, "\x1b[2J" + std::string(300, 'x'));
   });
-  EXPECT_THAT(found.text, HasSubstr("\\x1b[2J"));
-  expect_within_the_page(found.text, 200);
+  EXPECT_THAT(text_of(found), HasSubstr("\\x1b[2J"));
+  expect_within_the_page(text_of(found), 200);
 }
 
 TEST(Report, IsShrunkToTheChoicesThatMatter) {
@@ -221,17 +289,42 @@ TEST(Report, IsShrunkToTheChoicesThatMatter) {
   EXPECT_GT(parse_token(expect_failure("deadlock", noisy, whole).token)->choices.size(), 4);
 }
 
-void expect_undecided(const program& body, const check::settings& settings, const char* reason) {
+/// Three threads pass a turn round, and spin until it comes. Then two of them lose an update.
+void spin_and_then_race() {
+  std::mutex mutex;
+  unsigned turn = 0, sum = 0;
+  on_threads(3, [&](unsigned self) {
+    for (unsigned round = 0; round < 60; ++round) {
+      while (holding(mutex, [&] { return turn % 3 != self; })) std::this_thread::yield();
+      holding(mutex, [&] { ++turn; });
+    }
+    const unsigned seen = holding(mutex, [&] { return sum; });
+    holding(mutex, [&] { sum = seen + 1; });
+  });
+  require(sum == 3);
+}
+
+TEST(Report, IsShrunkThoughItsThreadsSpin) {
+  for (std::uint64_t seed = 1; seed <= 2; ++seed) {
+    const finding found = expect_failure("assertion", spin_and_then_race,
+                                         {.seed = seed, .strategy = check::strategy::random});
+    EXPECT_GT(found.origin.choices_found, 200);
+    EXPECT_LE(found.origin.choices_left, 6);
+  }
+}
+
+void expect_undecided(const program& body, const check::settings& settings, reason why,
+                      const char* naming = "") {
   const result found = search_of(body, settings);
-  EXPECT_EQ(found.report.verdict, check::verdict::undecided) << found.report;
-  EXPECT_THAT(found.message, HasSubstr(reason));
+  ASSERT_EQ(found.why(), why) << found;
+  EXPECT_THAT(found.findings[0].what, HasSubstr(naming));
 }
 
 TEST(Undecided, IsABodyOfWhichNoScheduleEnds) {
   const auto body = [] {
     for (;;) std::this_thread::yield();
   };
-  expect_undecided(body, {.step_limit = 1000}, "has not ended after 1,000 steps");
+  expect_undecided(body, {.step_limit = 1000}, reason::step_limit, "1,000 steps");
 }
 
 TEST(Undecided, HasAShortTokenHoweverLongTheSchedule) {
@@ -250,8 +343,8 @@ TEST(Undecided, IsACallThatBlocksOutOfSight) {
     char byte = 0;
     require(read(ends[0], &byte, 1) == 1);
   };
-  expect_undecided(body, {.patience = 200ms}, "thread A is blocked in read");
-  expect_undecided(pause, {.patience = 200ms}, "thread A is blocked in");
+  expect_undecided(body, {.patience = 200ms}, reason::outside, "in read");
+  expect_undecided(pause, {.patience = 200ms}, reason::outside);
 }
 
 TEST(Undecided, IsASpinWithNoSchedulingPoint) {
@@ -260,14 +353,13 @@ TEST(Undecided, IsASpinWithNoSchedulingPoint) {
     while (!never) {
     }
   };
-  expect_undecided(body, {.patience = 200ms}, "tidypool_instrument");
+  expect_undecided(body, {.patience = 200ms}, reason::out_of_sight);
 }
 
 TEST(Undecided, IsAnExhaustiveSearchThatDidNotFinish) {
   const auto body = [] { on_threads(4, [](unsigned) {}); };
-  expect_undecided(body, {.schedules = 3, .strategy = check::strategy::exhaustive},
-                   "budget ran out");
-  expect_undecided(body, {.schedules = 0}, "no schedule");
+  expect_undecided(body, {.schedules = 3, .strategy = check::strategy::exhaustive}, reason::budget);
+  expect_undecided(body, {.schedules = 0}, reason::budget);
 }
 
 TEST(Undecided, IsAnExhaustiveSearchOfABodyThatChanges) {
@@ -276,19 +368,25 @@ TEST(Undecided, IsAnExhaustiveSearchOfABodyThatChanges) {
     for (int step = ++*runs; step > 0; --step) schedule_point();
     on_threads(3, [](unsigned) {});
   };
-  expect_undecided(body, {.strategy = check::strategy::exhaustive}, "not deterministic");
+  expect_undecided(body, {.strategy = check::strategy::exhaustive}, reason::not_deterministic);
 }
 
 TEST(Undecided, IsAReplayOfOtherCodeOrOfNoToken) {
   const std::string token = check::explore(lock_in_both_orders).token;
-  expect_undecided([] { std::jthread([] {}); }, {.replay = token}, "diverged");
-  expect_undecided(lock_in_both_orders, {.replay = "1:rubbish"}, "not a replay token");
+  expect_undecided([] { std::jthread([] {}); }, {.replay = token}, reason::diverged);
+  expect_undecided(lock_in_both_orders, {.replay = "1:rubbish"}, reason::bad_setting);
+}
+
+TEST(Advice, NamesWhatItsReaderCanType) {
+  const result found = search_of(pause, {.patience = 200ms});
+  EXPECT_THAT(as_report(found).text, HasSubstr("settings.patience"));
+  EXPECT_THAT(as_text(found, {"tidypool run --replay "}),
+              testing::AllOf(HasSubstr("--patience"), testing::Not(HasSubstr("settings."))));
 }
 
 TEST(Require, ThrowsOutsideASchedule) {
   EXPECT_NO_THROW(require(true));
-  void (*const by_address)(bool, std::string_view) = require;
-  EXPECT_THROW(by_address(false, {}), std::logic_error);
+  EXPECT_THROW(require(false), std::logic_error);
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ TEST(ThreadSanitizer, FindsAPlantedRaceInATaskAndReplaysIt) {
   const auto body = [] { plant_race_in_task(false); };
   const check::report found =
       expect_failure("crash", body, {.strategy = check::strategy::exhaustive});
-  EXPECT_THAT(found.text, HasSubstr("ThreadSanitizer: data race"));
+  EXPECT_THAT(found.what, HasSubstr("ThreadSanitizer: data race"));
   EXPECT_GT(found.schedules, 1);
 }
 
@@ -124,7 +124,7 @@ TEST(AddressSanitizer, FindsAUseAfterFreeInOneScheduleAndReplaysIt) {
   };
   const check::report found =
       expect_failure("crash", body, {.strategy = check::strategy::exhaustive});
-  EXPECT_THAT(found.text, HasSubstr("heap-use-after-free"));
+  EXPECT_THAT(found.what, HasSubstr("heap-use-after-free"));
   EXPECT_GT(found.schedules, 1);
 }
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "proptests/scheduler/search/token.hpp"
+#include "proptests/scheduler/strategies/token.hpp"
 #include "proptests/scheduler/tests/expect.hpp"
 #include "proptests/scheduler/tests/observations.hpp"
 
@@ -84,27 +84,25 @@ TEST(Token, PassesOnceTheSameStepsNoLongerFail) {
   EXPECT_TRUE(check::explore(order_of_arrival, {.replay = token}).passed());
 }
 
-TEST(Token, CarriesItsVariant) {
-  const std::string payload("\0\xff program", 10);
-  const auto body = [&](const variant& chosen) {
-    require(chosen.number != 1007 || chosen.payload != payload);
-  };
-  const result found =
-      search({.body = body, .first = {1000, payload}, .schedules_per_variant = 10}, {});
-  EXPECT_EQ(found.report.schedules, 71);
-  const result again = search({.body = body}, {.replay = found.report.token});
-  EXPECT_EQ(again.report.verdict, check::verdict::fail);
-  EXPECT_EQ(again.variant.payload, payload);
+TEST(Token, HoldsItsProgramSoThatAGeneratorMayChange) {
+  const std::string wanted("\0\xff 1007", 7);
+  const auto body = [&](std::string_view program) { require(program != wanted); };
+  const auto generate = [&](auto number) { return wanted.substr(0, 3) + std::to_string(number); };
+  const result found = search(
+      {.body = body, .generate = generate, .first_number = 1000, .schedules_per_program = 10}, {});
+  EXPECT_EQ(found.schedules, 71);
+  const result again = search({.body = body}, {.replay = found.token()});
+  EXPECT_EQ(again.findings.at(0).program, wanted);
 }
 
 TEST(Token, SurvivesPastingButNotDamage) {
-  const token whole{
-      .variant = {~0ULL, "abc"},
-      .choices = {{move::expire, 2, 0, {1, 70'000, 0}}, {move::number, 9'999, ~0ULL, {0, 0, 3}}},
-      .modes = 3,
-      .epochs = epochs{1, 2, 3, 4, 5, ~0U},
-      .steps = 12,
-      .fingerprint = 0xffff};
+  const token whole{.program = "abc",
+                    .choices = {{topic::thread, move::expire, 2, 0, {1, 70'000, 0, {}}},
+                                {topic::number, move::run, 9'999, ~0ULL, {0, 0, 3, {}}}},
+                    .modes = 3,
+                    .epochs = epochs{1, 2, 3, 4, 5, ~0U},
+                    .steps = 12,
+                    .fingerprint = 0xffff};
   const std::string text = to_string(whole);
   std::string pasted = " " + text + "\r\n";
   std::ranges::transform(pasted, pasted.begin(), toupper);
@@ -118,33 +116,55 @@ TEST(Token, SurvivesPastingButNotDamage) {
   }
 }
 
-// The tokens of version 1 were made by release 836cdb1.
-TEST(Token, OfVersion1GivesItsFailure) {
-  const check::report again = check::explore(fails_in_one_order, {.replay = "1:s1ngw500028yjsa"});
-  EXPECT_THAT(again.broken, ElementsAre("assertion")) << again;
-  EXPECT_EQ(again.schedules, 1);
+// Release 836cdb1 made the tokens of version 1, and 4a635ea those of version 2.
+TEST(Token, OfAnEarlierVersionGivesItsFailureAndANewToken) {
+  const program chooses = [] { require(check::choose(1000) != 617 || check::choose(3) != 2); };
+  for (const auto& [old, body] :
+       {std::pair<const char*, program>{"1:s1ngw500028yjsa", fails_in_one_order},
+        {"2:s1ppwc00004g2zwn2", fails_in_one_order},
+        {"2:000000114sp201242tzhb", chooses}}) {
+    const result again = search_of(body, {.replay = old});
+    EXPECT_THAT(again.broken(), ElementsAre("assertion")) << again;
+    EXPECT_EQ(again.remarks.size(), 1);
+    const result renewed = search_of(body, {.replay = again.token()});
+    EXPECT_THAT(renewed.broken(), ElementsAre("assertion")) << renewed;
+    EXPECT_EQ(renewed.schedules, 1);
+    EXPECT_TRUE(renewed.remarks.empty());
+  }
 }
 
-TEST(Token, OfVersion1ThatCannotBeFollowedStartsASearch) {
+TEST(Token, OfAnEarlierVersionThatCannotBeFollowedStartsASearch) {
   const auto body = [] {
     std::mutex left, right;
     use_own_mutex();
     const std::jthread other([&] { const std::lock_guard first(right), second(left); });
     const std::lock_guard first(left), second(right);
   };
-  const check::report again = check::explore(body, {.replay = "1:4xsv300024qyh9"});
-  EXPECT_THAT(again.broken, ElementsAre("deadlock"));
-  EXPECT_THAT(again.text, HasSubstr("this search started from it"));
+  for (const char* old : {"1:4xsv300024qyh9", "2:s1ppwc00004g2zwn2"}) {
+    const result again = search_of(body, {.replay = old});
+    ASSERT_THAT(again.broken(), ElementsAre("deadlock"));
+    EXPECT_GT(again.findings[0].origin.schedule, 0);
+    EXPECT_THAT(again.remarks, ElementsAre(HasSubstr("a search started from it")));
+  }
 }
 
-TEST(Token, OfVersion1ThatRecordedAFalseAlarmPasses) {
+TEST(Token, OfAnEarlierVersionThatRecordedAFalseAlarmPasses) {
   const auto body = [] {
     static int runs = 0;
     require(++runs == 1);
   };
-  const check::report again = check::explore(body, {.schedules = 20, .replay = "1:0001zhsa"});
+  const result again = search_of(body, {.schedules = 20, .replay = "1:0001zhsa"});
   EXPECT_TRUE(again.passed()) << again;
-  EXPECT_THAT(again.text, HasSubstr("this search started from it"));
+  EXPECT_EQ(again.schedules, 20);
+}
+
+TEST(Token, ThatNamesItsProgramByANumberFindsItThoughTheGeneratorHasChanged) {
+  const auto generate = [](std::uint64_t number) { return std::to_string(number); };
+  const job work{.body = [](std::string_view program) { require(program != "5"); },
+                 .generate = generate,
+                 .complete = [&](std::uint64_t number, auto) { return generate(number); }};
+  EXPECT_THAT(search(work, {.schedules = 20, .replay = "1:0001zhsa"}).broken(),
+              ElementsAre("assertion"));
 }
 
 TEST(Quiet, IsAnnouncedBeforeTimePassesAndAtADeadlock) {
@@ -157,9 +177,9 @@ TEST(Quiet, IsAnnouncedBeforeTimePassesAndAtADeadlock) {
     std::this_thread::sleep_for(3s);
     wait_until(&jump, [] { return false; }, "a miracle");
   };
-  const check::report found = expect_failure("stuck", body);
-  EXPECT_THAT(found.text, HasSubstr("after a sleep"));
-  EXPECT_THAT(found.text, HasSubstr("thread A waits for a miracle"));
+  const finding found = expect_failure("stuck", body);
+  EXPECT_EQ(found.what, "after a sleep");
+  EXPECT_THAT(threads_that(stance::waits, found), ElementsAre("thread A waits for a miracle"));
 }
 
 }  // namespace

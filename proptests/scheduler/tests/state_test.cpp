@@ -86,7 +86,7 @@ TEST(BackgroundThreads, LetAStaticPoolOutliveTheBody) {
     require(pool.submit([] { return 7; }).get() == 7);
   };
   expect_pass(body, {.background_threads = true});
-  EXPECT_THAT(expect_failure("deadlock", body).text, HasSubstr("background_threads"));
+  EXPECT_THAT(expect_failure("deadlock", body).advice, Contains(advice::allow_background_threads));
 }
 
 TEST(BackgroundThreads, StillFailBeforeTheBodyReturns) {
@@ -165,7 +165,7 @@ TEST(FreshStart, GivesWhatAForkForEachScheduleGives) {
     const check::settings settings{.seed = seed, .schedules = 40};
     const observations rolled_back = observe(body, settings);
     const observations forked = observe(body, settings, true);
-    ASSERT_EQ(rolled_back.seen.size(), 40) << rolled_back.result.report;
+    ASSERT_EQ(rolled_back.seen.size(), 40) << rolled_back.result;
     EXPECT_EQ(rolled_back.seen, forked.seen) << "seed " << seed;
   }
 }
@@ -204,8 +204,9 @@ TEST(Randomness, IsNeverCalledExhausted) {
 TEST(Choose, IsExhaustedAndShrunk) {
   const auto pair = [] { return check::choose(3) * 4 + check::choose(4); };
   EXPECT_THAT(observe(pair, {.strategy = check::strategy::exhaustive}).seen, testing::SizeIs(12));
-  EXPECT_THAT(expect_failure("assertion", [] { require(check::choose(1000) < 300); }).text,
-              HasSubstr("chooses 300 of 1000"));
+  EXPECT_THAT(steps_of(expect_failure("assertion", [] { require(check::choose(1000) < 300); }),
+                       step_kind::value),
+              ElementsAre("thread A chooses 300 of 1000"));
   EXPECT_EQ(check::choose(5), 0);
   EXPECT_THROW(check::choose(0), std::invalid_argument);
 }

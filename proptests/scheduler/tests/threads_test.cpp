@@ -119,9 +119,9 @@ TEST(Thread, ADetachedOneRunsToItsEndAndMustHaveOne) {
       require(false);
     }).detach();
   });
-  const check::report found =
+  const finding found =
       expect_failure("deadlock", [] { std::thread([] { std::atomic<int>(0).wait(0); }).detach(); });
-  EXPECT_THAT(found.text, HasSubstr("the body has returned"));
+  EXPECT_THAT(found.advice, ElementsAre(advice::allow_background_threads));
 }
 
 TEST(Thread, CanBeOneOfHundreds) {

@@ -72,7 +72,7 @@ void expect_rare_pass(const std::function<void()>& always, const std::function<v
         return is_rare;
       },
       long_search);
-  EXPECT_TRUE(all.result.report.passed()) << all.result.report;
+  EXPECT_TRUE(all.result.passed()) << all.result;
   EXPECT_GT(std::ranges::count(all.seen, 1), 20);
 }
 
@@ -107,9 +107,9 @@ TEST_F(Tripwire, LeavesARareCrashACrash) {
   const auto body = [&] {
     if (check::choose(10 * rarely) == 7) *forbidden = 1;
   };
-  const check::report report = expect_failure("crash", body, long_search);
-  EXPECT_THAT(report.text, HasSubstr("SIGSEGV"));
-  EXPECT_GT(report.schedules, 1'000) << "too early to have met the wire";
+  const finding report = expect_failure("crash", body, long_search);
+  EXPECT_THAT(report.what, HasSubstr("SIGSEGV"));
+  EXPECT_GT(report.origin.schedule, 1'000) << "too early to have met the wire";
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 #include "proptests/scheduler/trace/source_names.hpp"
 
-#include <regex.h>
-
 #include <vector>
 
-#include "proptests/scheduler/runtime/thread.hpp"
+#include "proptests/scheduler/runtime/trace_format.hpp"
+#include "proptests/scheduler/trace/patterns.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -16,15 +15,12 @@ void replace_all(std::string& text, std::string_view old, std::string_view with)
 }
 
 /// That group of each match.
-std::vector<std::string> matches(const std::string& pattern, std::size_t group, const char* text) {
+std::vector<std::string> matches(const std::string& pattern, std::size_t group,
+                                 const std::string& text) {
   std::vector<std::string> found;
-  regex_t compiled;
-  if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED) != 0) return found;
-  for (regmatch_t parts[8]; regexec(&compiled, text, std::size(parts), parts, 0) == 0;) {
-    found.emplace_back(text + parts[group].rm_so, text + parts[group].rm_eo);
-    text += parts[0].rm_eo;
+  for (std::vector<std::string>& groups : all_matches(pattern, text)) {
+    found.push_back(std::move(groups.at(group)));
   }
-  regfree(&compiled);
   return found;
 }
 
@@ -40,7 +36,7 @@ constexpr usage usages[] = {
     {"condition", "wait[a-z_]*|notify_[a-z]+", "(pthread_cond|cnd)_[a-z]+"},
     {"semaphore", "acquire|release", "sem_[a-z]+"},
     {"barrier", "arrive[a-z_]*", "pthread_barrier_wait"},
-    {"atomic", "load|store|exchange|fetch_[a-z]+|compare_exchange_[a-z]+|test_and_set|wait",
+    {"atomic", "load|store|exchange|fetch_[a-z]+|compare_exchange_[a-z]+|test_and_set",
      "_*atomic_[a-z_]+"}};
 
 }  // namespace
@@ -72,26 +68,34 @@ std::string plain_variable_name(std::string_view variable) {
   if (const std::size_t call = name.rfind(')'); call != std::string::npos) {
     name.erase(0, name.find("::", call) + 2);
   }
-  for (const std::string& bare : matches("^(.+)\\.[0-9]+$", 1, name.c_str())) name = bare;  // C's.
+  for (const std::string& bare : matches("^(.+)\\.[0-9]+$", 1, name)) name = bare;  // C's.
   return plain_name(name);
 }
 
 std::string name_on_line(std::string_view noun, const std::string& line) {
-  const std::string name = "([A-Za-z_]([][A-Za-z0-9_.]|->|::)*)";
-  const char* const code = line.c_str();
+  const std::string word = "[A-Za-z_][A-Za-z0-9_]*";
+  // Three groups: `slots[i & mask].lock` is one name, whatever stands between its brackets.
+  const std::string name = '(' + word + R"((\[[^][]*\]|(\.|->|::))" + word + ")*)";
   std::vector<std::string> found;
   const auto add = [&](const std::string& pattern, std::size_t group) {
-    for (std::string& one : matches(pattern, group, code)) found.push_back(std::move(one));
+    for (std::string& one : matches(pattern, group, line)) found.push_back(std::move(one));
   };
   for (const usage& kind : usages) {
     if (kind.noun != noun) continue;
-    add(name + "(\\.|->)(" + kind.members + ") *\\(", 1);
+    const std::string call = std::string("(\\.|->)(") + kind.members + ") *\\(";
+    add(name + call, 1);
+    if (found.size() != matches(call, 0, line).size()) return "";
     const bool has_group = kind.functions[0] == '(';
     add(kind.functions + (" *\\( *&?" + name + " *[,)]"), has_group ? 2 : 1);
   }
   if (noun == variable_key) {
-    add(name + " *([-+*/%&|^]?=[^=]|\\+\\+|--)", 1);
-    add("(\\+\\+|--)" + name, 2);
+    // A declaration's name is the line's own local, and a call may write to anything.
+    const std::string assigns = " *([-+*/%&|^]?=[^=]|\\+\\+|--)";
+    const std::string start = "(^|[;{)]|else) *", by_libc = "(mem|st[rp]|f?read|recv|fgets)[a-z_]*";
+    if (!matches("([^a-z]" + by_libc + "|printf|scanf) *\\(", 0, ' ' + line).empty()) return "";
+    add(start + "(\\*?" + name + ')' + assigns, 2);
+    add(start + "(\\+\\+|--)" + name, 3);
+    if (found.size() != matches("[^=!<>]=[^=]|\\+\\+|--", 0, line).size()) return "";
   }
   if (noun == "atomic") {  // A statement that can use no other.
     add('^' + name + " *([-+&|^]?= *(true|false|nullptr|[0-9]+)|\\+\\+|--);", 1);
@@ -99,7 +103,7 @@ std::string name_on_line(std::string_view noun, const std::string& line) {
   }
   if (noun.ends_with("mutex")) {
     const std::string guard = "(lock_guard|unique_lock|scoped_lock|shared_lock)(<[^(){}]*>)? +";
-    const std::size_t guards = matches(guard, 1, code).size(), before = found.size();
+    const std::size_t guards = matches(guard, 1, line).size(), before = found.size();
     add(guard + "[A-Za-z0-9_]+ *[({] *\\*?" + name + " *(, *std::[a-z_]+)?[)}] *;", 3);
     if (found.size() - before != guards) return "";
   }

@@ -18,6 +18,8 @@
 namespace tidypool::scheduler {
 namespace {
 
+using reports::frame;
+
 /// Each address has a frame, and one more for each call that was inlined there.
 std::map<module_address, std::vector<frame>>& known_code() {
   thread_local std::map<module_address, std::vector<frame>> known;
@@ -63,6 +65,7 @@ std::optional<std::string> output_of(std::vector<std::string> command, std::stri
 void read_frames(const std::string& module, const std::string& listing) {
   std::istringstream lines(listing);
   module_address at{module};
+  const std::string path = file_of(module);
   for (std::string function, where; std::getline(lines, function);) {
     if (function.starts_with("0x")) {
       at.offset = std::strtoull(function.c_str(), nullptr, 16);
@@ -74,8 +77,8 @@ void read_frames(const std::string& module, const std::string& listing) {
     const auto line = static_cast<unsigned>(std::strtoul(where.c_str() + colon + 1, nullptr, 10));
     // With no line and no folder, the name is only a guess from the table of symbols.
     const bool has_file = !where.starts_with("??") && (line != 0 || where.find('/') != where.npos);
-    known_code()[at].push_back({at, function == "??" ? "" : plain_name(function),
-                                has_file ? where.substr(0, colon) : "", line});
+    known_code()[at].push_back({function == "??" ? "" : plain_name(function),
+                                has_file ? where.substr(0, colon) : "", line, path, at.offset});
   }
 }
 
@@ -126,24 +129,27 @@ bool is_system_library(std::string_view module) {
 }
 
 /// What a frame is worth to a reader, best first.
-enum class worth { users_line, librarys_line, function, offset, none };
+enum class worth { users_line, librarys_line, function, offset, standard, checkers };
 
 worth worth_of(const frame& one) {
-  if (is_system_library(one.at.module)) return worth::none;
+  if (base_name(one.module).starts_with("libtidypool_run")) return worth::checkers;
+  if (is_system_library(one.module)) return worth::standard;
   if (one.file.empty()) {
     if (starts_with_any(one.function, {"tidypool::scheduler::", "tidypool::harness::", "__tsan",
                                        "tidypool::check::", "tidypool_", "__wrap_", "__gthread"})) {
-      return worth::none;
+      return worth::checkers;
     }
     const bool is_standard = starts_with_any(one.function, {"std::", "__", "core::", "alloc::"});
     return one.function.empty() || is_standard ? worth::offset : worth::function;
   }
-  const bool is_checkers = has_any(one.file, {"proptests/scheduler/", "proptests/pools/",
-                                              "proptests/search/", "/tidypool/check/"}) &&
-                           !has_any(one.file, {"/tests/", "/bench/"});
+  const bool is_checkers =
+      has_any(one.file, {"proptests/scheduler/", "proptests/pools/", "proptests/search/",
+                         "proptests/base/", "/tidypool/check/"}) &&
+      !has_any(one.file, {"/tests/", "/bench/"});
   const bool is_standard = has_any(one.file, {"/c++/1", "/c++/2", "/c++/v1/", "/bits/", "/rustc/",
                                               "/rustc-", "library/std/src", "library/core/src"});
-  if (is_checkers || is_standard) return worth::none;
+  if (is_checkers) return worth::checkers;
+  if (is_standard) return worth::standard;
   const bool is_pools =
       has_any(one.file, {"/include/tidypool/"}) ||
       (has_any(one.file, {"core/src/"}) && one.function.starts_with("tidypool::"));
@@ -153,31 +159,11 @@ worth worth_of(const frame& one) {
 
 }  // namespace
 
-std::string frame::place() const {
-  if (!file.empty())
-    return std::string(base_name(file)) + (line == 0 ? "" : ':' + std::to_string(line));
-  if (!function.empty()) return function;
-  std::error_code none;
-  const std::string path = std::filesystem::canonical(file_of(at.module), none);
-  return std::string(base_name(path)) + '+' + in_hex(at.offset);
-}
-
-std::string frame::source() const {
-  std::error_code none;
-  if (!std::filesystem::is_regular_file(file, none)) return "";
-  std::ifstream lines(file);
-  std::string text;
-  for (unsigned number = 0; number < line; ++number) {
-    if (!std::getline(lines, text)) return "";
-  }
-  text.erase(text.find_last_not_of(" \t\r") + 1);
-  return text.erase(0, text.find_first_not_of(" \t"));
-}
-
 bool look_up_code(std::span<const module_address> addresses) {
   std::map<std::string, std::string> wanted;
   for (const module_address& at : addresses) {
-    const bool is_new = known_code().try_emplace(at, 1, frame{at}).second;
+    const bool is_new = known_code().try_emplace(at).second;
+    if (is_new) known_code()[at] = {{.module = file_of(at.module), .offset = at.offset}};
     if (is_new && !is_system_library(at.module)) wanted[at.module] += in_hex(at.offset) + '\n';
   }
   thread_local bool has_tool = true;
@@ -189,17 +175,19 @@ bool look_up_code(std::span<const module_address> addresses) {
   return has_tool;
 }
 
-users_stack users_part_of(std::span<const module_address> addresses) {
-  users_stack found;
-  worth best = worth::none;
-  bool direct = true;
+std::pair<reports::stack, reach> users_part_of(std::span<const module_address> addresses) {
+  std::pair<reports::stack, reach> found;
+  worth best = worth::checkers;
+  reach so_far = reach::immediate;
   for (const module_address& at : addresses) {
     for (frame one : known_code()[at]) {
       const worth its = worth_of(one);
       if (its == worth::offset) one.function.clear();
-      if (its < best) best = its, found = {.frames = {}, .direct = direct};
-      if (its == best && its != worth::none) found.frames.push_back(std::move(one));
-      direct = direct && its >= worth::offset;
+      if (its < std::min(best, worth::standard)) best = its, found = {{}, so_far};
+      if (its == best && its < worth::standard) found.first.push_back(std::move(one));
+      if (its == worth::checkers) continue;
+      so_far = std::min(
+          so_far, its >= worth::offset ? reach::through_the_library : reach::through_other_code);
     }
   }
   return found;

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "proptests/pools/program/contract.hpp"
+#include "proptests/pools/schedules/explore.hpp"
 #include "proptests/subjects/bundled/textbook_pool.hpp"
 #include "proptests/subjects/tests/contract_pool.hpp"
 #include "proptests/subjects/tests/quirky_pool.hpp"
@@ -11,8 +12,9 @@ namespace {
 
 using check::contract;
 using testing::Contains;
-using testing::ContainsRegex;
+using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 using testing::Not;
 
 traits chosen_traits;
@@ -25,14 +27,23 @@ struct adapter : contract_pool {
 };
 
 // A pool that detaches its workers cannot wait for them in a shutdown.
-check::report judged(traits is, contract terms, const check::settings& how = {},
-                     bool operates = false) {
+reports::result judged(traits is, contract terms, const check::settings& how = {},
+                       bool operates = false) {
   chosen_traits = is;
   check::detail::subject pool = check::detail::erase<adapter>();
   pool.contract = terms;
   if (is.detaches) pool.shutdown = nullptr;
   if (!operates) pool.operations = nullptr;
-  return check_executor(pool, how);
+  return harness::explore_subject(pool, how);
+}
+
+/// The first cell of each row of the result's tables, or of its first finding's.
+std::vector<std::string> listed_in(const reports::result& found) {
+  std::vector<std::string> names;
+  for (const auto& section : found.passed() ? found.sections : found.findings[0].sections) {
+    for (const text::row& each : section.rows) names.push_back(each.front());
+  }
+  return names;
 }
 
 contract only(std::string_view field) {
@@ -81,14 +92,14 @@ INSTANTIATE_TEST_SUITE_P(, PromisingField, testing::ValuesIn(std::vector<example
 // clang-format on
 
 void expect_fails_and_replays(const example& one, std::uint64_t schedules) {
-  const check::report report = judged(one.faulty, only(one.field), {.schedules = schedules});
-  ASSERT_THAT(report.broken, Contains(one.breaks)) << report;
-  EXPECT_THAT(report.text.substr(0, report.text.find(':')), HasSubstr(one.breaks));
-  EXPECT_EQ(judged(one.faulty, only(one.field), {.replay = report.token}).broken, report.broken);
+  const reports::result report = judged(one.faulty, only(one.field), {.schedules = schedules});
+  ASSERT_THAT(report.broken(), Contains(one.breaks)) << report;
+  EXPECT_EQ(judged(one.faulty, only(one.field), {.replay = report.token()}).broken(),
+            report.broken());
 }
 
 TEST_P(ExcusingField, PassesASoundPool) {
-  const check::report report =
+  const reports::result report =
       judged(GetParam().sound, only(GetParam().field), {.schedules = short_sample});
   EXPECT_TRUE(report.passed()) << report;
 }
@@ -98,33 +109,29 @@ TEST_P(ExcusingField, FailsAFaultyPoolWithinAThousandSchedules) {
 }
 
 TEST_P(ExcusingField, IsNamedByAFailureThatItWouldExcuse) {
-  const check::report report = judged(GetParam().sound, {});
-  EXPECT_EQ(report.verdict, check::verdict::fail);
-  for (const auto& each : harness::excusing_fields) {
-    EXPECT_EQ(report.text.find("contract." + std::string(each.name)) != std::string::npos,
-              each.name == GetParam().field)
-        << each.name << '\n'
-        << report;
-  }
+  const reports::result report = judged(GetParam().sound, {});
+  EXPECT_EQ(report.verdict(), check::verdict::fail);
+  EXPECT_THAT(listed_in(report), ElementsAre("contract." + GetParam().field)) << report;
 }
 
 TEST_P(PromisingField, PassesASoundPoolAndSaysHowOftenItWasTested) {
-  const check::report report =
+  const reports::result report =
       judged(GetParam().sound, only(GetParam().field), {.schedules = short_sample});
   EXPECT_TRUE(report.passed()) << report;
   EXPECT_THAT(report.checked, Contains(GetParam().field));
-  EXPECT_THAT(report.text, ContainsRegex(GetParam().field + " +sampled [1-9]"));
-  EXPECT_THAT(report.text, Not(HasSubstr("contract." + GetParam().field)));
+  EXPECT_THAT(report.sections.at(0).rows,
+              Contains(ElementsAre(GetParam().field, testing::ContainsRegex("sampled [1-9]"))));
+  EXPECT_THAT(listed_in(report), Not(Contains("contract." + GetParam().field)));
 }
 
 TEST_P(PromisingField, FailsAFaultyPool) { expect_fails_and_replays(GetParam(), 10'000); }
 
 TEST_P(PromisingField, IsNotAskedOfAPoolThatOmitsOrIgnoresIt) {
   const std::string& field = GetParam().field;
-  const check::report omitted = judged(GetParam().faulty, {}, {.schedules = short_sample});
+  const reports::result omitted = judged(GetParam().faulty, {}, {.schedules = short_sample});
   EXPECT_TRUE(omitted.passed()) << omitted;
-  EXPECT_THAT(omitted.text, HasSubstr("contract." + field));
-  const check::report ignored =
+  EXPECT_THAT(listed_in(omitted), Contains("contract." + field));
+  const reports::result ignored =
       judged(GetParam().faulty, only(field), {.schedules = short_sample, .ignore = {field}});
   EXPECT_TRUE(ignored.passed()) << ignored;
   EXPECT_THAT(ignored.checked, Not(Contains(field)));
@@ -132,7 +139,7 @@ TEST_P(PromisingField, IsNotAskedOfAPoolThatOmitsOrIgnoresIt) {
 
 TEST(Contract, FieldsGoTogether) {
   contract terms = every_promise();
-  check::report report = judged({.blocks = true}, terms, {.schedules = 3000}, true);
+  reports::result report = judged({.blocks = true}, terms, {.schedules = 3000}, true);
   EXPECT_TRUE(report.passed()) << report;
   terms.per_worker_queues = terms.destructor_drops = terms.background_threads = true;
   report = judged({.lanes = true, .blocks = true, .drops = true, .detaches = true}, terms,
@@ -143,57 +150,60 @@ TEST(Contract, FieldsGoTogether) {
 TEST(Contract, IsExhaustedInSmallPrograms) {
   const check::settings how{
       .schedules = 1'000'000, .strategy = check::strategy::exhaustive, .preemptions = 1};
-  EXPECT_THAT(judged({.counts_failed_start = true}, only("survives_failed_starts"), how).broken,
+  EXPECT_THAT(judged({.counts_failed_start = true}, only("survives_failed_starts"), how).broken(),
               Contains("survives_failed_starts"));
 }
 
 TEST(Contract, ExcusesNoFailureOfAnotherKind) {
-  EXPECT_THAT(check::executor<textbook_pool<textbook_fault::stop_outside_lock>>().text,
-              Not(HasSubstr("contract.")));
-  EXPECT_THAT(judged({.ring = 2}, {}).text, Not(HasSubstr("contract.")));
-  EXPECT_THAT(judged({.drops = true, .ring = 2}, only("destructor_drops")).verdict,
+  EXPECT_THAT(listed_in(harness::explore_subject(
+                  check::detail::erase<textbook_pool<textbook_fault::stop_outside_lock>>(), {})),
+              IsEmpty());
+  EXPECT_THAT(listed_in(judged({.ring = 2}, {})), IsEmpty());
+  EXPECT_THAT(judged({.drops = true, .ring = 2}, only("destructor_drops")).verdict(),
               check::verdict::fail);
 }
 
 TEST(Contract, AConstructorThatLosesItsThreadsToAFailedStartFails) {
   check::detail::subject pool = check::detail::erase<textbook_pool<textbook_fault::none>>();
   pool.contract = only("survives_failed_starts");
-  const check::report report = check_executor(pool, {});
-  EXPECT_THAT(report.broken, Contains("survives_failed_starts"));
-  EXPECT_THAT(report.text, HasSubstr("fails to start a thread"));
+  const reports::result report = harness::explore_subject(pool, {});
+  EXPECT_THAT(report.broken(), Contains("survives_failed_starts"));
+  EXPECT_THAT(as_report(report).text, HasSubstr("fails to start a thread"));
 }
 
 TEST(Contract, ATaskInItsCallersThreadIsOnNoWorker) {
   check::detail::subject pool = check::detail::erase<with<quirk::full_queue_runs_in_caller>>();
   pool.contract = {.fifo = true, .exact_workers = true};
-  const check::report report = check_executor(pool, {.schedules = short_sample});
+  const reports::result report = harness::explore_subject(pool, {.schedules = short_sample});
   EXPECT_TRUE(report.passed()) << report;
   EXPECT_THAT(report.checked, testing::IsSupersetOf({"fifo", "exact_workers"}));
 }
 
 TEST(Operation, ThatLosesAWakeUpFailsAndIsShownByName) {
-  const check::report report = judged({.pause_loses_wake_up = true}, {}, {}, true);
-  EXPECT_THAT(report.broken, Contains("queue_is_served")) << report;
-  EXPECT_THAT(report.text, HasSubstr("hold everything"));
-  EXPECT_EQ(judged({.pause_loses_wake_up = true}, {}, {.replay = report.token}, true).broken,
-            report.broken);
+  const reports::result report = judged({.pause_loses_wake_up = true}, {}, {}, true);
+  EXPECT_THAT(report.broken(), Contains("queue_is_served")) << report;
+  EXPECT_THAT(as_report(report).text, HasSubstr("hold everything"));
+  EXPECT_EQ(judged({.pause_loses_wake_up = true}, {}, {.replay = report.token()}, true).broken(),
+            report.broken());
 }
 
 TEST(Burst, OverflowsALongRingAndShrinksToItsSize) {
-  EXPECT_THAT(judged({.ring = 1024}, {}, {.schedules = 100, .shrink = false}).broken,
+  EXPECT_THAT(judged({.ring = 1024}, {}, {.schedules = 100, .shrink = false}).broken(),
               Contains("no_task_lost"));
-  const check::report report = judged({.ring = 50}, {}, {.schedules = 100});
-  EXPECT_THAT(report.text, ContainsRegex("program: 1 worker; A: submit burst of 5[12]\n"));
-  EXPECT_EQ(judged({.ring = 50}, {}, {.replay = report.token}).broken, report.broken);
+  const reports::result report = judged({.ring = 50}, {}, {.schedules = 100});
+  EXPECT_THAT(report.findings.at(0).program_in_words,
+              testing::MatchesRegex("1 worker; A: submit burst of 5[12]"));
+  EXPECT_EQ(judged({.ring = 50}, {}, {.replay = report.token()}).broken(), report.broken());
 }
 
 TEST(Burst, StillComesAfterAFailureIfTheSearchKeepsGoing) {
-  const check::report report =
+  const reports::result report =
       judged({.lifo = true, .ring = 50}, {.fifo = true}, {.schedules = 200, .keep_going = true});
-  EXPECT_THAT(report.broken, testing::IsSupersetOf({"fifo", "no_task_lost"})) << report;
+  EXPECT_THAT(report.broken(), testing::IsSupersetOf({"fifo", "no_task_lost"})) << report;
   EXPECT_EQ(report.schedules, 200);
-  EXPECT_THAT(judged({.lifo = true, .ring = 50}, {.fifo = true}, {.replay = report.token}).broken,
-              testing::ElementsAre("fifo"));
+  EXPECT_THAT(
+      judged({.lifo = true, .ring = 50}, {.fifo = true}, {.replay = report.token()}).broken(),
+      testing::ElementsAre("fifo"));
 }
 
 struct declares_its_contract : adapter {

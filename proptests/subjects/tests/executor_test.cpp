@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <tidypool/check.hpp>
 
+#include "proptests/pools/schedules/explore.hpp"
 #include "proptests/subjects/bundled/bundled.hpp"
 #include "proptests/subjects/bundled/textbook_pool.hpp"
 #include "proptests/subjects/tests/other_pools.hpp"
@@ -98,6 +99,11 @@ using sound = textbook_pool<textbook_fault::none>;
 using wakes_when_empty = textbook_pool<textbook_fault::wake_when_empty>;
 using does_not_drain = textbook_pool<textbook_fault::no_drain>;
 
+template <class Subject>
+reports::result result_of(const check::settings& how = {}) {
+  return harness::explore_subject(erase<Subject>(), how);
+}
+
 struct refuses_all {
   explicit refuses_all(std::size_t) {}
   bool submit(const work&) { return false; }
@@ -109,15 +115,13 @@ struct throws_at_shutdown : runs_in_caller {
 };
 
 TEST(Subject, ThatAcceptsNothingIsUndecided) {
-  const check::report report = executor<refuses_all>({.schedules = 100});
-  EXPECT_EQ(report.verdict, verdict::undecided);
-  EXPECT_THAT(report.text, HasSubstr("accepted no task"));
+  EXPECT_EQ(result_of<refuses_all>({.schedules = 100}).why(), reports::reason::untested);
 }
 
 TEST(Subject, ThatThrowsOutsideSubmitFails) {
-  const check::report report = executor<throws_at_shutdown>();
-  EXPECT_THAT(report.broken, ElementsAre("exception"));
-  EXPECT_THAT(report.text, HasSubstr("not now"));
+  const reports::result found = result_of<throws_at_shutdown>();
+  ASSERT_THAT(found.broken(), ElementsAre("exception"));
+  EXPECT_THAT(found.findings[0].what, HasSubstr("not now"));
 }
 
 TEST(Subject, IsHeldOnlyToWhatItsOperationsCanShow) {
@@ -130,7 +134,8 @@ TEST(Subject, IsHeldOnlyToWhatItsOperationsCanShow) {
 }
 
 TEST(Subject, ThatPassesIsToldThatAtomicsWereNotSeen) {
-  EXPECT_THAT(executor<sound>({.schedules = 100}).text, HasSubstr("\n  Atomics were not seen"));
+  EXPECT_THAT(result_of<sound>({.schedules = 100}).caveats,
+              Contains(HasSubstr("Atomics were not seen")));
 }
 
 template <class Subject>
@@ -160,8 +165,8 @@ TEST(Subject, CannotIgnoreWhatIsNoPromise) {
 
 TEST(Subject, FailureShrinksToTheLeastProgram) {
   for (const std::uint64_t seed : {1, 2, 3}) {
-    EXPECT_THAT(executor<does_not_drain>({.seed = seed}).text,
-                HasSubstr("program: 1 worker; A: submit\n"));
+    EXPECT_EQ(result_of<does_not_drain>({.seed = seed}).findings.at(0).program_in_words,
+              "1 worker; A: submit");
   }
 }
 
@@ -177,10 +182,10 @@ TEST(Subject, TokenOfAnotherSubjectIsNoFailure) {
 TEST(Subject, ExhaustiveSearchSaysWhetherItFinished) {
   check::settings how{
       .schedules = 1'000'000, .strategy = check::strategy::exhaustive, .preemptions = 0};
-  EXPECT_THAT(executor<sound>(how).text, testing::StartsWith("PASS: 6 small programs exhausted"));
+  EXPECT_TRUE(result_of<sound>(how).exhausted);
   EXPECT_THAT(executor<does_not_drain>(how).broken, Contains("no_task_lost"));
   how.schedules = 20;
-  EXPECT_EQ(executor<sound>(how).verdict, verdict::undecided);
+  EXPECT_EQ(result_of<sound>(how).why(), reports::reason::budget);
 }
 
 }  // namespace

@@ -47,11 +47,21 @@ TEST(SubjectProgram, UsesEveryStepAndWorkerCountEarlyInASample) {
   EXPECT_EQ(workers, (std::set<count>{1, 2, 3}));
 }
 
+// A schedule runs what its token would hold, so a loss here would narrow the search.
 TEST(SubjectProgram, SurvivesItsEncoding) {
   for (std::uint64_t number = 0; number < 500; ++number) {
-    const program p = subject_program(every_call, first_with_onlookers + number);
-    ASSERT_EQ(describe_for_subject(decode_for_subject(encode_for_subject(p)).value()),
-              describe_for_subject(p));
+    for (const std::uint64_t first : {std::uint64_t{0}, first_with_bursts, first_with_onlookers}) {
+      const program p = subject_program(every_call, first + number);
+      ASSERT_EQ(describe_for_subject(decode_for_subject(encode_for_subject(p)).value()),
+                describe_for_subject(p));
+    }
+  }
+}
+
+TEST(PoolProgram, SurvivesItsEncoding) {
+  for (std::uint64_t number = 0; number < 2000; ++number) {
+    const program p = numbered_pool_program(first_with_subtasks + number);
+    ASSERT_EQ(describe(decode_for_pool(encode_for_pool(p)).value()), describe(p));
   }
 }
 

@@ -1,5 +1,5 @@
 // The source and not the header, for its checksum: an edited token gets past it once in 65,536.
-#include "proptests/scheduler/search/token.cpp"
+#include "proptests/scheduler/strategies/token.cpp"
 
 #include "proptests/pools/program/payload.hpp"
 #include "proptests/tests/fuzz/readers.hpp"
@@ -7,12 +7,12 @@
 namespace tidypool::fuzz {
 namespace {
 
-std::string with_checksum(const char* version, std::string_view text) {
+std::string with_checksum(unsigned version, std::string_view text) {
   using namespace scheduler;
-  std::string sealed = std::string(version).append(text);
+  std::string sealed = (std::to_string(version) + ':').append(text);
   const auto numbers = read_numbers(text);
   if (!numbers) return sealed;
-  for (std::uint64_t sum = checksum(*numbers); sum != 0; sum /= digit_base) {
+  for (std::uint64_t sum = checksum(*numbers, version); sum != 0; sum /= digit_base) {
     sealed += digits[digit_base + sum % digit_base];
   }
   return sealed + digits[0];
@@ -36,16 +36,14 @@ void read_program(std::string_view bytes) {
 
 void read_token(std::string_view text) {
   read_program(text);
-  for (const std::string& candidate :
-       {std::string(text), with_checksum("1:", text), with_checksum("2:", text)}) {
+  for (const std::string& candidate : {std::string(text), with_checksum(1, text),
+                                       with_checksum(2, text), with_checksum(3, text)}) {
     const auto schedule = scheduler::parse_token(candidate);
     if (!schedule) continue;
     const scheduler::token again = scheduler::parse_token(to_string(*schedule)).value();
     require(again.choices == schedule->choices && again.steps == schedule->steps &&
                 again.fingerprint == schedule->fingerprint && again.modes == schedule->modes &&
-                again.epochs == schedule->epochs &&
-                again.variant.number == schedule->variant.number &&
-                again.variant.payload == schedule->variant.payload,
+                again.epochs == schedule->epochs && again.program == schedule->program,
             "a token is written as it was read");
   }
 }

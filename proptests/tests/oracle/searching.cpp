@@ -46,14 +46,14 @@ program::wrapper wrapper_for(std::string_view planted_fault) {
 sighting search(const program& code, const search_plan& plan) {
   const auto found = scheduler::make_shared_memory<harvest>();
   const program::wrapper around = wrapper_for(plan.planted_fault);
-  const auto body = [&](const scheduler::variant&) {
+  const auto body = [&](std::string_view) {
     const std::uint64_t outcome = code.run(around);
     if (!found->has(outcome)) found->seen.add(outcome);
     ++found->schedules;
     if (plan.enough == nullptr) return;
     found->has_enough =
         std::ranges::all_of(*plan.enough, [&](auto one) { return found->has(one); });
-    if (found->has_enough) scheduler::give_up("it has shown enough");
+    if (found->has_enough) scheduler::give_up(reports::reason::incomplete, "it has shown enough");
   };
   const scheduler::result result = scheduler::search({.body = body, .shows_places = false},
                                                      {.schedules = 2'000'000,
@@ -68,10 +68,10 @@ sighting search(const program& code, const search_plan& plan) {
   const auto is_race = [](const std::string& kind) {
     return kind == "data_race" || kind == "use_after_free" || kind == "crash";
   };
-  sighting shown{.race = std::ranges::any_of(result.report.broken, is_race),
+  sighting shown{.race = std::ranges::any_of(result.broken(), is_race),
                  .seen = {found->seen.view().begin(), found->seen.view().end()}};
   shown.went_wrong = !shown.race && !result.exhausted && !found->has_enough;
-  if (shown.went_wrong || (shown.race && code.is_race_free)) std::cerr << result.report;
+  if (shown.went_wrong || (shown.race && code.is_race_free)) std::cerr << result;
   return shown;
 }
 

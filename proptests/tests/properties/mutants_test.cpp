@@ -22,9 +22,9 @@ std::vector<std::string_view> mutant_names() {
 }
 
 TEST_P(Mutant, IsCaughtAndItsTokenReplays) {
-  const check::report found = explore_pool({.schedules = 10'000, .shrink = false}).report;
+  const check::report found = as_report(explore_pool({.schedules = 10'000, .shrink = false}));
   ASSERT_EQ(found.verdict, check::verdict::fail) << found;
-  EXPECT_EQ(explore_pool({.replay = found.token}).report.broken, found.broken) << found;
+  EXPECT_EQ(explore_pool({.replay = found.token}).broken(), found.broken) << found;
 }
 
 INSTANTIATE_TEST_SUITE_P(, Mutant, testing::ValuesIn(mutant_names()),
@@ -41,26 +41,25 @@ TEST(Mutants, RapidCheckShrinksTheProgram) {
 TEST(Mutants, TheExhaustiveSearchFindsAFaultInTheTwoTaskRace) {
   mutants::choose("stop_spares_a_start");
   const check::report found =
-      explore_pool(two_task_race(op::shutdown_now),
-                   {.schedules = race_budget, .strategy = check::strategy::exhaustive})
-          .report;
+      as_report(explore_pool(two_task_race(op::shutdown_now),
+                             {.schedules = race_budget, .strategy = check::strategy::exhaustive}));
   EXPECT_EQ(found.broken, std::vector<std::string>{"stop_interrupts_tasks"}) << found;
 }
 
 TEST(Mutants, AShrunkTokenReplaysAHundredTimesOfAHundred) {
   mutants::choose("undone_reservation");
   const scheduler::result found = explore_pool({});
-  ASSERT_EQ(found.report.verdict, check::verdict::fail) << found.report;
+  ASSERT_EQ(found.verdict(), check::verdict::fail) << found;
   for (int i = 0; i < 100; ++i) {
-    const scheduler::result again = explore_pool({.replay = found.report.token});
-    ASSERT_EQ(again.report.broken, found.report.broken);
-    ASSERT_EQ(again.attachment, found.attachment);
+    const scheduler::result again = explore_pool({.replay = found.token()});
+    ASSERT_EQ(again.broken(), found.broken());
+    ASSERT_EQ(again.findings[0].attachment, found.findings[0].attachment);
   }
 }
 
 TEST(Mutants, WithNoneSwitchedOnTheCopyPasses) {
   mutants::choose("");
-  const check::report found = explore_pool({.schedules = 10'000}).report;
+  const check::report found = as_report(explore_pool({.schedules = 10'000}));
   EXPECT_TRUE(found.passed()) << found;
 }
 

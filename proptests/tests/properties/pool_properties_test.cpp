@@ -23,7 +23,7 @@ TEST(ShippedPool, KeepsEveryPromiseInTheProgramsThatRapidCheckGenerates) {
 }
 
 TEST(ShippedPool, KeepsEveryPromiseInASeededSample) {
-  const check::report found = explore_pool({.schedules = schedules}).report;
+  const check::report found = as_report(explore_pool({.schedules = schedules}));
   EXPECT_TRUE(found.passed()) << found;
   EXPECT_EQ(found.schedules, schedules);
   EXPECT_EQ(found.checked.size(), 15);

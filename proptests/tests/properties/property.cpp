@@ -41,7 +41,7 @@ std::optional<counterexample> check_property(std::uint64_t schedules) {
     const program script = *any_program();
     const auto seed = *rc::gen::noShrink(rc::gen::arbitrary<std::uint16_t>());
     const check::report found =
-        explore_pool(script, {.seed = seed, .schedules = schedules_each}).report;
+        as_report(explore_pool(script, {.seed = seed, .schedules = schedules_each}));
     if (found.passed()) return;
     least = {script, found};
     RC_FAIL(found.text);

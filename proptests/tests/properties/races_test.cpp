@@ -12,17 +12,16 @@ check::settings exhaustively() {
 }
 
 void expect_exhausted(const scheduler::result& found) {
-  EXPECT_TRUE(found.report.passed() && found.exhausted) << found.report;
-  EXPECT_NE(found.report.text.find("exhausted within 2 preemptions"), std::string::npos);
+  EXPECT_TRUE(found.passed() && found.exhausted) << found;
 }
 
 TEST(TwoTaskRace, KeepsEveryPromiseOnANewPool) {
   const scheduler::result found = explore_pool(exhaustively());
   expect_exhausted(found);
   // The races have no wait_idle, no bounded queue and never two tasks queued.
-  EXPECT_EQ(found.report.checked.size(), 12);
+  EXPECT_EQ(found.checked.size(), 12);
   for (const char* untested : {"idle_means_no_tasks", "within_capacity", "fifo"}) {
-    EXPECT_EQ(std::ranges::count(found.report.checked, untested), 0) << untested;
+    EXPECT_EQ(std::ranges::count(found.checked, untested), 0) << untested;
   }
 }
 

@@ -83,9 +83,9 @@ bool print_row(std::string_view name, const check::detail::subject* subject = nu
     const auto found =
         subject == nullptr ? harness::explore_pool(how) : harness::explore_subject(*subject, how);
     const microseconds spent = cpu_time_of_children() - before;
-    schedules.push_back(found.report.schedules);
+    schedules.push_back(found.schedules);
     milliseconds.push_back(std::chrono::round<std::chrono::milliseconds>(spent).count());
-    if (found.report.verdict == check::verdict::fail) broken.insert(found.report.broken.front());
+    if (found.verdict() == check::verdict::fail) broken.insert(found.broken().front());
     caught_for_real += subject == nullptr && fails_on_real_threads(seed, spent) ? 1 : 0;
   }
   const auto commonest =

@@ -168,18 +168,20 @@ void both_shortcuts_apply() {
 }  // namespace
 
 scheduler::result watch_programs(std::uint64_t schedules) {
-  const auto body = [](const scheduler::variant& which) {
-    if (which.number % 50 == 48) return blocked_submitter_fails();
-    if (which.number % 50 == 49) return removal_ends_a_wait();
-    random_program(which.number).run();
+  const auto body = [](std::string_view digits) {
+    const std::uint64_t number = std::stoull(std::string(digits));
+    if (number % 50 == 48) return blocked_submitter_fails();
+    if (number % 50 == 49) return removal_ends_a_wait();
+    random_program(number).run();
   };
-  return scheduler::search({.body = body, .schedules_per_variant = 1},
-                           {.schedules = schedules, .shrink = false});
+  return scheduler::search(
+      {.body = body, .generate = [](auto number) { return std::to_string(number); }},
+      {.schedules = schedules, .shrink = false});
 }
 
 scheduler::result watch_both_shortcuts() {
   // A reduction would skip orders of the shortcuts on the very ground that is in question.
-  return scheduler::search({.body = [](const scheduler::variant&) { both_shortcuts_apply(); }},
+  return scheduler::search({.body = [](std::string_view) { both_shortcuts_apply(); }},
                            {.schedules = 1'000'000,
                             .strategy = check::strategy::exhaustive,
                             .preemptions = 2,

@@ -11,10 +11,10 @@ namespace tidypool::refinement {
 namespace {
 
 void expect_followed(const scheduler::result& found) {
-  EXPECT_TRUE(found.report.passed()) << found.report;
-  EXPECT_GT(found.tallies[whole_sections], found.report.schedules);
+  EXPECT_TRUE(found.passed()) << found;
+  EXPECT_GT(found.tallies[whole_sections], found.schedules);
   EXPECT_GT(found.tallies[overlapping_shortcuts], 0U);
-  std::cout << found.report.schedules << " schedules, " << found.tallies[whole_sections]
+  std::cout << found.schedules << " schedules, " << found.tallies[whole_sections]
             << " sections under both halves, " << found.tallies[rests] << " with the lock free, "
             << found.tallies[overlapping_shortcuts] << " overlaps of the shortcuts\n";
 }

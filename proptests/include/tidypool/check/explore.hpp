@@ -85,12 +85,6 @@ struct call_site {
 void require(bool condition, std::string_view what = {},
              detail::call_site = {__builtin_FILE(), __builtin_LINE()});
 
-/// The same, as a `void (*)(bool, std::string_view)`.
-template <class = void>
-void require(bool condition, std::string_view what) {
-  require(condition, what, {});
-}
-
 /// A number below `count`, which the search picks as it does the next thread. Outside `explore` it
 /// is 0. Throws std::invalid_argument if `count` is 0.
 std::size_t choose(std::size_t count);

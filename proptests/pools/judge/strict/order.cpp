@@ -19,7 +19,7 @@ using model::promise;
 constexpr std::array order_promises{promise::fifo, promise::within_capacity,
                                     promise::within_max_size, promise::queue_is_served};
 
-struct found_order : search_result {
+struct found_order : search::search_result {
   std::vector<violation> violations;  // Those that it needs.
   promise_bits at_stake;
 };
@@ -27,7 +27,7 @@ struct found_order : search_result {
 found_order find_order(const event_index& d, std::size_t slots, waivers waived,
                        std::uint64_t budget) {
   model_run run(d, slots, waived);
-  const search_result found = find_way<move>(run, d.size(), budget);
+  const search::search_result found = search::find_way<move>(run, d.size(), budget);
   if (found.verdict != verdict::pass) return {found, {}, {}};
   return {found, run.violations(), run.at_stake()};
 }

@@ -9,6 +9,8 @@
 
 namespace tidypool::history {
 
+using search::scramble, search::trail;
+
 template <class T>
 using itself = T;
 

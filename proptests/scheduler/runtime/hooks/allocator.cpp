@@ -44,7 +44,8 @@ void* from_schedules_heap(std::size_t size, std::size_t alignment, bool zeroed =
 void release_in_schedule(void* block) {
   const entry in;
   const std::size_t size = malloc_usable_size(block);
-  if (in) in->check_unused(block, size, "frees");
+  if (in) in->objects.check_unused(block, size, "frees");
+  if (in) in->trace.forget(block, size);
   if (in && (in->known_memory() != nullptr || in->settings().watched != 0))
     in->memory().free(block, size);
   if (heap::release(block, size) || engine::active == nullptr) return;
@@ -54,7 +55,8 @@ void release_in_schedule(void* block) {
 void before_sanitizer_frees(const volatile void* block) {
   if (controlled == nullptr || __sanitizer_get_ownership(block) == 0) return;
   const entry in;
-  in->check_unused(const_cast<const void*>(block), __sanitizer_get_allocated_size(block), "frees");
+  in->objects.check_unused(const_cast<const void*>(block), __sanitizer_get_allocated_size(block),
+                           "frees");
 }
 
 [[gnu::constructor]] void watch_sanitizers_heap() {

@@ -11,6 +11,9 @@ namespace {
 constexpr action arrives{.code = op::arrive, .does = "arrives at", .noun = "barrier"};
 constexpr action awaits_others{.code = op::wait, .noun = "barrier", .waits = "waits at"};
 
+struct for_the_others final : waiting {};
+constexpr for_the_others all_have_arrived;
+
 /// glibc keeps the count in the third word. Asking it covers a barrier made before the search.
 unsigned parties_of(const pthread_barrier_t* barrier) {
   unsigned words[3];
@@ -23,12 +26,12 @@ unsigned parties_of(const pthread_barrier_t* barrier) {
 TIDYPOOL_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_barrier_wait)(barrier);
-  object& record = in->use(barrier, primitive::barrier);
+  object& record = in->objects.use(barrier, primitive::barrier);
   in->reach({.what = &arrives, .on = &record});
   in->write(record);
   in->release(barrier);
   if (++record.count < parties_of(barrier)) {
-    in->reach({.what = &awaits_others, .on = &record, .ready = not_by_itself});
+    in->reach({.what = &awaits_others, .on = &record, .waits = &all_have_arrived});
     in->acquire(&in.self().next);
     return 0;
   }
@@ -37,8 +40,8 @@ TIDYPOOL_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   in->acquire(barrier);
   record.count = 0;
   for (thread* someone : in->live()) {
-    if (someone->next.what != &awaits_others || someone->next.on != &record) continue;
-    someone->next = {.what = &goes_on};
+    if (someone->waiting_as<for_the_others>(record) == nullptr) continue;
+    in->resume(*someone, {.what = &goes_on});
     in->release(&someone->next);
   }
   in->reach({.what = &goes_on});

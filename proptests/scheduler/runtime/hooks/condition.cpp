@@ -9,8 +9,7 @@
 namespace tidypool::scheduler {
 namespace {
 
-constexpr action awaits_notice{
-    .code = op::wait, .noun = "condition", .waits = "waits on", .wakes_spuriously = true};
+constexpr action awaits_notice{.code = op::wait, .noun = "condition", .waits = "waits on"};
 constexpr action begins_waiting{.noun = "condition", .waits = "waits on"};
 constexpr action notifies_one{.code = op::notify, .noun = "condition", .waits = "notifies"};
 constexpr action notifies_all{
@@ -22,7 +21,7 @@ constexpr char tombstone = 0x5d;
 char& last_byte(pthread_cond_t* condition) { return condition->__size[sizeof *condition - 1]; }
 
 object& living(const entry& in, pthread_cond_t* condition) {
-  object& record = in->use(condition, primitive::condition);
+  object& record = in->objects.use(condition, primitive::condition);
   if (last_byte(condition) == tombstone) {
     in->fail("crash", "a condition variable is used after its destruction");
   }
@@ -41,46 +40,49 @@ clockid_t clock_of(const pthread_cond_t* condition) {
   return same ? CLOCK_MONOTONIC : CLOCK_REALTIME;
 }
 
-bool is_waiting_on(const thread& someone, const object* condition) {
-  return someone.next.what == &awaits_notice && someone.next.on == condition;
-}
+struct for_notice final : waiting {
+  explicit for_notice(const intent& next) : relock(next) {}
+  bool wakes_spuriously() const override { return true; }
+
+  intent relock;
+};
 
 bool is_waited_on(const entry& in, const object& condition) {
-  return std::ranges::any_of(
-      in->live(), [&](const thread* someone) { return is_waiting_on(*someone, &condition); });
+  return std::ranges::any_of(in->live(), [&](const thread* someone) {
+    return someone->waiting_as<for_notice>(condition) != nullptr;
+  });
 }
 
 /// A waiter that is notified goes straight on to wait for its mutex.
-void wake(thread& waiter) { waiter.next = *static_cast<const intent*>(waiter.next.detail); }
+void wake(const entry& in, thread& waiter) {
+  in->resume(waiter, waiter.waiting_as<for_notice>()->relock);
+}
 
 int wait_on(const entry& in, pthread_cond_t* condition, pthread_mutex_t* mutex, instant deadline) {
   // Here the waiter has seen its predicate false and is not yet waiting: the classic lost wake-up.
-  in->reach({.what = &begins_waiting, .on = &in->use(condition, primitive::condition)});
+  in->reach({.what = &begins_waiting, .on = &in->objects.use(condition, primitive::condition)});
   object& record = living(in, condition);
   if (const int error = release_mutex(in, mutex); error != 0) return error;
   in->write(record);
-  const intent relock = intent_to_lock(in, mutex);
-  const move how = in->reach({.what = &awaits_notice,
-                              .on = &record,
-                              .ready = not_by_itself,
-                              .deadline = deadline,
-                              .detail = &relock});
-  if (how != move::run) {
+  const for_notice notice(intent_to_lock(in, mutex));
+  const wait_end how =
+      in->reach({.what = &awaits_notice, .on = &record, .waits = &notice, .deadline = deadline});
+  if (how != wait_end::ready) {
     in->write(record);
-    in->use(mutex, primitive::mutex);
-    in->reach(relock);
+    in->objects.use(mutex, primitive::mutex);
+    in->reach(notice.relock);
   }
-  const int error = take_mutex(in, *relock.on);
-  return error == 0 && how == move::expire ? ETIMEDOUT : error;
+  const int error = take_mutex(in, *notice.relock.on);
+  return error == 0 && how == wait_end::timed_out ? ETIMEDOUT : error;
 }
 
 object& begin_notifying(const entry& in, const action& how, pthread_cond_t* condition) {
-  in->reach({.what = &how, .on = &in->use(condition, primitive::condition)});
+  in->reach({.what = &how, .on = &in->objects.use(condition, primitive::condition)});
   object& record = living(in, condition);
   in->write(record);
-  if (in->reporting()) {
-    const line_kind kind = is_waited_on(in, record) ? line_kind::step : line_kind::unheard;
-    in->trace_step(how.waits, how.noun, &record, kind);
+  if (in->trace.is_on()) {
+    const line_kind kind = is_waited_on(in, record) ? line_kind::notification : line_kind::unheard;
+    in->trace.step(how.waits, how.noun, &record, kind);
   }
   return record;
 }
@@ -113,7 +115,10 @@ TIDYPOOL_HOOK int pthread_cond_signal(pthread_cond_t* condition) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_cond_signal)(condition);
   const object& record = begin_notifying(in, notifies_one, condition);
-  if (thread* waiter = in->pick_waiter(awaits_notice, record)) wake(*waiter);
+  const auto waits = [&](const thread& someone) {
+    return someone.waiting_as<for_notice>(record) != nullptr;
+  };
+  if (thread* waiter = in->pick_waiter(waits)) wake(in, *waiter);
   return 0;
 }
 
@@ -122,7 +127,7 @@ TIDYPOOL_HOOK int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
   if (!in) return TIDYPOOL_REAL(pthread_cond_broadcast)(condition);
   const object& record = begin_notifying(in, notifies_all, condition);
   for (thread* someone : in->live()) {
-    if (is_waiting_on(*someone, &record)) wake(*someone);
+    if (someone->waiting_as<for_notice>(record) != nullptr) wake(in, *someone);
   }
   return 0;
 }
@@ -130,10 +135,10 @@ TIDYPOOL_HOOK int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
 TIDYPOOL_HOOK int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_cond_destroy)(condition);
-  object& record = in->use(condition, primitive::condition);
-  if (is_waited_on(in, record)) in->check_unused(condition, 1, "destroys");
+  object& record = in->objects.use(condition, primitive::condition);
+  if (is_waited_on(in, record)) in->objects.check_unused(condition, 1, "destroys");
   in->write(record);
-  record.number = 0;
+  in->trace.forget(condition, 1);
   last_byte(condition) = tombstone;
   return 0;
 }

@@ -23,6 +23,13 @@ constexpr action awaits_word{
     .code = op::wait, .noun = "atomic", .waits = "waits on", .hides_accesses = true};
 constexpr action is_woken{.code = op::futex, .does = "is woken from", .noun = "atomic"};
 
+struct for_wake_up final : waiting {
+  explicit for_wake_up(unsigned bits) : mask(bits) {}
+  bool is_interruptible() const override { return true; }
+
+  unsigned mask;
+};
+
 long failure(int error) {
   errno = error;
   return -1;
@@ -42,7 +49,7 @@ bool is_semaphores_slip(thread& self, const int* word, int expected) {
 
 long futex_wait(const entry& in, const int* word, int expected, instant deadline, unsigned mask,
                 bool in_libcxx = false) {
-  object& record = in->object_at(word);
+  object& record = in->objects.at(word);
   in->reach({.what = &begins_awaiting_word, .on = &record});
   in->write(record);
   // libc++ reads the word with an acquire that is not seen, so it would not have read an old value.
@@ -50,43 +57,42 @@ long futex_wait(const entry& in, const int* word, int expected, instant deadline
       is_semaphores_slip(in.self(), word, expected) || (in.self().has_read_stale && in_libcxx);
   pass_barrier(in);
   if (is_misled || __atomic_load_n(word, __ATOMIC_RELAXED) != expected) return failure(EAGAIN);
-  const move how = in->reach({.what = &awaits_word,
-                              .on = &record,
-                              .ready = not_by_itself,
-                              .deadline = deadline,
-                              .detail = &mask});
+  const for_wake_up wake_up(mask);
+  const wait_end how =
+      in->reach({.what = &awaits_word, .on = &record, .waits = &wake_up, .deadline = deadline});
   pass_barrier(in);
-  return how == move::run ? 0 : failure(ETIMEDOUT);
+  if (how == wait_end::ready) return 0;
+  return failure(how == wait_end::interrupted ? EINTR : ETIMEDOUT);
 }
 
 long futex_wake(const entry& in, const int* word, int most, unsigned mask) {
-  object& record = in->object_at(word);
+  object& record = in->objects.at(word);
   pass_barrier(in);
   const auto matches = [&](const thread& someone) {
-    return someone.next.what == &awaits_word && someone.next.on == &record &&
-           (*static_cast<const unsigned*>(someone.next.detail) & mask) != 0;
+    const auto* const wait = someone.waiting_as<for_wake_up>(record);
+    return wait != nullptr && (wait->mask & mask) != 0;
   };
-  const long waiting =
+  const long waiters =
       std::ranges::count_if(in->live(), [&](const thread* someone) { return matches(*someone); });
-  in->trace_step("notifies", awaits_word.noun, &record,
-                 waiting == 0 ? line_kind::unheard : line_kind::step);
+  in->trace.step("notifies", awaits_word.noun, &record,
+                 waiters == 0 ? line_kind::unheard : line_kind::notification);
   // libstdc++ also makes this call if another address with the same hash has a waiter. A step that
   // depended on addresses would not replay.
-  if (waiting == 0) return in->read(record), 0;
+  if (waiters == 0) return in->read(record), 0;
 
   in->write(record);
   most = std::max(most, 1);  // As in the kernel.
-  if (most >= waiting) {
+  if (most >= waiters) {
     for (thread* someone : in->live()) {
-      if (matches(*someone)) someone->next = {.what = &is_woken, .on = &record};
+      if (matches(*someone)) in->resume(*someone, {.what = &is_woken, .on = &record});
     }
   } else {
     for (int woken = 0; woken < most; ++woken) {
-      in->pick_waiter(awaits_word, record, matches)->next = {.what = &is_woken, .on = &record};
+      in->resume(*in->pick_waiter(matches), {.what = &is_woken, .on = &record});
     }
   }
   in->reach({.what = &checks_word});
-  return std::min<long>(most, waiting);
+  return std::min<long>(most, waiters);
 }
 
 /// libc++ ends every atomic wait after two seconds and looks again, which would hide a lost
@@ -115,8 +121,9 @@ long futex(const entry& in, const int* word, int operation, int value, const tim
     case FUTEX_WAKE_BITSET:
       return mask == 0 ? failure(EINVAL) : futex_wake(in, word, value, mask);
     default:
-      in->stop(ending::undecided, "futex operation " + std::to_string(operation & FUTEX_CMD_MASK) +
-                                      " is not controlled by the scheduler");
+      in->give_up(reason::unsupported, "futex operation " +
+                                           std::to_string(operation & FUTEX_CMD_MASK) +
+                                           " is not controlled by the scheduler");
   }
 }
 

@@ -25,18 +25,21 @@ bool admits(const object& lock, const thread& someone) {
   return is_robust(mutex) && lock.owner->has_ended();
 }
 
-bool is_admitted(const thread& someone) { return admits(*someone.next.on, someone); }
+struct until_admitted final : waiting {
+  bool is_over(const thread& waiter) const override { return admits(*waiter.next.on, waiter); }
+};
+constexpr until_admitted is_admitted;
 
 /// std::mutex is made and destroyed without a call, so a mark in a field that glibc ignores while
 /// the mutex is free tells a new one from an earlier one at the same address.
 object& record_of(const entry& in, pthread_mutex_t* mutex) {
-  object& record = in->use(mutex, primitive::mutex);
-  if (std::exchange(mutex->__data.__count, 1U) == 0) in->renew(record, primitive::mutex);
+  object& record = in->objects.use(mutex, primitive::mutex);
+  if (std::exchange(mutex->__data.__count, 1U) == 0) in->objects.renew(record, primitive::mutex);
   return record;
 }
 
 object& record_of(const entry& in, pthread_spinlock_t* spin) {
-  return in->use(const_cast<const int*>(spin), primitive::mutex);
+  return in->objects.use(const_cast<const int*>(spin), primitive::mutex);
 }
 
 void give_back(const entry& in, object& lock) {
@@ -45,19 +48,19 @@ void give_back(const entry& in, object& lock) {
   in->write(lock);
   if (--lock.count > 0) return;
   lock.owner = nullptr;
-  in->let_go(lock);
+  in->objects.let_go(lock);
 }
 
 int try_to_take(const entry& in, object& lock, bool (*ready)(const object&, const thread&)) {
   const bool is_retry = std::exchange(in.self().last_failed_try, nullptr) == &lock;
   in->reach({.what = is_retry ? &tries_again : &tries_lock, .on = &lock});
   if (ready(lock, in.self())) {
-    in->trace_step(locks.does, locks.noun, &lock);
+    in->trace.step(locks.does, locks.noun, &lock);
     return take_mutex(in, lock);
   }
-  in->trace_step("fails to lock", locks.noun, &lock);
+  in->trace.step("fails to lock", locks.noun, &lock);
   in->read(lock);
-  ++in.self().reads_in_a_row;
+  ++in.self().pace.reads_in_a_row;
   in.self().last_failed_try = &lock;
   return EBUSY;
 }
@@ -67,7 +70,7 @@ int lock_mutex(const entry& in, pthread_mutex_t* mutex, clockid_t clock, const t
   if (step.on->owner == &in.self() && kind_of(mutex) == PTHREAD_MUTEX_ERRORCHECK) return EDEADLK;
   // glibc looks at the time only if it has to wait.
   if (time != nullptr) step.deadline = is_valid(time) ? deadline_at(clock, time) : 0;
-  if (in->reach(step) != move::run) return is_valid(time) ? ETIMEDOUT : EINVAL;
+  if (in->reach(step) != wait_end::ready) return is_valid(time) ? ETIMEDOUT : EINVAL;
   return take_mutex(in, *step.on);
 }
 
@@ -76,7 +79,8 @@ int lock_mutex(const entry& in, pthread_mutex_t* mutex, clockid_t clock, const t
 intent intent_to_lock(const entry& in, pthread_mutex_t* mutex) {
   object& lock = record_of(in, mutex);
   const bool is_plain = kind_of(mutex) != PTHREAD_MUTEX_RECURSIVE && !is_robust(mutex);
-  return {.what = &locks, .on = &lock, .ready = is_plain ? is_free : is_admitted};
+  if (is_plain) return {.what = &locks, .on = &lock, .waits = &is_free};
+  return {.what = &locks, .on = &lock, .waits = &is_admitted};
 }
 
 // A robust mutex is ruined from its owner's death until it is made consistent.
@@ -85,7 +89,7 @@ int take_mutex(const entry& in, object& lock) {
   in->acquire(lock.address);
   thread* const before = lock.owner;
   if (before == nullptr && lock.ruined) return ENOTRECOVERABLE;
-  if (before == nullptr) in->hold(lock);
+  if (before == nullptr) in->objects.hold(lock);
   lock.owner = &in.self();
   if (before == nullptr || before == lock.owner) return ++lock.count, 0;
   in->acquire(&before->life);
@@ -104,8 +108,8 @@ int release_mutex(const entry& in, pthread_mutex_t* mutex) {
 }
 
 void destroy(const entry& in, const void* address, primitive kind) {
-  object& record = in->use(address, kind);
-  in->check_unused(address, 1, "destroys");
+  object& record = in->objects.use(address, kind);
+  in->objects.check_unused(address, 1, "destroys");
   in->write(record);
   record.is = primitive::none;
 }
@@ -157,13 +161,14 @@ TIDYPOOL_WEAK_HOOK int pthread_mutex_destroy(pthread_mutex_t* mutex) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_mutex_destroy)(mutex);
   object& lock = record_of(in, mutex);
-  if (is_robust(mutex) && lock.owner != nullptr && lock.owner->has_ended()) in->let_go(lock);
+  if (is_robust(mutex) && lock.owner != nullptr && lock.owner->has_ended())
+    in->objects.let_go(lock);
   destroy(in, mutex, primitive::mutex);
   return 0;
 }
 
 TIDYPOOL_WEAK_HOOK int pthread_spin_init(pthread_spinlock_t* spin, int shared) noexcept {
-  if (const entry in; in) in->renew(record_of(in, spin), primitive::mutex);
+  if (const entry in; in) in->objects.renew(record_of(in, spin), primitive::mutex);
   return TIDYPOOL_REAL(pthread_spin_init)(spin, shared);
 }
 
@@ -176,7 +181,7 @@ TIDYPOOL_HOOK int pthread_spin_lock(pthread_spinlock_t* spin) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_spin_lock)(spin);
   object& lock = record_of(in, spin);
-  in->reach({.what = &locks, .on = &lock, .ready = is_free});
+  in->reach({.what = &locks, .on = &lock, .waits = &is_free});
   return take_mutex(in, lock);
 }
 

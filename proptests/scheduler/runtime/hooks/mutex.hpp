@@ -6,9 +6,6 @@
 
 namespace tidypool::scheduler {
 
-/// As `intent::ready`, for a step that waits until its object has no owner.
-inline bool is_free(const thread& someone) { return someone.next.on->owner == nullptr; }
-
 // The halves of locking and unlocking, for a condition wait.
 
 /// The step that takes the mutex.

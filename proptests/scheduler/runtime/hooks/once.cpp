@@ -16,9 +16,9 @@ constexpr int once_done = 2;  // As glibc keeps it.
 class once_holder {
  public:
   once_holder(const entry& in, pthread_once_t* flag, bool is_static)
-      : in_(in), record_(in->object_at(flag)), is_static_(is_static) {
+      : in_(in), record_(in->objects.at(flag)), is_static_(is_static) {
     if (is_static_) ++in.self().initialising;
-    in->reach({.what = &calls_once, .on = &record_, .ready = is_free});
+    in->reach({.what = &calls_once, .on = &record_, .waits = &is_free});
     in->write(record_);
     in->acquire(flag);
     record_.owner = &in.self();
@@ -50,7 +50,7 @@ TIDYPOOL_HOOK int pthread_once(pthread_once_t* flag, void (*routine)()) {
   if (!in) return call(flag, routine);
   const bool is_static = !heap::owns(flag) && module_of(flag) != nullptr;
   if (is_static && *flag == once_done) {
-    in->read(in->object_at(flag));
+    in->read(in->objects.at(flag));
     in->acquire(flag);
     return call(flag, routine);
   }

@@ -43,7 +43,7 @@ int changing(int descriptor, std::string_view does, Call call) {
   if (inside) {
     in->reach({.what = &changes_descriptor});
     in->write(in->descriptors.all);
-    in->trace_step(does);
+    in->trace.step(does);
   }
   const int result = call(in);
   if (inside) in->reach({.what = &changes_descriptor});
@@ -159,9 +159,9 @@ TIDYPOOL_WEAK_HOOK int timerfd_gettime(int descriptor, itimerspec* setting) noex
   const virtual_timer* const timer = in ? in->descriptors.timer_of(descriptor) : nullptr;
   if (timer == nullptr) return TIDYPOOL_REAL(timerfd_gettime)(descriptor, setting);
   in->read(in->descriptors.all);
-  in->descriptors.fire_timers(in->now());
+  in->descriptors.fire_timers(in->clock.now());
   sanitizer::show_write(setting, sizeof *setting);
-  *setting = setting_of(*timer, in->now());
+  *setting = setting_of(*timer, in->clock.now());
   return 0;
 }
 
@@ -172,20 +172,20 @@ TIDYPOOL_WEAK_HOOK int timerfd_settime(int descriptor, int flags, const itimersp
     if (timer == nullptr) return TIDYPOOL_REAL(timerfd_settime)(descriptor, flags, wanted, before);
     const auto [interval, value] = *wanted;
     if (!is_length(&interval) || !is_length(&value)) return errno = EINVAL, -1;
-    in->descriptors.fire_timers(in->now());
+    in->descriptors.fire_timers(in->clock.now());
     if (descriptor_edges* const edges = edges_for(in)) edges->send(in.self().number, descriptor);
     if (before != nullptr) {
       sanitizer::show_write(before, sizeof *before);
-      *before = setting_of(*timer, in->now());
+      *before = setting_of(*timer, in->clock.now());
     }
     if (std::uint64_t unread = 0; std::exchange(timer->fired, false)) {
       real_syscall(SYS_read, descriptor, word(&unread), sizeof unread);
     }
-    timer->interval = deadline_after(&interval) - in->now();
+    timer->interval = deadline_after(&interval) - in->clock.now();
     timer->expiry = value.tv_sec == 0 && value.tv_nsec == 0 ? never
                     : (flags & TFD_TIMER_ABSTIME) != 0      ? deadline_at(timer->clock, &value)
                                                             : deadline_after(&value);
-    in->descriptors.fire_timers(in->now());
+    in->descriptors.fire_timers(in->clock.now());
     in->descriptors.update_waiters();
     return 0;
   });

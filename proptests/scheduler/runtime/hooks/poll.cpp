@@ -22,8 +22,9 @@ instant deadline_in(int milliseconds) {
 
 void await_any(const entry& in, const char* call, std::vector<pollfd> watched, instant deadline) {
   const bool ready = descriptor_wait(call, std::move(watched), deadline).await();
-  if (in->reporting())
-    in->trace_step((ready ? "returns from " : "times out in ") + std::string(call));
+  if (in->trace.is_on())
+    in->trace.step((ready ? "returns from " : "times out in ") + std::string(call), {}, nullptr,
+                   ready ? line_kind::step : line_kind::timeout);
 }
 
 /// For poll and select, which go on to return what the wait has just found.
@@ -101,7 +102,7 @@ TIDYPOOL_WEAK_HOOK int select(int count, fd_set* reads, fd_set* writes, fd_set* 
   const instant deadline = limit == nullptr ? never : deadline_after(&length);
   await_and_receive(in, "select", as_polled(count, reads, writes, errors), deadline);
   if (deadline != never) {
-    const timespec left = as_timespec(std::max<instant>(deadline - in->now(), 0));
+    const timespec left = as_timespec(std::max<instant>(deadline - in->clock.now(), 0));
     *limit = {left.tv_sec, left.tv_nsec / 1000};
   }
   const auto real = TIDYPOOL_REAL(pselect);

@@ -108,7 +108,7 @@ __attribute__((no_sanitize("address", "undefined"))) int unmap_memory(void* star
 
 TIDYPOOL_WEAK_HOOK int timer_create(clockid_t clock, sigevent* how, timer_t* made) noexcept {
   if (const entry in; in && how != nullptr && how->sigev_notify == SIGEV_THREAD) {
-    in->stop(ending::undecided, "a SIGEV_THREAD timer is not controlled by the scheduler");
+    in->give_up(reason::unsupported, "a SIGEV_THREAD timer is not controlled by the scheduler");
   }
   open_to_the_world();
   return TIDYPOOL_REAL(timer_create)(clock, how, made);

@@ -24,13 +24,13 @@ T draw(const entry& in) {
 
 void draw_bytes(const entry& in, void* bytes, std::size_t size) {
   thread& self = in.self();
-  const std::uint64_t choice = in->ask(move::entropy, std::uint64_t{1} << 32, false);
+  const std::uint64_t choice = in->ask(topic::entropy, std::uint64_t{1} << 32, false);
   const std::uint64_t seed = mix(mix(self.number, ++self.draws), choice);
   for (std::size_t done = 0; done < size; done += sizeof seed) {
     const std::uint64_t bits = mix(seed, done);
     std::memcpy(static_cast<char*>(bytes) + done, &bits, std::min(sizeof bits, size - done));
   }
-  in->trace_step("draws random bytes");
+  in->trace.step("draws random bytes");
 }
 
 TIDYPOOL_WEAK_HOOK ssize_t getrandom(void* bytes, std::size_t size, unsigned flags) {

@@ -138,13 +138,13 @@ ssize_t transfer(const direction& way, int descriptor, msghdr& message, int flag
   if (!table.is_inside(descriptor)) return transfer_outside(in, way, descriptor, message, flags);
 
   in->reach({.what = &uses_descriptor});
-  table.fire_timers(in->now());
+  table.fire_timers(in->clock.now());
   const ssize_t count = blocking_flags(descriptor, flags) < 0
                             ? transfer_once(in, way, descriptor, message, flags)
                             : transfer_blocking(in, way, descriptor, message, flags);
   if (count < 0) {
     in->read(table.all);
-    ++in.self().reads_in_a_row;
+    ++in.self().pace.reads_in_a_row;
     return count;
   }
   if (virtual_timer* const timer = table.timer_of(descriptor)) {
@@ -152,7 +152,7 @@ ssize_t transfer(const direction& way, int descriptor, msghdr& message, int flag
     table.update_waiters();
   }
   in->write(table.all);
-  in->trace_step(way.writes ? "writes to a descriptor" : "reads from a descriptor");
+  in->trace.step(way.writes ? "writes to a descriptor" : "reads from a descriptor");
   in->reach({.what = &uses_descriptor});
   return count;
 }

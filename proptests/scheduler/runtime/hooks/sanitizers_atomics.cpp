@@ -16,7 +16,7 @@ class atomic_step {
     const entry in;
     if (!in) return;
     in->log().saw_sanitizers_atomics = true;
-    record_ = &in->object_at(const_cast<const T*>(address));
+    record_ = &in->objects.at(const_cast<const T*>(address));
     in->reach({.what = &uses_atomic, .on = record_});
     before_ = *address;
   }
@@ -27,12 +27,12 @@ class atomic_step {
     if (record_ == nullptr) return;
     const entry in;
     const bool changed = *address_ != before_;
-    in->trace_step(changed ? "writes" : "reads", uses_atomic.noun, record_);
+    in->trace.step(changed ? "writes" : "reads", uses_atomic.noun, record_);
     if (changed) {
       in->write(*record_);
     } else {
       in->write_in_place(*record_);  // It may still have acquired or released.
-      ++in.self().reads_in_a_row;
+      ++in.self().pace.reads_in_a_row;
     }
   }
 

@@ -13,13 +13,19 @@ namespace {
 constexpr action acquires{
     .code = op::acquire, .does = "acquires", .noun = "semaphore", .waits = "waits for"};
 constexpr action tries{.code = op::acquire, .does = "tries", .noun = "semaphore"};
-constexpr action releases{.code = op::release, .does = "releases", .noun = "semaphore"};
+constexpr action releases{.code = op::release, .noun = "semaphore", .waits = "releases"};
+
+struct for_a_unit final : waiting {
+  bool is_over(const thread& waiter) const override { return waiter.next.on->count > 0; }
+  bool is_interruptible() const override { return true; }
+};
+constexpr for_a_unit has_a_unit;
 
 int try_semaphore(const entry& in, sem_t* semaphore) {
-  object& record = in->use(semaphore, primitive::semaphore);
+  object& record = in->objects.use(semaphore, primitive::semaphore);
   if (TIDYPOOL_REAL(sem_trywait)(semaphore) != 0) {
     in->read(record);
-    ++in.self().reads_in_a_row;
+    ++in.self().pace.reads_in_a_row;
     return -1;
   }
   in->write(record);
@@ -29,15 +35,14 @@ int try_semaphore(const entry& in, sem_t* semaphore) {
 }
 
 int acquire_semaphore(const entry& in, sem_t* semaphore, instant deadline) {
-  object& record = in->use(semaphore, primitive::semaphore);
+  object& record = in->objects.use(semaphore, primitive::semaphore);
   int value = 0;
   sem_getvalue(semaphore, &value);
   record.count = static_cast<unsigned>(value);
-  const auto ready = [](const thread& someone) { return someone.next.on->count > 0; };
-  const move end =
-      in->reach({.what = &acquires, .on = &record, .ready = ready, .deadline = deadline});
-  if (end == move::run) return try_semaphore(in, semaphore);
-  errno = ETIMEDOUT;
+  const wait_end end =
+      in->reach({.what = &acquires, .on = &record, .waits = &has_a_unit, .deadline = deadline});
+  if (end == wait_end::ready) return try_semaphore(in, semaphore);
+  errno = end == wait_end::interrupted ? EINTR : ETIMEDOUT;
   return -1;
 }
 
@@ -63,16 +68,17 @@ TIDYPOOL_HOOK int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespe
 TIDYPOOL_HOOK int sem_trywait(sem_t* semaphore) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(sem_trywait)(semaphore);
-  in->reach({.what = &tries, .on = &in->use(semaphore, primitive::semaphore)});
+  in->reach({.what = &tries, .on = &in->objects.use(semaphore, primitive::semaphore)});
   return try_semaphore(in, semaphore);
 }
 
 TIDYPOOL_HOOK int sem_post(sem_t* semaphore) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(sem_post)(semaphore);
-  object& record = in->use(semaphore, primitive::semaphore);
+  object& record = in->objects.use(semaphore, primitive::semaphore);
   in->reach({.what = &releases, .on = &record});
   if (TIDYPOOL_REAL(sem_post)(semaphore) != 0) return -1;
+  in->trace.step(releases.waits, releases.noun, &record, line_kind::notification);
   in->write(record);
   in->release(semaphore);
   ++record.count;

@@ -29,10 +29,18 @@ bool admits(const object& lock, const action& how) {
   return !prefers_writers(lock) || std::ranges::none_of(engine::active->live(), waits_to_write);
 }
 
+struct for_entry final : waiting {
+  bool is_over(const thread& waiter) const override {
+    return admits(*waiter.next.on, *waiter.next.what);
+  }
+};
+constexpr for_entry may_enter;
+
 /// A mark in the padding tells a new lock from an earlier one at the same address.
 object& record_of(const entry& in, pthread_rwlock_t* lock) {
-  object& record = in->use(lock, primitive::shared_mutex);
-  if (std::exchange(lock->__data.__pad3, 1U) == 0) in->renew(record, primitive::shared_mutex);
+  object& record = in->objects.use(lock, primitive::shared_mutex);
+  if (std::exchange(lock->__data.__pad3, 1U) == 0)
+    in->objects.renew(record, primitive::shared_mutex);
   return record;
 }
 
@@ -42,7 +50,7 @@ const void* readers_edge(const object& lock) { return static_cast<const char*>(l
 int enter_as(const entry& in, const action& how, object& lock) {
   in->write(lock);
   in->acquire(lock.address);
-  if (lock.count == 0) in->hold(lock);
+  if (lock.count == 0) in->objects.hold(lock);
   if (&how == &shares) {
     ++lock.count;
   } else {
@@ -61,12 +69,9 @@ int lock_as(const entry& in, const action& how, pthread_rwlock_t* lock,
     in->reach({.what = &goes_on, .on = &record});
     in->write(record);
   }
-  const auto ready = [](const thread& someone) {
-    return admits(*someone.next.on, *someone.next.what);
-  };
-  const move end = in->reach(
-      {.what = &how, .on = &record, .ready = ready, .deadline = deadline_at(clock, time)});
-  if (end == move::run) return enter_as(in, how, record);
+  const wait_end end = in->reach(
+      {.what = &how, .on = &record, .waits = &may_enter, .deadline = deadline_at(clock, time)});
+  if (end == wait_end::ready) return enter_as(in, how, record);
   if (prefers_writers(record)) in->write(record);
   return ETIMEDOUT;
 }
@@ -75,10 +80,10 @@ int try_as(const entry& in, const action& how, pthread_rwlock_t* lock) {
   object& record = record_of(in, lock);
   in->reach({.what = &goes_on, .on = &record});
   const bool admitted = admits(record, how);
-  in->trace_step(admitted ? how.does : "fails to lock", how.noun, &record);
+  in->trace.step(admitted ? how.does : "fails to lock", how.noun, &record);
   if (admitted) return enter_as(in, how, record);
   in->read(record);
-  ++in.self().reads_in_a_row;
+  ++in.self().pace.reads_in_a_row;
   return EBUSY;
 }
 
@@ -147,7 +152,7 @@ TIDYPOOL_HOOK int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
   } else {
     in->fail("crash", "a shared mutex is unlocked that is not locked");
   }
-  if (record.count == 0) in->let_go(record);
+  if (record.count == 0) in->objects.let_go(record);
   in->reach({.what = &goes_on});
   return 0;
 }

@@ -20,8 +20,9 @@ constexpr int guard_busy = 1 << 8;
 constexpr int guard_awaited = 1 << 16;
 
 bool enter_controlled_guard(const entry& in, const int* guard) {
-  object& record = in->object_at(guard);
-  if (record.owner != nullptr) in->reach({.what = &awaits_static, .on = &record, .ready = is_free});
+  object& record = in->objects.at(guard);
+  if (record.owner != nullptr)
+    in->reach({.what = &awaits_static, .on = &record, .waits = &is_free});
   in->write(record);
   in->acquire(guard);
   if (*guard == guard_made) return false;
@@ -33,7 +34,7 @@ bool enter_controlled_guard(const entry& in, const int* guard) {
 void leave_guard(int* guard, int state) {
   const entry in;
   if (in) {
-    object& record = in->object_at(guard);
+    object& record = in->objects.at(guard);
     record.owner = nullptr;
     in->write(record);
     in->release(guard);

@@ -19,7 +19,7 @@ constexpr action joins{.code = op::join, .does = "joins", .waits = "waits to joi
 thread& thread_of(const entry& in, pthread_t handle) {
   thread* found = in->find(handle);
   if (found == nullptr) {
-    in->stop(ending::undecided, "the body uses a thread that this schedule did not start");
+    in->give_up(reason::unsupported, "the body uses a thread that this schedule did not start");
   }
   return *found;
 }
@@ -28,9 +28,9 @@ int join_thread(const entry& in, pthread_t handle, void** result, instant deadli
   thread& target = thread_of(in, handle);
   if (&target == &in.self()) return EDEADLK;
   if (!target.joinable) return EINVAL;
-  const move how =
-      in->reach({.what = &joins, .on = &target.life, .ready = is_free, .deadline = deadline});
-  if (how != move::run) return ETIMEDOUT;
+  const wait_end how =
+      in->reach({.what = &joins, .on = &target.life, .waits = &is_free, .deadline = deadline});
+  if (how != wait_end::ready) return ETIMEDOUT;
   in->read(target.life);
   in->acquire(&target.life);
   if (!std::exchange(target.joinable, false)) {
@@ -58,9 +58,9 @@ TIDYPOOL_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
     return start_outside_a_schedule(handle, attributes, routine, argument);
   if (!in) return TIDYPOOL_REAL(pthread_create)(handle, attributes, routine, argument);
   if (in->starts_may_fail && !in.self().starts_surely &&
-      in->ask(move::failed_start, 2, true) != 0) {
+      in->ask(topic::failed_start, 2, true) != 0) {
     ++in->failed_starts;
-    in->trace_step("fails to start a thread", {}, nullptr, line_kind::cause);
+    in->trace.step("fails to start a thread", {}, nullptr, line_kind::cause);
     return EAGAIN;
   }
   int state = PTHREAD_CREATE_JOINABLE;
@@ -76,7 +76,7 @@ TIDYPOOL_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
     std::memcpy(&child.signal_mask, &mask, sizeof child.signal_mask);
   }
   *handle = child.handle;
-  in->trace_step("starts", {}, &child.life);
+  in->trace.step("starts", {}, &child.life);
   in->reach({.what = &goes_on});
   return 0;
 }
@@ -126,12 +126,12 @@ TIDYPOOL_HOOK void pthread_exit(void* result) {
 TIDYPOOL_HOOK int pthread_cancel(pthread_t handle) {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_cancel)(handle);
-  in->stop(ending::undecided, "pthread_cancel is not controlled by the scheduler");
+  in->give_up(reason::unsupported, "pthread_cancel is not controlled by the scheduler");
 }
 
 TIDYPOOL_WEAK_HOOK int pthread_kill(pthread_t handle, int signal) noexcept {
   if (const entry in; in && signal != 0 && handle != in.self().handle) {
-    in->stop(ending::undecided, "pthread_kill is not controlled by the scheduler");
+    in->give_up(reason::unsupported, "pthread_kill is not controlled by the scheduler");
   }
   return TIDYPOOL_REAL(pthread_kill)(handle, signal);
 }

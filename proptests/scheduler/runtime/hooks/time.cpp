@@ -13,15 +13,14 @@
 namespace tidypool::scheduler {
 namespace {
 
-constexpr instant microsecond = 1'000;
-constexpr instant second = 1'000'000'000;
-constexpr std::time_t horizon_seconds = 4'000'000'000;
-
 constexpr action sleeps{
     .code = op::sleep, .does = "wakes", .waits = "sleeps", .hides_accesses = true};
 constexpr action yields{.code = op::yield, .does = "yields", .polls = true, .hides_accesses = true};
-constexpr action rereads_clock{
-    .code = op::read_clock, .does = "reads the clock", .polls = true, .hides_accesses = true};
+
+struct for_time final : waiting {
+  bool is_interruptible() const override { return true; }
+};
+constexpr for_time time_has_come;
 
 /// In the order of `epochs`.
 constexpr clockid_t distinct_clocks[] = {CLOCK_REALTIME, CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW,
@@ -38,53 +37,38 @@ std::time_t epoch(clockid_t clock) {
 
 instant later_by(instant start, std::time_t seconds, long nanoseconds) {
   if (seconds < 0) return start;
-  if (seconds >= horizon_seconds - start / second) return never;
+  if (seconds >= (horizon - start) / second) return never;
   return start + seconds * second + nanoseconds;
-}
-
-/// How long a look at the clock takes. A spin of 50 microseconds ends at its third read, and one of
-/// a second or a year after a few thousand. Reads between other work speed up much later.
-instant time_of_a_read(unsigned in_a_row, unsigned since_sleeping) {
-  const auto doublings_past = [](unsigned count, unsigned first, unsigned period) {
-    return count > first ? (count - first) / period : 0;
-  };
-  const unsigned spinning = in_a_row == 0   ? 0
-                            : in_a_row <= 2 ? in_a_row + 4
-                                            : 4 + doublings_past(in_a_row, 2048, 256);
-  const unsigned working = doublings_past(since_sleeping, 8192, 1024);
-  return microsecond << std::min(std::max(spinning, working), 32U);
 }
 
 /// A negative id holds a thread's or a process's id, and says which in its third bit.
 instant reading_of(const entry& in, clockid_t clock) {
-  if (clock == CLOCK_THREAD_CPUTIME_ID) return in.self().cpu_time;
+  if (clock == CLOCK_THREAD_CPUTIME_ID) return in.self().clock.cpu_time;
   for (const thread* someone : in->live()) {
     if (clock < 0 && (clock & 4) != 0 && someone->seat->id == ~(clock >> 3))
-      return someone->cpu_time;
+      return someone->clock.cpu_time;
   }
-  return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID ? in->cpu_time() : in->now();
+  return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID ? in->clock.cpu_time() : in->clock.now();
 }
 
 timespec read_clock(const entry& in, clockid_t clock) {
-  thread& self = in.self();
-  const unsigned in_a_row = self.clock_reads_in_a_row++;
-  if (in_a_row > 0) in->reach({.what = &rereads_clock});
-  self.last_clock_read = self.decisions;
-  const instant usual = time_of_a_read(in_a_row, self.clock_reads++);
-  const instant left = horizon_seconds * second - in->now();
-  const instant passed = std::max<instant>(std::min({usual, in->time_to_spare(), left}), 1);
-  in->advance_to(in->now() + passed);
-  self.cpu_time += passed;
-  in->log().read_clock = true;
+  in->clock.pass_for_a_read();
   return as_timespec(epoch(clock) * second + reading_of(in, clock));
 }
 
-int sleep_until(const entry& in, instant deadline) {
-  in->reach({.what = &sleeps, .ready = not_by_itself, .deadline = deadline});
-  return 0;
+/// Returns an error number. If that is EINTR, `left` gets the rest of the time.
+int sleep_until(const entry& in, instant deadline, timespec* left = nullptr) {
+  const wait_end how = in->reach({.what = &sleeps, .waits = &time_has_come, .deadline = deadline});
+  if (how != wait_end::interrupted) return 0;
+  if (left != nullptr) *left = as_timespec(std::max<instant>(deadline - in->clock.now(), 0));
+  return EINTR;
 }
 
-int sleep_for(const entry& in, timespec length) { return sleep_until(in, deadline_after(&length)); }
+/// As nanosleep.
+int sleep_for(const entry& in, timespec length, timespec* left = nullptr) {
+  const int error = sleep_until(in, deadline_after(&length), left);
+  return error == 0 ? 0 : (errno = error, -1);
+}
 
 }  // namespace
 
@@ -114,7 +98,7 @@ instant deadline_at(clockid_t clock, const timespec* time) {
 
 instant deadline_after(const timespec* length) {
   if (length == nullptr) return never;
-  return later_by(engine::active->now(), length->tv_sec, length->tv_nsec);
+  return later_by(engine::active->clock.now(), length->tv_sec, length->tv_nsec);
 }
 
 timespec as_timespec(instant time) { return {.tv_sec = time / second, .tv_nsec = time % second}; }
@@ -158,7 +142,7 @@ TIDYPOOL_HOOK std::time_t time(std::time_t* copy) noexcept {
 TIDYPOOL_HOOK int nanosleep(const timespec* length, timespec* left) {
   const entry in;
   if (!in || length == nullptr || !is_length(length)) return TIDYPOOL_REAL(nanosleep)(length, left);
-  return sleep_for(in, *length);
+  return sleep_for(in, *length, left);
 }
 
 TIDYPOOL_HOOK int clock_nanosleep(clockid_t clock, int flags, const timespec* time,
@@ -169,7 +153,7 @@ TIDYPOOL_HOOK int clock_nanosleep(clockid_t clock, int flags, const timespec* ti
   constexpr timespec long_ago{};
   const int error = is_valid(clock, time) ? 0 : real(clock, TIMER_ABSTIME, &long_ago, nullptr);
   if (error != 0) return error;
-  if ((flags & TIMER_ABSTIME) == 0) return sleep_for(in, *time);
+  if ((flags & TIMER_ABSTIME) == 0) return sleep_until(in, deadline_after(time), left);
   return sleep_until(in, deadline_at(clock, time));
 }
 
@@ -180,7 +164,10 @@ TIDYPOOL_HOOK int usleep(useconds_t length) {
 
 TIDYPOOL_HOOK unsigned sleep(unsigned seconds) {
   const entry in;
-  return in ? sleep_for(in, as_timespec(seconds * second)) : TIDYPOOL_REAL(sleep)(seconds);
+  if (!in) return TIDYPOOL_REAL(sleep)(seconds);
+  timespec left{};
+  sleep_for(in, as_timespec(seconds * second), &left);
+  return left.tv_sec;
 }
 
 TIDYPOOL_HOOK int sched_yield() noexcept {

@@ -58,7 +58,7 @@ bool compares(const atomic_call& call) { return call.does >= atomic_call::exchan
 atomic_result memory::operate(const atomic_call& call) {
   engine_.log().saw_atomics = true;
   engine_.reach({.what = call.does == atomic_call::load ? &reads_atomic : &writes_atomic,
-                 .on = &engine_.object_at(call.address),
+                 .on = &engine_.objects.at(call.address),
                  .caller = call.caller});
   if (heap::is_freed(call.address)) fail_as_freed(call.address, "uses an atomic in memory");
   const bool counts_waiters = library_faults::needs_a_barrier(call.address);
@@ -106,8 +106,8 @@ weak_memory::store* memory::stale_store(const atomic_call& call, weak_memory::lo
       readable[count++] = &one;
   }
   if (count == 1) return nullptr;
-  engine_.read(engine_.object_at(call.address));
-  return readable[engine_.ask(move::stale_read, count, true)];
+  engine_.read(engine_.objects.at(call.address));
+  return readable[engine_.ask(topic::stale_read, count, true)];
 }
 
 std::size_t memory::stores_to_overtake(const atomic_call& call,
@@ -121,42 +121,43 @@ std::size_t memory::stores_to_overtake(const atomic_call& call,
     if (!compares(call) || found == call.expected) counts.push_back(count);
   }
   if (counts.size() == 1) return 0;
-  engine_.read(engine_.object_at(call.address));
-  return counts[engine_.ask(move::stale_read, counts.size(), true)];
+  engine_.read(engine_.objects.at(call.address));
+  return counts[engine_.ask(topic::stale_read, counts.size(), true)];
 }
 
 bool memory::fails_for_no_reason(const atomic_call& call, wide value) {
   if (call.does != atomic_call::weak_exchange_if || value != call.expected || !may_be_unusual())
     return false;
-  engine_.read(engine_.object_at(call.address));
-  return engine_.ask(move::failed_exchange, 2, true) != 0;
+  engine_.read(engine_.objects.at(call.address));
+  return engine_.ask(topic::failed_exchange, 2, true) != 0;
 }
 
 atomic_result memory::load(const atomic_call& call, weak_memory::location& place,
                            weak_memory::store& source) {
   thread& self = engine_.running();
-  object& shared = engine_.object_at(call.address);
+  object& shared = engine_.objects.at(call.address);
   if (model.read(self.number, source, call.on_failure)) engine_.write_in_place(shared);
   if (!compares(call)) model.note_load(self.number, call.on_failure);
   engine_.read(shared);
-  ++self.reads_in_a_row;
+  ++self.pace.reads_in_a_row;
   const auto low = static_cast<int>(source.value);
   if (self.looks.address != call.address) self.looks = {call.address, low, 0, 0, false};
   ++self.looks.loads;
   self.looks.differed |= low != self.looks.first;
   record(call.address, call.size, false, true, call.caller);
-  if (!engine_.reporting()) return {source.value, false};
+  if (!engine_.trace.is_on()) return {source.value, false};
 
   const std::string seen =
       " = " + as_number(source.value, call.size) + in_brackets(call.on_failure);
   if (&source != &place.stores.back()) {
     const weak_memory::store& missed = *(&source + 1);
     trace(call, "reads an old value of", seen, line_kind::cause);
-    engine_.write_line(line_kind::remark, self.number, 0,
-                       engine_.describe("read an old value of", "atomic", &shared) + seen +
-                           mention_place(engine_.stack_of(self, true)) + ", and missed the " +
-                           as_number(missed.value, call.size) + " that " + mention(missed.thread) +
-                           " stored" + in_brackets(missed.how) + mention_place(missed.stack));
+    engine_.trace.write_line(line_kind::remark, self.number, 0,
+                             engine_.trace.describe("read an old value of", "atomic", &shared) +
+                                 seen + mention_place(engine_.trace.stack_of(self, true)) +
+                                 ", and missed the " + as_number(missed.value, call.size) +
+                                 " that " + mention(missed.thread) + " stored" +
+                                 in_brackets(missed.how) + mention_place(missed.stack));
   } else if (compares(call) && source.value == call.expected) {
     trace(call, "fails for no reason to exchange", seen, line_kind::cause);
   } else {
@@ -182,15 +183,15 @@ atomic_result memory::modify(const atomic_call& call, weak_memory::location& pla
   weak_memory::store& made =
       model.write(self.number, place, value, call.on_success, updates, overtaken);
 
-  object& shared = engine_.object_at(call.address);
+  object& shared = engine_.objects.at(call.address);
   if (value != result.found) {
     engine_.write(shared);
   } else {
     engine_.write_in_place(shared);
-    ++self.reads_in_a_row;
+    ++self.pace.reads_in_a_row;
   }
-  if (!engine_.reporting()) return result;
-  made.stack = engine_.stack_of(self);
+  if (!engine_.trace.is_on()) return result;
+  made.stack = engine_.trace.stack_of(self);
   std::string rest = (updates ? " from " + as_number(result.found, call.size) + " to " : " = ") +
                      as_number(value, call.size) + in_brackets(call.on_success);
   if (overtaken > 0) {
@@ -205,8 +206,9 @@ atomic_result memory::modify(const atomic_call& call, weak_memory::location& pla
 
 void memory::trace(const atomic_call& call, std::string_view verb, const std::string& rest,
                    line_kind kind) {
-  engine_.trace_step(engine_.describe(verb, "atomic", &engine_.object_at(call.address)) + rest, {},
-                     nullptr, kind);
+  engine_.trace.step(
+      engine_.trace.describe(verb, "atomic", &engine_.objects.at(call.address)) + rest, {}, nullptr,
+      kind);
 }
 
 void memory::fence(order how) {
@@ -215,7 +217,7 @@ void memory::fence(order how) {
     engine_.write_in_place(fences_);
   }
   model.fence(engine_.running().number, how);
-  if (engine_.reporting()) engine_.trace_step("passes a fence" + in_brackets(how));
+  if (engine_.trace.is_on()) engine_.trace.step("passes a fence" + in_brackets(how));
 }
 
 void memory::barrier() {

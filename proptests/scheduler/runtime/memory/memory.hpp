@@ -10,6 +10,7 @@
 #include "proptests/scheduler/runtime/memory/weak_memory.hpp"
 #include "proptests/scheduler/runtime/run_log.hpp"
 #include "proptests/scheduler/runtime/thread.hpp"
+#include "proptests/scheduler/runtime/trace_format.hpp"
 
 namespace tidypool::scheduler {
 

@@ -60,7 +60,7 @@ void memory::touch(const void* address, std::size_t size, bool writes, const voi
     const auto word = std::uintptr_t(address) / shadow::word_size * shadow::word_size;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const void* const key = reinterpret_cast<const void*>(~word);
-    object* const shared = is_racy ? &engine_.object_at(key) : nullptr;
+    object* const shared = is_racy ? &engine_.objects.at(key) : nullptr;
     engine_.offer_turn(
         {.what = writes ? &writes_racily : &reads_racily, .on = shared, .caller = caller});
     if (is_racy) writes ? engine_.write_in_place(*shared) : engine_.read(*shared);
@@ -96,7 +96,8 @@ void memory::watch_for_spinning(const void* address, bool writes) {
   constexpr unsigned longest_run = 20'000, accesses_a_step = 100;
   thread& self = engine_.running();
   auto& [recent, rereads, quick_polls, run, since] = self.plain;
-  if (std::exchange(since, self.decisions) != self.decisions) run = rereads = quick_polls = 0;
+  if (std::exchange(since, self.progress.decisions) != self.progress.decisions)
+    run = rereads = quick_polls = 0;
   if (!writes && std::ranges::count(recent, address) != 0) {
     ++rereads;
   } else {
@@ -111,7 +112,7 @@ void memory::watch_for_spinning(const void* address, bool writes) {
   engine_.reach(
       {.what = std::exchange(rereads, 0) >= rereads_a_poll ? &rereads_memory : &works_on});
   engine_.read_everything();
-  since = self.decisions;
+  since = self.progress.decisions;
 }
 
 access memory::own_access(bool writes, bool atomic, const void* caller) {
@@ -120,7 +121,7 @@ access memory::own_access(bool writes, bool atomic, const void* caller) {
 }
 
 bool memory::is_watched(const void* start, std::size_t size) const {
-  return engine_.reporting() && engine_.settings().watched - std::uintptr_t(start) < size;
+  return engine_.trace.is_on() && engine_.settings().watched - std::uintptr_t(start) < size;
 }
 
 void memory::record(const void* address, std::size_t size, bool writes, bool atomic,
@@ -141,16 +142,16 @@ void memory::trace_access(const access& made) {
     const access& last = watched_accesses_.back().made;
     if (last.caller == made.caller && last.thread == made.thread && last.when == made.when) return;
   }
-  watched_accesses_.push_back({made, engine_.stack_of(engine_.running(), true)});
+  watched_accesses_.push_back({made, engine_.trace.stack_of(engine_.running(), true)});
   const std::uintptr_t address = engine_.settings().watched;
-  if (!made.atomic) engine_.trace_step(verb_of(made, address) + ' ' + subject_of(address));
+  if (!made.atomic) engine_.trace.step(verb_of(made, address) + ' ' + subject_of(address));
 }
 
 void memory::free(const void* block, std::size_t size) {
   const access made = own_access(true, false, nullptr);
   if (is_watched(block, size)) {
-    watched_free_ = {made, engine_.stack_of(engine_.running(), true)};
-    engine_.trace_step("frees the memory");
+    watched_free_ = {made, engine_.trace.stack_of(engine_.running(), true)};
+    engine_.trace.step("frees the memory");
   }
   shadow_.forget(
       block, size, &model.clock_of(made.thread),
@@ -184,23 +185,24 @@ void memory::on_race(std::uintptr_t address, const access& earlier, const access
                one.made.caller == earlier.caller;
       });
   const unsigned stack = traced == watched_accesses_.rend() ? 0 : traced->stack;
-  const unsigned own_stack = engine_.stack_of(engine_.running(), true);
+  const unsigned own_stack = engine_.trace.stack_of(engine_.running(), true);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto* const variable = reinterpret_cast<const void*>(address);
   const auto deed = [&](const access& one) {
     return verb_of(one, address) + ' ' + subject_of(address);
   };
-  if (engine_.reporting()) {
+  if (engine_.trace.is_on()) {
     const bool names_it = later.writes && later.caller != nullptr;
-    engine_.write_line(line_kind::object, 0,
-                       names_it         ? own_stack
-                       : earlier.writes ? stack
-                                        : 0,
-                       std::string(variable_key) + field_mark + portable_address(variable));
-    engine_.write_line(line_kind::failure, earlier.thread, stack, deed(earlier));
+    engine_.trace.write_line(line_kind::object, 0,
+                             names_it         ? own_stack
+                             : earlier.writes ? stack
+                                              : 0,
+                             std::string(variable_key) + field_mark + portable_address(variable));
+    engine_.trace.write_line(line_kind::failure, earlier.thread, stack, deed(earlier));
   }
   // Nothing keeps a free that races from coming first.
-  engine_.fail(later.caller == nullptr ? "use_after_free\ndata_race" : "data_race",
+  if (later.caller == nullptr) log.add_broken("use_after_free");
+  engine_.fail("data_race",
                mention(earlier.thread) + ' ' + deed(earlier) + whose_memory(engine_, variable) +
                    mention_place(stack) + ", and " + mention(later.thread) + ' ' +
                    verb_of(later, address) + " it" + mention_place(own_stack) +
@@ -212,8 +214,8 @@ void memory::fail_as_freed(const void* address, const std::string& deed) {
   engine_.log().watched = std::uintptr_t(address);
   const auto& [made, stack] = watched_free_;
   const bool knows_who = made.when != 0;
-  if (knows_who) engine_.write_line(line_kind::failure, made.thread, stack, "freed it here");
-  const unsigned own_stack = engine_.stack_of(engine_.running(), true);
+  if (knows_who) engine_.trace.write_line(line_kind::failure, made.thread, stack, "freed it here");
+  const unsigned own_stack = engine_.trace.stack_of(engine_.running(), true);
   engine_.fail("use_after_free",
                mention(engine_.running().number) + ' ' + deed + mention_place(own_stack) +
                    ", which " +

@@ -20,7 +20,7 @@ void add_on_two_threads(const std::function<void(std::atomic<int>&)>& add_one) {
 
 TEST(Instrumented, ALoadAndAStoreCanBeParted) {
   const auto body = [] { add_on_two_threads([](auto& sum) { sum = sum + 1; }); };
-  EXPECT_THAT(expect_failure("assertion", body).text, HasSubstr("writes atomic #"));
+  EXPECT_THAT(text_of(expect_failure("assertion", body)), HasSubstr("writes atomic #"));
   expect_failure("assertion", body, all_reduced);
 }
 

@@ -98,7 +98,7 @@ std::set<outcome> explored(const rc11::program& code, const layout& memory = {},
                                         .preemptions = 100,
                                         .reduction = check::reduction::always,
                                         .memory = model});
-  EXPECT_TRUE(found.exhausted) << found.report;
+  EXPECT_TRUE(found.exhausted) << found;
   return {all->items, all->items + all->size};
 }
 

@@ -14,8 +14,8 @@ namespace {
 std::string at_line(int line) { return " at races_test.cpp:" + std::to_string(line); }
 
 /// The report's words, however they wrap.
-std::string words_of(const check::report& report) {
-  std::istringstream text(report.text);
+std::string words_of(const finding& found) {
+  std::istringstream text(text_of(found));
   std::string words;
   for (std::string word; text >> word;) words += word + ' ';
   return words;
@@ -133,12 +133,13 @@ TEST(IgnoredRace, LeadsToItsLostUpdateWhichReplaysWithNoSetting) {
     on_threads(2, [&](unsigned) { count = count + 1; });
     require(count == 2);
   };
-  const check::report found = expect_failure("assertion", body, ignoring_races());
-  EXPECT_THAT(found.text, HasSubstr("preempted before it writes plain memory"));
+  const finding found = expect_failure("assertion", body, ignoring_races());
+  EXPECT_THAT(steps_of(found, step_kind::cause),
+              Contains(HasSubstr("before it writes plain memory")));
   expect_failure("assertion", body, ignoring_races(check::strategy::exhaustive));
   check::settings two_jobs = ignoring_races();
   two_jobs.jobs = 2;
-  EXPECT_EQ(check::explore(body, two_jobs).text, found.text);
+  EXPECT_EQ(as_report(search_of(body, two_jobs)).text, text_of(found));
 }
 
 TEST(IgnoredRace, LetsASpinOnAVolatileEnd) {
@@ -189,7 +190,7 @@ TEST(OldValue, IsReportedWithTheStoreThatItMissedAndBothOrders) {
     if (flag.load(acquire) == 1) require(data.load(relaxed) == 42);
   };
   const result found = search_of(body, {});
-  EXPECT_THAT(words_of(found.report),
+  EXPECT_THAT(words_of(found.findings.at(0)),
               HasSubstr("thread A read an old value of data = 0 (relaxed)" + at_line(line + 7) +
                         ", and missed the 42 that thread B stored (release)" + at_line(line + 4)));
   expect_failure("assertion", body);
@@ -222,15 +223,16 @@ TEST(WeakExchange, MayFailForNoReasonAndAStrongOneMayNot) {
   std::atomic<int> owner = 0;
   int expected = 0;
   const auto weak = [&] { require(owner.compare_exchange_weak(expected, 1)); };
-  EXPECT_THAT(expect_failure("assertion", weak).text, HasSubstr("fails for no reason"));
+  EXPECT_THAT(steps_of(expect_failure("assertion", weak), step_kind::cause),
+              Contains(HasSubstr("for no reason")));
   expect_pass(weak, {.memory = check::memory_model::sequential});
   expect_pass([&] { require(owner.compare_exchange_strong(expected, 1)); });
 }
 
 TEST(Exhausted, SaysWhatTheModelLeavesOut) {
   const auto body = [] { std::atomic<int>().store(1); };
-  EXPECT_THAT(words_of(check::explore(body, {.strategy = check::strategy::exhaustive})),
-              HasSubstr("Left out: load buffering"));
+  EXPECT_THAT(search_of(body, {.strategy = check::strategy::exhaustive}).caveats,
+              Contains(HasSubstr("Left out: load buffering")));
 }
 
 }  // namespace

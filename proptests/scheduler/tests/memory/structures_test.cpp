@@ -25,12 +25,12 @@ void expect_each_is_needed(int orders, const program& body) {
                                  .shrink = false};
   weakened = 0;
   const result right = search_of(body, settings);
-  EXPECT_TRUE(right.exhausted) << right.report;
+  EXPECT_TRUE(right.exhausted) << right;
   expect_pass(body);
   for (weakened = 1; weakened <= orders; ++weakened) {
-    const job work{.body = [&](const variant&) { body(); }, .shows_places = false};
-    EXPECT_EQ(search(work, settings).report.verdict, check::verdict::fail) << "order " << weakened;
-    EXPECT_EQ(search(work, {.shrink = false}).report.verdict, check::verdict::fail)
+    const job work{.body = [&](std::string_view) { body(); }, .shows_places = false};
+    EXPECT_EQ(search(work, settings).verdict(), check::verdict::fail) << "order " << weakened;
+    EXPECT_EQ(search(work, {.shrink = false}).verdict(), check::verdict::fail)
         << "order " << weakened;
   }
 }

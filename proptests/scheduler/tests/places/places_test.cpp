@@ -46,7 +46,7 @@ TEST(Places, AreFunctionsWithoutDebugInformationAndOffsetsWithoutSymbols) {
   EXPECT_THAT(functions, ContainsRegex("locks registry_mutex +deadlock\n"));
   EXPECT_THAT(functions, HasSubstr("build with -g."));
   EXPECT_THAT(stripped_of("--strip-all"), ContainsRegex("locks mutex #1 +stripped\\+0x"));
-  EXPECT_THAT(run("PATH=", "deadlock"), HasSubstr("install binutils"));
+  EXPECT_THAT(run("PATH=", "deadlock"), HasSubstr("addr2line"));
 }
 
 TEST(LastLine, ReplaysTheCheckThatMadeItAndLeavesTheOthers) {

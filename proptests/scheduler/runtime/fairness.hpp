@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "proptests/scheduler/runtime/thread.hpp"
+
+namespace tidypool::scheduler {
+
+class engine;
+
+/// Who can go next, as in a `decision`.
+struct menu {
+  std::vector<option> options;
+  std::size_t usual = 0;
+  std::optional<std::size_t> runs_on;
+};
+
+/// What a fair scheduler that never preempts would do. A thread keeps the turn until it blocks or
+/// seems to spin, and none starves.
+class fairness {
+ public:
+  /// A thread that has taken about this many steps on end gives way.
+  static constexpr unsigned longest_turn = 256;
+
+  explicit fairness(const engine& owner) : engine_(owner) {}
+
+  /// Whether it seems to be waiting for another thread.
+  static bool spins(const thread&);
+
+  /// The running thread has come to a scheduling point.
+  void watch_for_spinning(thread&);
+  /// The thread is about to take a step.
+  void begin_step(thread&, bool is_new_turn);
+  /// Finds the usual option, and those that are no preemption.
+  void weigh(menu&) const;
+
+ private:
+  const thread& thread_of(const option&) const;
+  std::size_t longest_waiting(menu&) const;
+  std::optional<std::size_t> overdue(const menu&) const;
+  bool spinners_await(const menu&, instant deadline) const;
+  void drop_early_timeouts(menu&) const;
+
+  const engine& engine_;
+  std::uint64_t turn_began_ = 0;
+  std::uint64_t long_turns_ = 0;
+  bool gives_way_ = false;  // The running thread does so of its own accord.
+};
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,80 @@
+#include "proptests/scheduler/runtime/object_table.hpp"
+
+#include <algorithm>
+
+#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/heap.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+std::string_view noun_of(primitive kind) {
+  constexpr const char* nouns[] = {"",          "mutex",     "shared mutex",
+                                   "condition", "semaphore", "barrier"};
+  return nouns[static_cast<unsigned>(kind)];
+}
+
+}  // namespace
+
+object& object_table::at(const void* address) {
+  object*& recent = recent_[std::uintptr_t(address) * 0x9e3779b97f4a7c15ULL >> 59];
+  if (recent == nullptr || recent->address != address) {
+    recent = &records_[address];
+    recent->address = address;
+  }
+  return *recent;
+}
+
+object& object_table::use(const void* address, primitive kind) {
+  if (heap::is_freed(address) || sanitizer::forbids(address)) {
+    engine_.memory().fail_as_freed(address,
+                                   engine_.trace.describe("uses", noun_of(kind), &at(address)));
+  }
+  sanitizer::show_read(address);
+  object& record = at(address);
+  if (record.is != kind) renew(record, kind);
+  return record;
+}
+
+void object_table::renew(object& record, primitive kind) {
+  if (record.is != primitive::none) {
+    let_go(record);
+    check_unused(record.address, 1, "makes a new object in place of");
+  }
+  record = {.address = record.address, .is = kind};
+  engine_.trace.forget(record.address, 1);
+  if (memory* const known = engine_.known_memory()) known->model.forget_edge(record.address);
+}
+
+void object_table::let_go(object& lock) {
+  const auto place = std::find(held_.rbegin(), held_.rend(), &lock);
+  if (place == held_.rend()) return;
+  *place = held_.back();
+  held_.pop_back();
+}
+
+void object_table::check_unused(const void* start, std::size_t size, std::string_view fate) {
+  const thread* const self = &engine_.running();
+  const auto is_inside = [&](const object* record) {
+    if (record == nullptr || record->is == primitive::none) return false;
+    return std::uintptr_t(record->address) - std::uintptr_t(start) < size;
+  };
+  const auto fail_with = [&](object& record, const std::string& since) {
+    const std::string verb = mention(self->number) + ' ' + std::string(fate);
+    engine_.fail("use_after_free",
+                 engine_.trace.describe(verb, noun_of(record.is), &record) + " while " + since);
+  };
+  for (object* lock : held_) {
+    if (!is_inside(lock)) continue;
+    fail_with(*lock, lock->owner == nullptr ? "a reader holds it"
+                     : lock->owner == self  ? "it holds it"
+                                            : mention(lock->owner->number) + " holds it");
+  }
+  for (const thread* someone : engine_.live()) {
+    if (someone == self || !is_inside(someone->next.on)) continue;
+    const char* does = someone->can_run() ? " is about to use it" : " waits on it";
+    fail_with(*someone->next.on, mention(someone->number) + does);
+  }
+}
+
+}  // namespace tidypool::scheduler

@@ -1,0 +1,165 @@
+#include "proptests/scheduler/search/fresh_search.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "proptests/base/progress.hpp"
+#include "proptests/base/text.hpp"
+#include "proptests/scheduler/search/conclusion.hpp"
+#include "proptests/scheduler/search/failures.hpp"
+
+namespace tidypool::scheduler {
+namespace {
+
+std::uint64_t job_count(unsigned wanted) {
+  constexpr unsigned most_jobs = 256;
+  if (wanted != 0) return std::min(wanted, most_jobs);
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+/// How many of a sample's schedules before `end` belong to the lane.
+std::uint64_t share_of(lane part, std::uint64_t end) {
+  const std::uint64_t round = part.count * block_size;
+  const std::uint64_t first = part.index * block_size;
+  return end / round * block_size + std::clamp(end % round, first, first + block_size) - first;
+}
+
+class fresh_search {
+ public:
+  fresh_search(const runner& run, const check::settings& settings, const token* guide)
+      : run_(run),
+        settings_(settings),
+        guide_(guide),
+        exhausts_(settings.strategy == check::strategy::exhaustive),
+        shard_{
+            (std::uint64_t{settings.shard.index} + settings.shard.count - 1) % settings.shard.count,
+            settings.shard.count} {}
+
+  result finish() {
+    do {
+      start_workers();
+      supervise();
+    } while (takes_up_races());
+    result found = failures_.empty() ? conclude() : result();
+    failures_.explain(found);
+    found.count_on(seen_.counted);
+    const bool stopped = !settings_.keep_going && !failures_.empty();
+    const std::uint64_t end = stopped ? failures_.first_index() + 1 : shared_->stop_at;
+    const bool is_counted = !exhausts_ && (seen_.saw_second_thread || !run_.work.is_whole_program);
+    if (is_counted || stopped) found.schedules = is_counted ? share_of(shard_, end) : end;
+    return found;
+  }
+
+ private:
+  void start_workers() {
+    shared_->stop_at = settings_.schedules;
+    workers_.clear();
+    listers_.clear();
+    const std::uint64_t jobs = job_count(settings_.jobs);
+    for (std::uint64_t number = 0; number < jobs; ++number) {
+      const lane part{shard_.index + number * shard_.count, jobs * shard_.count};
+      const bounds limits{settings_.preemptions, settings_.reduction, run_.setup.step_limit / 4};
+      errand task = run_.errand_for(
+          run_.work.program,
+          exhausts_ ? listers_.emplace_back(make_exhaustive(limits, part, *shared_))
+                    : make_sampler(settings_.strategy, settings_.seed, part, *shared_, guide_));
+      if (!exhausts_) task.work = run_.work;
+      workers_.push_back(std::make_unique<worker>(std::move(task)));
+    }
+  }
+
+  /// When a schedule has shown new races, a sample goes on from there with their accesses as
+  /// scheduling points. An exhaustive search starts again.
+  bool takes_up_races() {
+    const run_log* earliest = nullptr;
+    for (const auto& next : workers_) {
+      const run_log& log = next->log();
+      seen_.add(log);
+      if (log.end == ending::learnt && log.index == shared_->stop_at) earliest = &log;
+    }
+    if (earliest == nullptr) return false;
+    failures_.forget_after(earliest->index);
+    std::vector<const void*>& racy = run_.setup.racy_code;
+    racy.insert(racy.end(), earliest->racy_code.view().begin(), earliest->racy_code.view().end());
+    std::ranges::sort(racy);
+    shared_->start_at = earliest->index + 1;
+    return true;
+  }
+
+  void supervise() {
+    text::progress progress("schedules");
+    std::vector<bool> finished(workers_.size());
+    while (std::ranges::count(finished, false) > 0) {
+      worker::any_runs_on(workers_);
+      std::uint64_t done = 0;
+      for (std::size_t index = 0; index < workers_.size(); ++index) {
+        worker& next = *workers_[index];
+        done += __atomic_load_n(&next.log().schedules, __ATOMIC_RELAXED);
+        if (next.ended() && !finished[index]) finished[index] = !goes_on(next);
+      }
+      progress.update(done, exhausts_ ? 0 : share_of(shard_, settings_.schedules));
+    }
+  }
+
+  /// After a failure the others go on up to its index, so that the earliest wins however they race.
+  bool goes_on(worker& ended) {
+    const run_log& log = ended.log();
+    if (log.end == ending::sampled) return false;
+    reports::origin origin{.schedule = log.index + 1};
+    if (!exhausts_) origin.seed = settings_.seed;
+    const std::string program =
+        exhausts_ ? run_.work.program : run_.work.program_of_schedule(log.index);
+    if (log.end == ending::learnt ||
+        !failures_.add(log.index, run_.outcome_of(log, program), origin)) {
+      __atomic_store_n(&shared_->stop_at, std::min(shared_->stop_at, log.index), __ATOMIC_RELAXED);
+      return false;
+    }
+    if (log.end == ending::too_long) ended.next_setup() = run_.briefly().setup;
+    ended.resume();
+    return true;
+  }
+
+  result conclude() const {
+    const bool has_no_share = !exhausts_ && share_of(shard_, settings_.schedules) == 0;
+    if (settings_.schedules == 0 || (run_.work.is_whole_program && has_no_share)) {
+      return reports::undecided(reason::budget, "the budget allows no schedule");
+    }
+    if (run_.work.is_whole_program && !seen_.saw_second_thread && seen_.counted.schedules > 0) {
+      return conclude_alone();
+    }
+    totals seen = seen_;
+    seen.whole_program = run_.work.is_whole_program;
+    seen.modes = run_.setup.modes;
+    seen.ran = text::counted(
+        exhausts_ ? seen.counted.schedules : share_of(shard_, settings_.schedules), "schedule");
+    if (const auto [index, count] = settings_.shard; count > 1) {
+      seen.ran += " in shard " + std::to_string(index) + '/' + std::to_string(count);
+    }
+    std::vector<coverage> covered(listers_.size());
+    std::ranges::transform(listers_, covered.begin(), &exhaustive_chooser::covered);
+    const std::string name(strategy_names.at(static_cast<std::size_t>(settings_.strategy)));
+    return exhausts_ ? conclude_exhaustive(seen, covered, settings_.preemptions)
+                     : conclude_sample(seen, name + ", seed " + std::to_string(settings_.seed));
+  }
+
+  runner run_;
+  const check::settings& settings_;
+  const token* guide_;
+  totals seen_;
+  bool exhausts_;
+  lane shard_;
+  failure_list failures_{run_, settings_.keep_going, settings_.shrink};
+  shared_memory<rendezvous> shared_ = make_shared_memory<rendezvous>();
+  std::vector<std::shared_ptr<exhaustive_chooser>> listers_;
+  std::vector<std::unique_ptr<worker>> workers_;
+};
+
+}  // namespace
+
+result search_afresh(const runner& run, const check::settings& settings, const token* guide) {
+  return fresh_search(run, settings, guide).finish();
+}
+
+}  // namespace tidypool::scheduler

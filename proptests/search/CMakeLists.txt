@@ -1,0 +1,1 @@
+tidypool_part(tidypool_search SOURCES program_search.cpp USES tidypool_scheduler)
