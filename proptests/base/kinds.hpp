@@ -35,6 +35,12 @@ enum class advice : std::uint8_t {
   show_the_spin,
   build_with_lines,
   install_a_symbolizer,
+  // The failure rests on an old value, or on a weak exchange that failed for no reason. The same
+  // search with sequential memory:
+  fails_sequentially_too,
+  passes_sequentially,
+  is_undecided_sequentially,
+  was_not_tried_sequentially,  // Since this was a replay.
 };
 
 enum class step_kind : std::uint8_t {

@@ -49,6 +49,12 @@ std::string in_words(advice what, const audience& reader) {
   const auto setting = [&](const char* field, const char* option) {
     return (reader.has_options ? option : "settings." + std::string(field)) + '.';
   };
+  const auto sequentially = [&](const char* outcome) {
+    return "This schedule rests on weak memory: an old value, or a weak exchange that fails for no "
+           "reason. With " +
+           std::string(reader.has_options ? "--sequential" : "memory_model::sequential") +
+           ", the same search " + outcome;
+  };
   switch (what) {
     case advice::allow_background_threads:
       return "If that is meant, set settings.background_threads.";
@@ -62,6 +68,14 @@ std::string in_words(advice what, const audience& reader) {
       return "For files and lines, build with -g.";
     case advice::install_a_symbolizer:
       return "Files and lines also take binutils' addr2line.";
+    case advice::fails_sequentially_too:
+      return sequentially("also fails, so the fault can happen on any processor.");
+    case advice::passes_sequentially:
+      return sequentially("passes, so the fault takes a processor or a compiler that reorders.");
+    case advice::is_undecided_sequentially:
+      return sequentially("is undecided.");
+    case advice::was_not_tried_sequentially:
+      return sequentially("would show whether it can fail without that.");
   }
   return "";
 }

@@ -2,7 +2,6 @@
 // each schedule is one whole life of it.
 
 #include <fcntl.h>
-#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -125,9 +124,7 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
         "the scheduler cannot come before this program's static sanitizer; link it with a shared "
         "one, or build it with clang 17 or later");
   }
-  // A static sanitizer starts it unseen, and ThreadSanitizer is blind after a fork beside a thread.
-  if (has_static_sanitizer() ? __libc_single_threaded == 0
-                             : early_threads.size > 0 && sanitizer::watches_threads()) {
+  if (!sanitizer_allows(early_threads.size)) {
     refuse(
         "a shared library's constructor has started a thread, which the scheduler cannot take over "
         "under this sanitizer; link that library statically");

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,6 +45,11 @@ bool is_in_executable(const void* address) {
   return false;
 }
 
+bool has_static_sanitizer() {
+  return sanitizer::present() &&
+         is_in_executable(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
+}
+
 void* after_this_library(void*, const char* name) noexcept {
   void* volatile const found = real_dlsym()(RTLD_NEXT, name);  // Not a tail call.
   return found;
@@ -57,9 +63,9 @@ void* after_this_library(void*, const char* name) noexcept {
 
 }  // namespace
 
-bool has_static_sanitizer() {
-  return sanitizer::present() &&
-         is_in_executable(reinterpret_cast<void*>(__sanitizer_print_stack_trace));
+bool sanitizer_allows(std::size_t early_threads) {
+  if (has_static_sanitizer()) return __libc_single_threaded != 0;
+  return early_threads == 0 || sanitizer::survives_a_fork_beside_threads();
 }
 
 // From clang 17, each interceptor is entered by a jump of its own, which can be turned aside.

@@ -137,7 +137,7 @@ void worker::watch_for_stall() {
   }
   const std::optional<std::string> call = blocking_call(pid_);
   if (call) blocked_for_ += tick;
-  const int slack = sanitizer::present() ? 5 : 1;  // A sanitizer's report waits for a symbolizer.
+  const int slack = sanitizer::patience_factor();
   const bool blocks = call && blocked_for_ / slack >= task_.setup.patience;
   const bool spins = cpu_time(pid_) - cpu_at_heartbeat_ >= task_.setup.patience;
   if (!blocks && !spins) return;

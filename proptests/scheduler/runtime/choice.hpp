@@ -25,8 +25,9 @@ enum class topic : std::uint8_t {
   failed_start,     // Whether a thread cannot be made.
   stale_read,       // How many readable stores a load misses.
   failed_exchange,  // Whether a weak one fails for no reason.
+  reused_blocks,    // Whether the heap hands freed blocks out again at once.
 };
-inline constexpr topic last_topic = topic::failed_exchange;
+inline constexpr topic last_topic = topic::reused_blocks;
 
 /// A scheduling point, told by the code that came to it. Unlike a count of all points, it keeps its
 /// meaning when a loop before it goes round more often or less. It holds in one process alone.

@@ -77,6 +77,9 @@ class engine {
   bool interrupt(thread& waiter);
   /// A choice of a value below `count`.
   std::uint64_t ask(topic, std::uint64_t count, bool preempts);
+  /// A choice that a schedule has only once, and that counts as a preemption. It moves no other
+  /// choice's site and leaves the fingerprint alone, so it may come sooner or later in a replay.
+  bool ask_once(topic);
 
   // What the current step depends on: see `footprint`.
 

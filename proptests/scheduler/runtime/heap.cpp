@@ -14,6 +14,7 @@
 #include "proptests/scheduler/runtime/modules.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
+#include "proptests/scheduler/runtime/shared_memory.hpp"
 
 namespace tidypool::scheduler::heap {
 namespace {
@@ -102,7 +103,8 @@ struct arena {
 
 constinit arena programs{}, schedulers{};
 
-// The program's freed blocks, oldest first.
+// The program's freed blocks, oldest first. The latest are apart, to be found again.
+constinit fixed_list<freed_block, 64> lately_freed{};
 constinit header* oldest_held = nullptr;
 constinit header* newest_held = nullptr;
 constinit std::size_t bytes_held = 0;
@@ -110,8 +112,13 @@ constinit std::size_t bytes_held = 0;
 /// Blocks from before the schedule that it has freed: the start of each, by its end.
 constinit std::map<std::uintptr_t, std::uintptr_t>* older_freed = nullptr;
 
+void drop_from_lately_freed(std::size_t index) {
+  freed_block* const items = lately_freed.items;
+  std::copy(items + index + 1, items + lately_freed.size, items + index);
+  --lately_freed.size;
+}
+
 void hold_back(header& block) {
-  programs.mark(block, 1);
   (oldest_held == nullptr ? oldest_held : newest_held->next) = &block;
   newest_held = &block;
   bytes_held += size_of_class(block.size_class);
@@ -120,6 +127,16 @@ void hold_back(header& block) {
     bytes_held -= size_of_class(oldest.size_class);
     programs.recycle(oldest);
   }
+}
+
+void note_freed(header& block, std::uint16_t thread) {
+  programs.mark(block, 1);
+  if (size_of_class(block.size_class) >= fresh_from_the_kernel) return hold_back(block);
+  if (lately_freed.room() == 0) {
+    hold_back(header_of(lately_freed.items[0].block));
+    drop_from_lately_freed(0);
+  }
+  lately_freed.add({&block + 1, thread});
 }
 
 bool malloc_is_ours() {
@@ -169,6 +186,30 @@ void* allocate(std::size_t size, std::size_t alignment, bool for_program, bool z
   return block;
 }
 
+std::optional<freed_block> last_freed(std::size_t size, std::size_t alignment,
+                                      std::uint16_t thread) {
+  std::optional<freed_block> found;
+  if (size >= fresh_from_the_kernel) return found;
+  const unsigned wanted = class_of_size(size);
+  for (std::size_t index = lately_freed.size; index-- > 0;) {
+    const freed_block& one = lately_freed.items[index];
+    if (header_of(one.block).size_class != wanted || std::uintptr_t(one.block) % alignment != 0)
+      continue;
+    if (one.freed_by == thread) return one;
+    if (!found) found = one;
+  }
+  return found;
+}
+
+void reuse(void* block, bool zeroed) {
+  const std::span all = lately_freed.view();
+  drop_from_lately_freed(std::ranges::find(all, block, &freed_block::block) - all.begin());
+  header& head = header_of(block);
+  head.seal = in_use;
+  programs.mark(head, 0);
+  std::memset(block, zeroed ? 0 : fresh_byte, size_of_class(head.size_class));
+}
+
 bool owns(const void* block) { return programs.holds(block) || schedulers.holds(block); }
 
 std::size_t size_of(const void* block) {
@@ -176,7 +217,7 @@ std::size_t size_of(const void* block) {
   return head.seal == in_use ? size_of_class(head.size_class) : 0;
 }
 
-bool release(void* block, std::size_t size) {
+bool release(void* block, std::size_t size, std::uint16_t thread) {
   if (!owns(block)) {
     constexpr std::size_t too_large_to_keep = 64 << 20;
     if (programs.start == nullptr || size >= too_large_to_keep) {
@@ -196,7 +237,7 @@ bool release(void* block, std::size_t size) {
     schedulers.recycle(head);
   } else {
     std::memset(block, freed_byte, std::min(size, most_overwritten));
-    hold_back(head);
+    note_freed(head, thread);
   }
   return true;
 }

@@ -46,7 +46,8 @@ __attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* n
     if (std::string_view(one.name) == "free") one.get();
   }
   for (real_function* next = __start_tidypool_real; next != __stop_tidypool_real; ++next) {
-    __atomic_store_n(&next->address, look_up(next->name, sanitizer::present()), __ATOMIC_RELAXED);
+    __atomic_store_n(&next->address, look_up(next->name, sanitizer::may_intercept()),
+                     __ATOMIC_RELAXED);
   }
   dlerror();  // Some are newer than this libc, and the program is not to hear of that.
 }
@@ -54,9 +55,7 @@ __attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* n
 }  // namespace
 
 __attribute__((no_sanitize("address", "undefined"))) void* real_function::find() {
-  // A dlsym that fails allocates, which a sanitizer with few interceptors may be in the middle of.
-  void* const found =
-      look_up(name, __tsan_java_init != nullptr || __asan_address_is_poisoned != nullptr);
+  void* const found = look_up(name, sanitizer::intercepts_nearly_all());
   if (found == nullptr) {
     std::fprintf(stderr, "tidypool::check cannot find %s: it needs a shared glibc\n", name);
     std::abort();

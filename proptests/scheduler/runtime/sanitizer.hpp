@@ -3,6 +3,8 @@
 // The scheduler is never compiled for ThreadSanitizer, which so learns nothing from a hand-over and
 // is told only of the edges that the program's own primitives make. The symbols are weak, so that
 // one build of the library serves programs with and without a sanitizer.
+//
+// Other files ask for what they need by one of these names, and never which sanitizer is there.
 
 #include <cstddef>
 
@@ -33,11 +35,41 @@ inline bool present() { return __sanitizer_print_stack_trace != nullptr; }
 /// too, so this asks for one that only the real runtime has.
 inline bool watches_threads() { return __tsan_java_init != nullptr; }
 
+// What it keeps to itself.
+
 /// It has handlers for the fatal signals, and its own way to report.
 inline bool reports_failures() { return present(); }
 
-/// The program's blocks come from its allocator, or it may be in the middle of a call of that.
+/// The program's blocks come from its allocator, so a schedule's heap cannot be emptied.
 inline bool keeps_the_heap() { return present(); }
+
+/// It notes a thread's stack when that starts, and would take a second thread there for the first.
+inline bool keeps_the_stacks() { return present(); }
+
+/// The program's atomic operations are calls of its runtime.
+inline bool keeps_the_atomics() { return watches_threads(); }
+
+/// A hook passes a call on to its interceptor, if it has one.
+inline bool may_intercept() { return present(); }
+
+/// It intercepts so much that it is safe to look for an interceptor even while it starts up. A
+/// search in vain allocates, which one with few interceptors may be in the middle of.
+inline bool intercepts_nearly_all() {
+  return watches_threads() || __asan_address_is_poisoned != nullptr;
+}
+
+// What it costs.
+
+/// No rollback puts its state back, so each schedule takes a fork.
+inline bool needs_a_process_a_schedule() { return present(); }
+
+/// ThreadSanitizer is blind in a process that was forked beside another thread.
+inline bool survives_a_fork_beside_threads() { return !watches_threads(); }
+
+/// How much longer than usual a thread may be blocked: a report waits for a symbolizer.
+inline int patience_factor() { return present() ? 5 : 1; }
+
+// What it is told, and asked.
 
 inline void acquire(const void* edge) {
   if (watches_threads()) __tsan_acquire(const_cast<void*>(edge));
@@ -54,6 +86,20 @@ inline void look_away() {
 
 inline void look() {
   if (watches_threads()) AnnotateIgnoreWritesEnd("", 0);
+}
+
+/// Has it call `before_free` with each block that the program is about to free.
+template <void (*before_free)(const void*)>
+void watch_frees() {
+  if (__sanitizer_install_malloc_and_free_hooks == nullptr) return;
+  __sanitizer_install_malloc_and_free_hooks(
+      [](const volatile void*, std::size_t) {},
+      [](const volatile void* block) { before_free(const_cast<const void*>(block)); });
+}
+
+/// 0 if it is no block of its heap.
+inline std::size_t size_of(const void* block) {
+  return __sanitizer_get_ownership(block) == 0 ? 0 : __sanitizer_get_allocated_size(block);
 }
 
 inline bool forbids(const void* address) {

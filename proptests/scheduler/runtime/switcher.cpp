@@ -50,7 +50,7 @@ void switcher::make_seats() {
 
 seat& switcher::add_seat(std::size_t stack_size) {
   char* stack = nullptr;
-  if (!sanitizer::present()) {
+  if (!sanitizer::keeps_the_stacks()) {
     const std::size_t size =
         (stack_size + guard_size - 1) / guard_size * guard_size + room_for_hooks + guard_size;
     char* const memory = map_untracked(size, first_stack + seats_.size() * stack_spacing);
@@ -78,9 +78,8 @@ seat& switcher::start(thread& sitter, std::size_t stack_size) {
   return taken;
 }
 
-// A sanitizer would take the next thread for the same one.
 void switcher::vacate(seat& left) {
-  if (!sanitizer::present()) left.sitter = nullptr;
+  if (!sanitizer::keeps_the_stacks()) left.sitter = nullptr;
 }
 
 void switcher::start_real_thread(seat& place, void* (*routine)(void*)) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "proptests/scheduler/runtime/intent.hpp"
+#include "proptests/scheduler/runtime/memory/thread_memory.hpp"
 
 namespace tidypool::scheduler {
 
@@ -95,6 +96,8 @@ class thread {
   /// While above 0 it initialises a static, and its steps are side steps: see `engine::reach`.
   unsigned initialising = 0;
   const object* last_failed_try = nullptr;
+  /// The locks that it holds as a reader.
+  std::vector<const object*> shared_locks;
   /// The program's frames lie between these two.
   const void* outer_frame = nullptr;
   const void* hook_frame = nullptr;
@@ -103,22 +106,7 @@ class thread {
   scheduler::pace pace;
   clock_use clock;
   step_names names;
-
-  // The memory model's.
-  unsigned stale_in_a_row = 0;
-  bool has_read_stale = false;  // Since its last futex call.
-  /// Its latest loads of one atomic, with no other operation between them.
-  struct {
-    const void* address;
-    int first;
-    unsigned loads, yields;
-    bool differed;
-  } looks{};
-  struct {
-    std::array<const void*, 4> recent;
-    unsigned rereads, quick_polls, run;
-    std::uint32_t since;  // The decision that they are counted from.
-  } plain{};
+  thread_memory accesses;
 };
 
 /// A wait until the step's object has no owner.

@@ -161,6 +161,16 @@ std::uint64_t engine::ask(topic about, std::uint64_t count, bool preempts) {
   return value;
 }
 
+bool engine::ask_once(topic about) {
+  if (!count_step()) return false;
+  const site at{running_->number, 0, 0, {}};
+  const std::uint64_t value =
+      chooser_.answer({{at, steps_, fingerprint_, recorder_.done()}, about, 2, true});
+  recorder_.clear();
+  if (value != 0) record({about, move::run, at.thread, value, at});
+  return value != 0;
+}
+
 /// Returns whether the strategy still has a say. What then fails to end is not its doing.
 bool engine::count_step() {
   log_.show_life();

@@ -13,7 +13,7 @@ void add_what_was_not_seen(const totals& seen, std::vector<std::string>& caveats
   if (seen.saw_sanitizers_atomics && !seen.saw_atomics) {
     caveats.emplace_back("Under ThreadSanitizer every load read the newest store.");
   } else if (!seen.saw_atomics) {
-    caveats.emplace_back(sanitizer::watches_threads()
+    caveats.emplace_back(sanitizer::keeps_the_atomics()
                              ? "Atomics were not seen: that takes a shared ThreadSanitizer "
                                "runtime, and code built for it."
                              : "Atomics were not seen, as in shared_ptr or counting_semaphore: "
@@ -31,7 +31,7 @@ std::string left_out_of_the_model(const totals& seen) {
   if ((seen.modes & sequential) != 0)
     return "Every load read the newest store, whatever its order.";
   return "An old value or a failed weak exchange counts as a preemption. Left out: load buffering, "
-         "stores that take effect out of the order in which they ran, all but the last " +
+         "orders of stores that x86 never gives, all but the last " +
          std::to_string(weak_memory::most_stores) + " stores to a location, and more than " +
          std::to_string(memory::most_stale_in_a_row) + " old values in a row.";
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "proptests/base/text.hpp"
+#include "proptests/scheduler/search/weak_failures.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -109,6 +110,9 @@ void failure_list::explain(result& into) const {
     found.origin.choices_found = one->found.schedule.choices.size();
     found.origin.choices_left = last.schedule.choices.size();
     found.origin.recurs = shown.has_value();
+    if (shown && rests_on_weak_memory(run_, last)) {
+      found.advice.push_back(advice::was_not_tried_sequentially);
+    }
     into.add(std::move(found));
   }
 }

@@ -8,6 +8,7 @@
 #include "proptests/base/text.hpp"
 #include "proptests/scheduler/search/conclusion.hpp"
 #include "proptests/scheduler/search/failures.hpp"
+#include "proptests/scheduler/search/weak_failures.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -159,7 +160,15 @@ class fresh_search {
 }  // namespace
 
 result search_afresh(const runner& run, const check::settings& settings, const token* guide) {
-  return fresh_search(run, settings, guide).finish();
+  result found = fresh_search(run, settings, guide).finish();
+  std::optional<advice> sequentially;
+  for (finding& one : found.findings) {
+    const auto untried = std::ranges::find(one.advice, advice::was_not_tried_sequentially);
+    if (untried == one.advice.end()) continue;
+    if (!sequentially) sequentially = search_sequentially(run, settings, guide);
+    *untried = *sequentially;
+  }
+  return found;
 }
 
 }  // namespace tidypool::scheduler

@@ -6,6 +6,7 @@
 #include "proptests/scheduler/process/process_state.hpp"
 #include "proptests/scheduler/search/conclusion.hpp"
 #include "proptests/scheduler/search/fresh_search.hpp"
+#include "proptests/scheduler/search/weak_failures.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -44,6 +45,9 @@ result replayed(const runner& run, const token& schedule) {
         "than its schedule";
   }
   if (last.end != ending::failed) last.schedule = schedule;
+  if (last.end == ending::failed && rests_on_weak_memory(run, last)) {
+    last.found.advice.push_back(advice::was_not_tried_sequentially);
+  }
   found.add(run.finding_of(last));
   if (last.end == ending::failed && under_debugger()) {
     std::fprintf(stderr, "%s\nRunning that schedule again, in the debugger's process.\n",

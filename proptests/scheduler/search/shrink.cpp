@@ -119,7 +119,8 @@ class shrinker {
 
   /// How many schedules take about that many steps.
   std::uint64_t budget_of(std::uint64_t steps) const {
-    const std::uint64_t most = sanitizer::present() || run_.work.always_forks ? 100 : 3'000;
+    const std::uint64_t most =
+        sanitizer::needs_a_process_a_schedule() || run_.work.always_forks ? 100 : 3'000;
     return std::min<std::uint64_t>(most, steps / (best_.schedule.steps + 1));
   }
 

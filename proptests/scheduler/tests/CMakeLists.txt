@@ -1,5 +1,5 @@
 tidypool_test(scheduler_test LIBRARIES tidypool::check tidypool::tidypool GTest::gmock SOURCES
-  exhaustive_test.cpp glibc_test.cpp hang_test.cpp lifetimes_test.cpp manual_test.cpp names_test.cpp
+  exhaustive_test.cpp glibc_test.cpp hang_test.cpp heap_test.cpp lifetimes_test.cpp manual_test.cpp names_test.cpp
   pool_test.cpp primitives_test.cpp report_test.cpp search_test.cpp state_test.cpp steps_test.cpp
   threads_test.cpp)
 target_compile_options(scheduler_test PRIVATE -g1)  # Its reports have lines.

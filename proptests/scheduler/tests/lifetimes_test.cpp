@@ -34,6 +34,48 @@ TEST(Lifetime, AFreedObjectCannotBeUsed) {
   expect_use_after_free<sem_t>([](auto* semaphore) { sem_post(semaphore); });
 }
 
+TEST(Lifetime, ADestroyedLockCannotBeUsedUntilItIsMadeAgain) {
+  for (const auto use : {pthread_mutex_lock, pthread_mutex_trylock}) {
+    expect_failure("crash", [&] {
+      pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+      pthread_mutex_destroy(&mutex);
+      use(&mutex);
+    });
+  }
+  expect_failure("crash", [] {
+    pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+    pthread_rwlock_destroy(&lock);
+    pthread_rwlock_rdlock(&lock);
+  });
+  expect_pass([] {
+    pthread_mutex_t mutex;
+    pthread_rwlock_t lock;
+    for (int life = 0; life < 2; ++life) {
+      pthread_mutex_init(&mutex, nullptr), pthread_rwlock_init(&lock, nullptr);
+      pthread_mutex_lock(&mutex), pthread_rwlock_rdlock(&lock);
+      pthread_mutex_unlock(&mutex), pthread_rwlock_unlock(&lock);
+      pthread_mutex_destroy(&mutex), pthread_rwlock_destroy(&lock);
+    }
+  });
+}
+
+template <class Lock>
+void expect_failure_to_unlock_for_another(void (Lock::*lock)(), void (Lock::*unlock)()) {
+  const finding found = expect_failure("crash", [&] {
+    Lock shared;
+    (shared.*lock)();
+    std::thread([&] { (shared.*unlock)(); }).join();
+  });
+  EXPECT_THAT(found.what, HasSubstr("thread B unlocks"));
+}
+
+TEST(Lifetime, OnlyItsHolderCanUnlockALock) {
+  using std::mutex, std::shared_mutex;
+  expect_failure_to_unlock_for_another(&mutex::lock, &mutex::unlock);
+  expect_failure_to_unlock_for_another(&shared_mutex::lock, &shared_mutex::unlock);
+  expect_failure_to_unlock_for_another(&shared_mutex::lock_shared, &shared_mutex::unlock_shared);
+}
+
 TEST(Lifetime, AHeldMutexCannotBeFreed) {
   const finding found = expect_failure("use_after_free", [] {
     auto mutex = std::make_unique<std::mutex>();

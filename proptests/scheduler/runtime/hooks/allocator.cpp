@@ -31,8 +31,31 @@ __attribute__((no_sanitize("address", "undefined"))) auto real_free() {
   return TIDYPOOL_REAL(free);
 }
 
+// Whether a static is initialised in a schedule depends on what came before, so that has no choice.
+void* freed_block_again(std::size_t size, std::size_t alignment, bool zeroed) {
+  const entry in;
+  if (!in || in.self().initialising > 0) return nullptr;
+  const auto found = heap::last_freed(size, alignment, in.self().number);
+  if (!found) return nullptr;
+  if (!heap::reuses_blocks) heap::reuses_blocks = in->ask_once(topic::reused_blocks);
+  if (!*heap::reuses_blocks) return nullptr;
+
+  const auto [block, freed_by] = *found;
+  if (freed_by != in.self().number) in->read_everything();
+  heap::reuse(block, zeroed);
+  if (in->known_memory() != nullptr) in->memory().renew(block, heap::size_of(block));
+  if (in->trace.is_on()) {
+    const std::string who = freed_by == in.self().number ? "it" : mention(freed_by);
+    in->trace.step("allocates a block that " + who + " has freed", {}, nullptr, line_kind::cause);
+  }
+  return block;
+}
+
 void* from_schedules_heap(std::size_t size, std::size_t alignment, bool zeroed = false) {
   if (!heap::serves_this_thread || sanitizer::keeps_the_heap()) return nullptr;
+  if (heap::reuses_blocks.value_or(true)) {
+    if (void* const block = freed_block_again(size, alignment, zeroed)) return block;
+  }
   // The heap's own writes are none of the program's.
   thread* const program = std::exchange(controlled, nullptr);
   void* const block = heap::allocate(size, alignment, program != nullptr, zeroed);
@@ -48,21 +71,16 @@ void release_in_schedule(void* block) {
   if (in) in->trace.forget(block, size);
   if (in && (in->known_memory() != nullptr || in->settings().watched != 0))
     in->memory().free(block, size);
-  if (heap::release(block, size) || engine::active == nullptr) return;
+  if (heap::release(block, size, in ? in.self().number : 0) || engine::active == nullptr) return;
   in->fail("crash", "memory is freed twice, or was never allocated");
 }
 
-void before_sanitizer_frees(const volatile void* block) {
-  if (controlled == nullptr || __sanitizer_get_ownership(block) == 0) return;
-  const entry in;
-  in->objects.check_unused(const_cast<const void*>(block), __sanitizer_get_allocated_size(block),
-                           "frees");
+void before_sanitizer_frees(const void* block) {
+  if (const entry in; in) in->objects.check_unused(block, sanitizer::size_of(block), "frees");
 }
 
 [[gnu::constructor]] void watch_sanitizers_heap() {
-  if (__sanitizer_install_malloc_and_free_hooks == nullptr) return;
-  __sanitizer_install_malloc_and_free_hooks([](const volatile void*, std::size_t) {},
-                                            before_sanitizer_frees);
+  sanitizer::watch_frees<before_sanitizer_frees>();
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ void tidypool_use_descriptor(int descriptor, const void* caller) noexcept {
 }
 
 void tidypool_ignore_accesses(int change) noexcept {
-  if (const entry in; in) in->memory().ignore_accesses(change);
+  if (const entry in; in) in.self().accesses.ignoring += change;
 }
 
 void tidypool_waive_races(const void* start, std::size_t size) noexcept {

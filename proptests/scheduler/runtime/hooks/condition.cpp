@@ -139,6 +139,7 @@ TIDYPOOL_HOOK int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
   if (is_waited_on(in, record)) in->objects.check_unused(condition, 1, "destroys");
   in->write(record);
   in->trace.forget(condition, 1);
+  sanitizer::show_write(condition, 1);
   last_byte(condition) = tombstone;
   return 0;
 }

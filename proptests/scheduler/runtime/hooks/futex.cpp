@@ -7,10 +7,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdarg>
-#include <cstring>
 
 #include "proptests/scheduler/runtime/hooks/randomness.hpp"
-#include "proptests/scheduler/runtime/modules.hpp"
+#include "proptests/scheduler/runtime/library_faults.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -39,22 +38,12 @@ void pass_barrier(const entry& in) {
   if (in->known_memory() != nullptr) in->memory().barrier();
 }
 
-/// libstdc++'s semaphore reads its count, tries 16 times with 4 yields, and sleeps if the count is
-/// what it first read, even if that was above 0 (GCC bug 104928). That hang is not the user's.
-bool is_semaphores_slip(thread& self, const int* word, int expected) {
-  const auto seen = std::exchange(self.looks, {});
-  return seen.address == word && expected > 0 && seen.differed && seen.loads > 16 &&
-         seen.yields > 0 && seen.yields % 4 == 0;
-}
-
 long futex_wait(const entry& in, const int* word, int expected, instant deadline, unsigned mask,
-                bool in_libcxx = false) {
+                bool has_safety_net = false) {
   object& record = in->objects.at(word);
   in->reach({.what = &begins_awaiting_word, .on = &record});
   in->write(record);
-  // libc++ reads the word with an acquire that is not seen, so it would not have read an old value.
-  const bool is_misled =
-      is_semaphores_slip(in.self(), word, expected) || (in.self().has_read_stale && in_libcxx);
+  const bool is_misled = in.self().accesses.recent_loads.mislead(word, expected, has_safety_net);
   pass_barrier(in);
   if (is_misled || __atomic_load_n(word, __ATOMIC_RELAXED) != expected) return failure(EAGAIN);
   const for_wake_up wake_up(mask);
@@ -95,14 +84,6 @@ long futex_wake(const entry& in, const int* word, int most, unsigned mask) {
   return std::min<long>(most, waiters);
 }
 
-/// libc++ ends every atomic wait after two seconds and looks again, which would hide a lost
-/// wake-up.
-bool is_safety_net(const timespec* time, const void* caller) {
-  if (time == nullptr || time->tv_sec != 2 || time->tv_nsec != 0) return false;
-  const char* const library = module_of(caller);
-  return library != nullptr && std::strstr(library, "libc++.so") != nullptr;
-}
-
 long futex(const entry& in, const int* word, int operation, int value, const timespec* time,
            unsigned mask, const void* caller) {
   const clockid_t clock =
@@ -110,7 +91,7 @@ long futex(const entry& in, const int* word, int operation, int value, const tim
   switch (operation & FUTEX_CMD_MASK) {
     case FUTEX_WAIT:
       if (!is_length(time)) return failure(EINVAL);
-      if (is_safety_net(time, caller))
+      if (library_faults::is_safety_net(time, caller))
         return futex_wait(in, word, value, never, FUTEX_BITSET_MATCH_ANY, true);
       return futex_wait(in, word, value, deadline_after(time), FUTEX_BITSET_MATCH_ANY);
     case FUTEX_WAIT_BITSET:

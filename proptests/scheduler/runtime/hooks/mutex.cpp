@@ -18,6 +18,8 @@ constexpr action unlocks{.code = op::unlock, .does = "unlocks", .noun = "mutex"}
 int kind_of(const pthread_mutex_t* mutex) { return mutex->__data.__kind & 3; }
 bool is_robust(const pthread_mutex_t* mutex) { return (mutex->__data.__kind & 16) != 0; }
 
+constexpr int destroyed_kind = -1;
+
 bool admits(const object& lock, const thread& someone) {
   if (lock.owner == nullptr) return true;
   const auto* const mutex = static_cast<const pthread_mutex_t*>(lock.address);
@@ -34,6 +36,7 @@ constexpr until_admitted is_admitted;
 /// the mutex is free tells a new one from an earlier one at the same address.
 object& record_of(const entry& in, pthread_mutex_t* mutex) {
   object& record = in->objects.use(mutex, primitive::mutex);
+  if (mutex->__data.__kind == destroyed_kind) fail_as_destroyed(in, "mutex", record);
   if (std::exchange(mutex->__data.__count, 1U) == 0) in->objects.renew(record, primitive::mutex);
   return record;
 }
@@ -44,6 +47,7 @@ object& record_of(const entry& in, pthread_spinlock_t* spin) {
 
 void give_back(const entry& in, object& lock) {
   if (lock.owner == nullptr) in->fail("crash", "a mutex is unlocked that is not locked");
+  require_owner(in, "mutex", lock);
   in->release(lock.address);
   in->write(lock);
   if (--lock.count > 0) return;
@@ -111,7 +115,20 @@ void destroy(const entry& in, const void* address, primitive kind) {
   object& record = in->objects.use(address, kind);
   in->objects.check_unused(address, 1, "destroys");
   in->write(record);
+  sanitizer::show_write(address, 1);
   record.is = primitive::none;
+}
+
+void fail_as_destroyed(const entry& in, std::string_view noun, const object& record) {
+  const std::string verb = mention(in.self().number) + " uses";
+  in->fail("crash", in->trace.describe(verb, noun, &record) + " after its destruction");
+}
+
+void require_owner(const entry& in, std::string_view noun, const object& lock) {
+  if (lock.owner == &in.self()) return;
+  const std::string verb = mention(in.self().number) + " unlocks";
+  const std::string holder = lock.owner != nullptr ? mention(lock.owner->number) : "another reader";
+  in->fail("crash", in->trace.describe(verb, noun, &lock) + ", which " + holder + " holds");
 }
 
 TIDYPOOL_HOOK int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
@@ -160,10 +177,12 @@ TIDYPOOL_WEAK_HOOK int pthread_mutex_consistent(pthread_mutex_t* mutex) noexcept
 TIDYPOOL_WEAK_HOOK int pthread_mutex_destroy(pthread_mutex_t* mutex) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_mutex_destroy)(mutex);
+  if (mutex->__data.__kind == destroyed_kind) return 0;  // As glibc does.
   object& lock = record_of(in, mutex);
   if (is_robust(mutex) && lock.owner != nullptr && lock.owner->has_ended())
     in->objects.let_go(lock);
   destroy(in, mutex, primitive::mutex);
+  mutex->__data.__kind = destroyed_kind;
   return 0;
 }
 

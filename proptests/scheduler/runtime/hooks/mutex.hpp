@@ -20,4 +20,9 @@ int release_mutex(const entry&, pthread_mutex_t*);
 /// The program ends the life of an object of any kind.
 void destroy(const entry&, const void* address, primitive);
 
+[[noreturn]] void fail_as_destroyed(const entry&, std::string_view noun, const object&);
+
+/// Fails the schedule unless the running thread owns the lock that it is about to unlock.
+void require_owner(const entry&, std::string_view noun, const object&);
+
 }  // namespace tidypool::scheduler

@@ -26,6 +26,7 @@ void draw_bytes(const entry& in, void* bytes, std::size_t size) {
   thread& self = in.self();
   const std::uint64_t choice = in->ask(topic::entropy, std::uint64_t{1} << 32, false);
   const std::uint64_t seed = mix(mix(self.number, ++self.draws), choice);
+  sanitizer::show_write(bytes, size);
   for (std::size_t done = 0; done < size; done += sizeof seed) {
     const std::uint64_t bits = mix(seed, done);
     std::memcpy(static_cast<char*>(bytes) + done, &bits, std::min(sizeof bits, size - done));

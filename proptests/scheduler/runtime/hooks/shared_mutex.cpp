@@ -36,9 +36,12 @@ struct for_entry final : waiting {
 };
 constexpr for_entry may_enter;
 
+constexpr unsigned destroyed_mark = 0x5d5d;
+
 /// A mark in the padding tells a new lock from an earlier one at the same address.
 object& record_of(const entry& in, pthread_rwlock_t* lock) {
   object& record = in->objects.use(lock, primitive::shared_mutex);
+  if (lock->__data.__pad3 == destroyed_mark) fail_as_destroyed(in, shares.noun, record);
   if (std::exchange(lock->__data.__pad3, 1U) == 0)
     in->objects.renew(record, primitive::shared_mutex);
   return record;
@@ -53,6 +56,7 @@ int enter_as(const entry& in, const action& how, object& lock) {
   if (lock.count == 0) in->objects.hold(lock);
   if (&how == &shares) {
     ++lock.count;
+    in.self().shared_locks.push_back(&lock);
   } else {
     lock.owner = &in.self();
     in->acquire(readers_edge(lock));
@@ -143,11 +147,17 @@ TIDYPOOL_HOOK int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
   object& record = record_of(in, lock);
   in->reach({.what = &leaves, .on = &record});
   in->write(record);
+  std::vector<const object*>& shared = in.self().shared_locks;
+  const auto own_share = std::ranges::find(shared, &record);
+  if (own_share == shared.end() && (record.owner != nullptr || record.count > 0)) {
+    require_owner(in, leaves.noun, record);
+  }
   if (record.owner != nullptr) {
     record.owner = nullptr;
     in->release(lock);
   } else if (record.count > 0) {
     --record.count;
+    shared.erase(own_share);
     in->release(readers_edge(record));
   } else {
     in->fail("crash", "a shared mutex is unlocked that is not locked");
@@ -158,7 +168,10 @@ TIDYPOOL_HOOK int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
 }
 
 TIDYPOOL_WEAK_HOOK int pthread_rwlock_destroy(pthread_rwlock_t* lock) noexcept {
-  if (const entry in; in) destroy(in, record_of(in, lock).address, primitive::shared_mutex);
+  if (const entry in; in && lock->__data.__pad3 != destroyed_mark) {
+    destroy(in, record_of(in, lock).address, primitive::shared_mutex);
+    lock->__data.__pad3 = destroyed_mark;
+  }
   return TIDYPOOL_REAL(pthread_rwlock_destroy)(lock);
 }
 

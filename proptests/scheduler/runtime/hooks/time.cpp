@@ -174,7 +174,7 @@ TIDYPOOL_HOOK int sched_yield() noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(sched_yield)();
   in->reach({.what = &yields});
-  ++in.self().looks.yields;
+  in.self().accesses.recent_loads.note_yield();
   return 0;
 }
 

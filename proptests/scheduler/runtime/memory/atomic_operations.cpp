@@ -9,7 +9,6 @@
 #include "proptests/scheduler/runtime/library_faults.hpp"
 
 namespace tidypool::scheduler {
-
 namespace {
 
 constexpr action reads_atomic{.noun = "atomic", .waits = "reads"};
@@ -82,15 +81,15 @@ atomic_result memory::operate(const atomic_call& call) {
           ? load(call, place, stale != nullptr ? *stale : place.stores.back())
           : modify(call, place, overtaken);
   if (counts_waiters) barrier();
-  if (is_unusual) engine_.running().has_read_stale = true;
-  unsigned& in_a_row = engine_.running().stale_in_a_row;
+  if (is_unusual) engine_.running().accesses.recent_loads.note_old_value();
+  unsigned& in_a_row = engine_.running().accesses.stale_in_a_row;
   in_a_row = is_unusual ? in_a_row + 1 : 0;
   return result;
 }
 
 bool memory::may_be_unusual() const {
   return !engine_.settings().has(sequential) &&
-         engine_.running().stale_in_a_row < most_stale_in_a_row;
+         engine_.running().accesses.stale_in_a_row < most_stale_in_a_row;
 }
 
 // An exchange that fails is a load, and so may fail on an old value.
@@ -140,10 +139,7 @@ atomic_result memory::load(const atomic_call& call, weak_memory::location& place
   if (!compares(call)) model.note_load(self.number, call.on_failure);
   engine_.read(shared);
   ++self.pace.reads_in_a_row;
-  const auto low = static_cast<int>(source.value);
-  if (self.looks.address != call.address) self.looks = {call.address, low, 0, 0, false};
-  ++self.looks.loads;
-  self.looks.differed |= low != self.looks.first;
+  self.accesses.recent_loads.note_load(call.address, static_cast<int>(source.value));
   record(call.address, call.size, false, true, call.caller);
   if (!engine_.trace.is_on()) return {source.value, false};
 
@@ -172,7 +168,7 @@ atomic_result memory::modify(const atomic_call& call, weak_memory::location& pla
                              std::size_t overtaken) {
   thread& self = engine_.running();
   const bool updates = call.does != atomic_call::store;
-  self.looks = {};
+  self.accesses.recent_loads.note_store();
   weak_memory::store& before = place.stores[place.stores.size() - 1 - overtaken];
   if (overtaken > 0) set_value(call, before.value);
   const atomic_result result = performed(call);
@@ -223,7 +219,7 @@ void memory::fence(order how) {
 void memory::barrier() {
   engine_.write_in_place(fences_);
   model.exchange_views(engine_.running().number);
-  engine_.running().has_read_stale = false;
+  engine_.running().accesses.recent_loads.note_barrier();
 }
 
 void memory::release_store(void* byte) {

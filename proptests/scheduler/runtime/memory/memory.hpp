@@ -36,10 +36,11 @@ class memory {
   void touch(const void* address, std::size_t size, bool writes, const void* caller);
   /// A descriptor is watched as if it were a variable, which closing writes.
   void use_descriptor(int descriptor, bool closes, const void* caller);
-  void ignore_accesses(int change);
   void free(const void* block, std::size_t size);
   /// Memory that will serve another object, though nothing orders the two.
   void forget(const void* start, std::size_t size);
+  /// The same for a block that was freed, whose locks and atomics must leave no edge behind.
+  void renew(const void* block, std::size_t size);
   [[noreturn, gnu::noinline]] void fail_as_freed(const void* address, const std::string& deed);
 
   weak_memory model;
@@ -71,8 +72,6 @@ class memory {
   engine& engine_;
   shadow shadow_;
   bool sees_plain_accesses_;
-  /// For each thread, how many of its annotations hide its accesses.
-  std::vector<int> ignoring_;
   /// What each descriptor was when it was last used, by its channel, or nothing once it is closed.
   std::map<int, std::uint64_t> open_files_;
   object fences_;

@@ -83,19 +83,13 @@ void memory::use_descriptor(int descriptor, bool closes, const void* caller) {
   if (closes) open_files_.erase(descriptor);
 }
 
-void memory::ignore_accesses(int change) {
-  const std::size_t self = engine_.running().number;
-  if (ignoring_.size() <= self) ignoring_.resize(self + 1);
-  ignoring_[self] += change;
-}
-
 // A loop that rereads a few addresses is taken for a spin. One that works must let others run too,
 // in the end, and its length counts towards the step limit.
 void memory::watch_for_spinning(const void* address, bool writes) {
   constexpr unsigned rereads_a_poll = 16, most_quick_polls = 512;
   constexpr unsigned longest_run = 20'000, accesses_a_step = 100;
   thread& self = engine_.running();
-  auto& [recent, rereads, quick_polls, run, since] = self.plain;
+  auto& [recent, rereads, quick_polls, run, since] = self.accesses.plain;
   if (std::exchange(since, self.progress.decisions) != self.progress.decisions)
     run = rereads = quick_polls = 0;
   if (!writes && std::ranges::count(recent, address) != 0) {
@@ -127,7 +121,7 @@ bool memory::is_watched(const void* start, std::size_t size) const {
 void memory::record(const void* address, std::size_t size, bool writes, bool atomic,
                     const void* caller) {
   const std::uint16_t self = engine_.running().number;
-  if (!sees_plain_accesses_ || (self < ignoring_.size() && ignoring_[self] > 0)) return;
+  if (!sees_plain_accesses_ || engine_.running().accesses.ignoring > 0) return;
   if (is_watched(address, size)) trace_access(own_access(writes, atomic, caller));
   shadow_.add(address, size, caller, self, writes, atomic, model.clock_of(self),
               [&](std::uintptr_t at, const access& earlier, bool races) {
@@ -163,6 +157,11 @@ void memory::forget(const void* start, std::size_t size) {
   shadow_.forget(start, size, nullptr, [](std::uintptr_t, const access&, bool) {});
   model.forget(start, size);
   waivers::forget(start, size);
+}
+
+void memory::renew(const void* block, std::size_t size) {
+  model.forget_edges(block, size);
+  waivers::forget(block, size);
 }
 
 void memory::on_race(std::uintptr_t address, const access& earlier, const access& later) {

@@ -146,6 +146,17 @@ void weak_memory::release(unsigned thread, const void* edge) {
   own.tick(thread);
 }
 
+void weak_memory::forget_edges(const void* start, std::size_t size) {
+  if (size < edges_.size()) {
+    for (std::size_t offset = 0; offset < size; ++offset)
+      edges_.erase(static_cast<const char*>(start) + offset);
+    return;
+  }
+  std::erase_if(edges_, [&](const auto& edge) {
+    return std::uintptr_t(edge.first) - std::uintptr_t(start) < size;
+  });
+}
+
 void weak_memory::forget(const void* start, std::size_t size) {
   const auto [first, last] = overlapping(start, size);
   locations_.erase(first, last);

@@ -84,6 +84,7 @@ class weak_memory {
   void acquire(unsigned thread, const void* edge) { clock_of(thread).join(edges_[edge]); }
   void see(unsigned thread, const void* edge) { clock_of(thread).see(edges_[edge]); }
   void forget_edge(const void* edge) { edges_.erase(edge); }
+  void forget_edges(const void* start, std::size_t size);
   /// New objects will be made there.
   [[gnu::noinline]] void forget(const void* start, std::size_t size);
 

@@ -125,7 +125,7 @@ TEST(Descriptor, RacesWithItsClosingButNotWithTheNextOfItsNumber) {
     const std::jthread closer([&] { close(link.ends[1]); });
     static_cast<void>(write(link.ends[1], "x", 1) == 1);
   };
-  EXPECT_THAT(expect_failure("data_race", body).what, HasSubstr("closes descriptor"));
+  EXPECT_THAT(expect_failure("data_race", body).what, HasSubstr("uses descriptor"));
   expect_pass([] {
     on_threads(2, [](unsigned) {
       const socket_ends own;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "proptests/scheduler/instrument/calls.hpp"
 #include "proptests/scheduler/tests/expect.hpp"
 #include "proptests/scheduler/tests/memory/orders.hpp"
 
@@ -168,6 +169,23 @@ TEST(FreedMemory, IsReportedWithWhereItWasFreed) {
                         at_line(line + 3)));
 }
 
+TEST(FreedMemory, LeavesNoEdgeForTheNextBlockInItsPlace) {
+  const auto body = [] {
+    int data = 0;
+    std::atomic<const void*> freed = nullptr;
+    const std::jthread other([&] {
+      auto edge = std::make_unique<std::array<char, 600>>();
+      data = 1, tidypool_release(edge->data());
+      const void* const address = edge.get();
+      edge.reset(), freed.store(address, relaxed);
+    });
+    const void* const first = freed.load(relaxed);
+    const auto again = std::make_unique<std::array<char, 600>>();
+    if (again.get() == first) tidypool_acquire(again->data()), require(data == 1);
+  };
+  expect_failure("data_race", body);
+}
+
 TEST(FreedMemory, IsAlsoWhatAFreeRacesWith) {
   const auto body = [] {
     int* const served = new int(0);
@@ -195,6 +213,34 @@ TEST(OldValue, IsReportedWithTheStoreThatItMissedAndBothOrders) {
                         ", and missed the 42 that thread B stored (release)" + at_line(line + 4)));
   expect_failure("assertion", body);
   expect_pass(body, {.memory = check::memory_model::sequential});
+}
+
+TEST(OldValue, SaysWhetherTheSameSearchFailsWithoutAny) {
+  const auto body = [](bool sends_too_soon) {
+    std::atomic<int> data = 0, flag = 0;
+    std::thread sender([&] {
+      if (!sends_too_soon) data.store(1, relaxed);
+      flag.store(1, relaxed);
+      if (sends_too_soon) data.store(1, relaxed);
+    });
+    while (flag.load(relaxed) == 0) std::this_thread::yield();
+    require(data.load(relaxed) == 1);
+    sender.join();
+  };
+  const finding found = expect_failure("assertion", [&] { body(false); });
+  EXPECT_THAT(found.advice, ElementsAre(advice::passes_sequentially));
+  EXPECT_THAT(search_of([&] { body(false); }, {.replay = found.token}).findings.at(0).advice,
+              ElementsAre(advice::was_not_tried_sequentially));
+
+  // The first way to fail that the search comes to is an old value.
+  const auto either_way = [&] { body(check::choose(2) == 1); };
+  const check::settings all{.strategy = check::strategy::exhaustive, .shrink = false};
+  EXPECT_THAT(expect_failure("assertion", either_way, all).advice,
+              ElementsAre(advice::fails_sequentially_too));
+  EXPECT_THAT(
+      expect_failure("assertion", [&] { body(true); }, {.memory = check::memory_model::sequential})
+          .advice,
+      ElementsAre());
 }
 
 template <class T>
