@@ -1,7 +1,7 @@
 add_library(tidypool
   src/admission.cpp src/cpu_quota.cpp src/future_state.cpp src/interruption.cpp src/layer.cpp
-  src/platform.cpp src/pool.cpp src/shortcuts.cpp src/shutdown.cpp src/sizing.cpp src/task_queue.cpp
-  src/thread_pool.cpp src/workers.cpp)
+  src/line.cpp src/platform.cpp src/pool.cpp src/shortcuts.cpp src/shutdown.cpp src/sizing.cpp
+  src/task_queue.cpp src/thread_pool.cpp src/workers.cpp)
 # The layers are a unit of their own, which a program that uses none does not link.
 file(GLOB layers CONFIGURE_DEPENDS layers/*.cpp)
 target_sources(tidypool PRIVATE ${layers})

@@ -152,15 +152,15 @@ void define_wake_ups(fine_steps<S>& steps) {
     }
   };
   using enum rule;
-  after({submit_queues, policy_discard_oldest, start_fails_queued, take},
+  after({submit_queues, policy_discard_oldest, start_fails_queued, ticket_queues, take},
         [](S& s) { serve_queue(s); });
-  after({resize, set_core_timeout, shutdown, shutdown_now},
+  after({resize, set_core_timeout, shutdown, close, shutdown_now},
         [](S& s) { wake_all(s); });
   after({started_busy, started_idle},
         [](S& s) { wake_all(s, s.workers() > s.core_size); });
   after({finish, remove},
         [](S& s) { tell_one_submitter(s, true); });
-  after({resize, set_core_timeout, shutdown, shutdown_now, started_busy, started_idle,
+  after({resize, set_core_timeout, shutdown, close, shutdown_now, started_busy, started_idle,
          start_fails_queued, start_fails_refused, start_fails_idle,
          retire_surplus, retire_drained, retire_expired},
         [](S& s) { tell_all_submitters(s); });

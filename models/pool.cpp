@@ -66,7 +66,7 @@ std::size_t pool::hash() const {
   };
   const plain_state& s = state_;
   for (const count value : {s.core_size, s.max_size, count(s.core_timeout), count(s.state),
-                            s.starting, s.idle, s.hooks, s.completed}) {
+                            s.starting, s.idle, s.hooks, s.completed, count(s.closing)}) {
     mix(value);
   }
   for (const auto* tasks : {&s.first_tasks, &s.queue, &s.running, &s.interrupted}) {

@@ -32,8 +32,12 @@ enum class rule {
   set_core_timeout,
   shutdown,
   shutdown_now,
+  close,
   await_termination,
   wait_idle,
+  // What the pool does for a layer's work that waits in its line.
+  ticket_starts,
+  ticket_queues,
   // What the pool does by itself, sooner or later.
   started_busy,
   started_idle,
@@ -51,7 +55,7 @@ enum class rule {
   start_fails_idle,
 };
 
-enum class rule_kind { submit, call, internal, event };
+enum class rule_kind { submit, call, line, internal, event };
 
 struct rule_label {
   rule id;
@@ -83,8 +87,11 @@ inline constexpr auto rules = std::to_array<rule_label>({
     {rule::set_core_timeout, "set_core_timeout", rule_kind::call, no_task},
     {rule::shutdown, "shutdown", rule_kind::call, no_task},
     {rule::shutdown_now, "shutdown_now", rule_kind::call, no_task},
+    {rule::close, "close", rule_kind::call, no_task},
     {rule::await_termination, "await_termination", rule_kind::call, no_task},
     {rule::wait_idle, "wait_idle", rule_kind::call, no_task},
+    {rule::ticket_starts, "ticket_starts", rule_kind::line, no_task},
+    {rule::ticket_queues, "ticket_queues", rule_kind::line, place::submitter},
     {rule::started_busy, "started_busy", rule_kind::internal, place::first_task},
     {rule::started_idle, "started_idle", rule_kind::internal, no_task},
     {rule::take, "take", rule_kind::internal, no_task},
@@ -105,6 +112,9 @@ constexpr rule_kind kind(rule r) { return rules[std::size_t(r)].kind; }
 
 // Whether a step by this rule is given a task.
 constexpr bool takes_task(rule r) { return rules[std::size_t(r)].task_at.has_value(); }
+
+// Whether that task is a new one.
+constexpr bool brings_task(rule r) { return rules[std::size_t(r)].task_at == place::submitter; }
 
 // Whether a submit that meets this rule is left undecided.
 constexpr bool waits(rule r) { return r == rule::submit_waits || r == rule::policy_block; }

@@ -21,7 +21,8 @@ auto queued(const auto& p) { return p.size(place::queue); }
 
 // Whether this submit is in time.
 auto is_open(const auto& p, const auto& a) {
-  return is_running(p) || (p.state == run_state::shutdown && p.finish_subtasks && a.subtask);
+  return is_running(p) ||
+         (p.state == run_state::shutdown && (p.finish_subtasks || p.closing) && a.subtask);
 }
 
 // A task that an idle worker is about to take uses no capacity.
@@ -35,9 +36,12 @@ auto would_queue(const auto& p) { return !needs_core(p) && has_room(p) && !grows
 auto would_grow(const auto& p) { return !needs_core(p) && !would_queue(p) && may_grow(p); }
 auto is_full(const auto& p) { return !needs_core(p) && !has_room(p) && !may_grow(p); }
 
-// try_submit is a submit under `abort`, whatever the pool's policy.
+// try_submit is a submit under `abort`, whatever the pool's policy. And so that the destructor
+// returns, the last of its tasks that could make room does not wait for any.
 auto policy_is(const auto& p, const auto& a, policy wanted) {
-  return choose(a.trying, {policy::abort}, p.on_reject) == wanted;
+  const auto is_last = p.closing && a.subtask && a.wedged && p.on_reject == policy::block;
+  const auto own = choose(is_last, {policy::caller_runs}, p.on_reject);
+  return choose(a.trying, {policy::abort}, own) == wanted;
 }
 
 auto refuses_by(const auto& p, const auto& a, policy by) {
@@ -241,19 +245,39 @@ void define_calls(rulebook<P>& book) {
       do_nothing);
 }
 
+// Which work is in the line is the layers' affair, so these may happen whenever their guards hold.
+template <class P, class A = typename P::arguments>
+void define_line(rulebook<P>& book) {
+  book.define(rule::ticket_starts,
+      [](const P& p) { return p.state <= run_state::shutdown && (needs_core(p) || would_grow(p)); },
+      [](P& p) { p.starting += 1; });
+  book.define(rule::ticket_queues,
+      [](const P& p) { return p.state <= run_state::shutdown && has_room(p) && p.live() > 0; },
+      send_to<place::queue>);
+}
+
 template <class P>
 void define_shutdown(rulebook<P>& book) {
   book.define(rule::shutdown,
+      [](const P& p) { return is_running(p) || p.closing; },
+      [](P& p) {
+        p.hooks += one_if(is_running(p));  // on_shutdown
+        p.state = run_state::shutdown;
+        p.closing = false;
+      });
+  book.define(rule::close,  // The destructor begins.
       [](const P& p) { return is_running(p); },
       [](P& p) {
         p.hooks += 1;  // on_shutdown
         p.state = run_state::shutdown;
+        p.closing = true;
       });
   book.define(rule::shutdown_now,
       [](const P& /*p*/) { return true; },
       [](P& p) {
         p.hooks = choose(is_running(p), p.hooks + 1, p.hooks);  // on_shutdown
         p.state = most(p.state, {run_state::stop});
+        p.closing = false;
         p.add_all(place::handed_back, place::queue);
         p.drop_all(place::queue);
         p.interrupt_all(place::first_task);
@@ -267,7 +291,10 @@ void define_shutdown(rulebook<P>& book) {
         return (p.state == run_state::shutdown || p.state == run_state::stop) &&
                queued(p) == 0 && p.workers() == 0 && p.hooks == 0;
       },
-      [](P& p) { p.state = run_state::tidying; });
+      [](P& p) {
+        p.state = run_state::tidying;
+        p.closing = false;
+      });
   book.define(rule::terminate,  // on_terminated has returned.
       [](const P& p) { return p.state == run_state::tidying; },
       [](P& p) {
@@ -287,6 +314,7 @@ rulebook<P> write_rulebook() {
   define_submit(book);
   define_workers(book);
   define_calls(book);
+  define_line(book);
   define_shutdown(book);
   return book;
 }

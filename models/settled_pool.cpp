@@ -33,7 +33,7 @@ admission answer_of(place reached) {
 }
 
 // What makes a rule fire in lock step.
-enum class cause { own_method, settling, failing_factory };
+enum class cause { own_method, settling, failing_factory, nothing };
 
 cause cause_of(rule r) {
   using enum rule;
@@ -43,7 +43,7 @@ cause cause_of(rule r) {
     case policy_abort: case policy_caller_runs: case policy_discard: case policy_discard_oldest:
     case policy_block: case policy_handler: case late_reject: case late_discard:
     case remove: case interrupt: case prestart: case resize: case set_core_timeout:
-    case shutdown: case shutdown_now: case await_termination: case wait_idle:
+    case shutdown: case shutdown_now: case close: case await_termination: case wait_idle:
     case finish: case retire_expired:
       return cause::own_method;
     case started_busy: case started_idle: case take: case retire_surplus: case retire_drained:
@@ -51,6 +51,8 @@ cause cause_of(rule r) {
       return cause::settling;
     case start_fails_queued: case start_fails_refused: case start_fails_idle:
       return cause::failing_factory;
+    case ticket_starts: case ticket_queues:
+      return cause::nothing;  // Lock step has no layers.
   }
   // clang-format on
   throw std::logic_error("there is no such rule");

@@ -38,6 +38,7 @@ class settled_pool {
   bool resize(count core_size, count max_size);
   void set_core_timeout(bool on) { call(rule::set_core_timeout, {.core_timeout = on}); }
   void shutdown() { call(rule::shutdown); }
+  void close() { call(rule::close); }
   std::vector<task> shutdown_now();
   // Whether the wait would end at once.
   bool await_termination() { return call(rule::await_termination); }

@@ -75,6 +75,7 @@ struct variables : basic_config<Value> {
   Value<count> hooks{};  // Calls of on_shutdown and on_thread_exit that have yet to return.
   Value<count> completed{};
   Value<count> terminated_calls{};
+  Value<bool> closing{};  // It is the destructor that keeps the pool in SHUTDOWN.
 
   Value<count> live() const { return idle + busy; }
   Value<count> workers() const { return starting + live(); }
@@ -100,6 +101,7 @@ inline constexpr auto for_each_variable = [](auto visit, auto&... s) {
   visit("hooks", s.hooks...);
   visit("completed", s.completed...);
   visit("terminated_calls", s.terminated_calls...);
+  visit("closing", s.closing...);
   for (const place at : held_places) {
     visit("size." + std::string(name(at)), s.sizes[held_index(at)]...);
   }
@@ -115,6 +117,7 @@ struct basic_arguments {
   // A submit, and the failure of its start: one of the pool's running tasks made the call.
   Value<bool> subtask{};
   Value<bool> trying{};  // A submit: the call is try_submit.
+  Value<bool> wedged{};  // A subtask's submit: the task of every other worker is waiting for room.
 };
 
 // The rules' `if`, which a term cannot have. The proof overloads it.

@@ -6,64 +6,64 @@
 namespace tidypool::detail {
 namespace {
 
-// A strand posts its own next turn. If a full pool dropped that, the strand would never run again,
-// and if it blocked, a worker would be waiting for the workers. So what a handler posts to a full
-// pool is postponed until that handler has ended.
-struct running_handler {
-  thread_pool& pool;
-  std::vector<task> postponed{};
-};
-
-constinit thread_local running_handler* innermost_handler = nullptr;
-constinit thread_local bool is_posting = false;
-
-void report_failure_of(thread_pool& pool, const std::function<void()>& action) noexcept {
+void report_from_post(const pool_link& pool, std::exception_ptr error) noexcept {
   static constinit thread_local bool is_reporting = false;  // on_error may post, and be refused.
-  std::exception_ptr failure = attempt(std::cref(action));
-  if (!failure || std::exchange(is_reporting, true)) return;
-  layer::report(pool, std::move(failure));
+  if (!error || std::exchange(is_reporting, true)) return;
+  pool.report(std::move(error), error_source::task);
   is_reporting = false;
 }
 
-// False if the pool is merely full, and then the handler is left where it is.
-bool offer_handler(thread_pool& pool, task& handler) {
-  if (pool.try_execute(std::move(handler)).outcome == admission::accepted) return true;
-  if (layer::admits_caller(pool)) return false;
-  throw rejected("tidypool: the pool is shut down");
-}
+// To the pool, a strand is a handler that runs a batch and then posts its own next turn, for what
+// has gathered meanwhile. That batch may have been fixed just before shutdown(), so it takes two
+// more turns to drain. After those, a chain that would go on for ever is ended.
+constexpr int late_generations = 2;
+
+class posted_handler final : public errand {
+ public:
+  posted_handler(pool_link pool, task work) : pool_(std::move(pool)), work_(std::move(work)) {}
+
+  void post() {
+    delivery sent = pool_.send(*this, {.may_block = true});
+    if (!sent.is_accepted && running && running->pool_ == pool_ &&
+        running->lateness_ < late_generations) {
+      lateness_ = running->lateness_ + 1;
+      sent = pool_.send(*this, {.is_owed = true});
+    }
+    if (!sent.is_accepted) throw rejected("tidypool: the pool is shut down");
+    report_from_post(pool_, std::move(sent.delay));
+  }
+
+ private:
+  task redeem() noexcept override {
+    return [self = std::static_pointer_cast<posted_handler>(shared_from_this())] { self->run(); };
+  }
+
+  // Only a stopped pool refuses this, and then whoever dropped the ticket has been given it.
+  void dropped() noexcept override {
+    if (!pool_.send(*this, {.is_owed = true}).is_accepted) work_ = task();
+  }
+
+  void run() {
+    const posted_handler* const outer = std::exchange(running, this);
+    const std::exception_ptr failure = attempt(std::cref(work_));
+    work_ = task();  // Its destructor may post too.
+    running = outer;
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  static inline constinit thread_local const posted_handler* running = nullptr;
+
+  const pool_link pool_;
+  task work_;
+  int lateness_ = 0;
+};
 
 }  // namespace
 
-void post_handler(thread_pool& pool, task handler) noexcept {
-  const bool was_posting = std::exchange(is_posting, true);
-  report_failure_of(pool, [&] {
-    if (!innermost_handler || &innermost_handler->pool != &pool) {
-      pool.execute(std::move(handler));
-    } else if (!offer_handler(pool, handler)) {
-      innermost_handler->postponed.push_back(std::move(handler));
-    }
-  });
-  is_posting = was_posting;
-}
-
-void run_handler(thread_pool& pool, const task& handler) {
-  if (is_posting)
-    throw rejected("tidypool: the pool is full, and asio forbids running in the caller");
-  // A postponed handler adds to the list that it came from, so that the stack stays flat.
-  if (innermost_handler && &innermost_handler->pool == &pool) return handler();
-
-  running_handler self{pool};
-  running_handler* const outer = std::exchange(innermost_handler, &self);
-  const std::exception_ptr failure = attempt(std::cref(handler));
-  while (!self.postponed.empty()) {
-    for (task& each : std::exchange(self.postponed, {})) {
-      report_failure_of(pool, [&] {
-        if (!offer_handler(pool, each)) each();
-      });
-    }
-  }
-  innermost_handler = outer;
-  if (failure) std::rethrow_exception(failure);
+void post_handler(const pool_link& to, task handler) noexcept {
+  const pool_link pool = to;  // The handler may own the executor.
+  report_from_post(
+      pool, attempt([&] { std::make_shared<posted_handler>(pool, std::move(handler))->post(); }));
 }
 
 }  // namespace tidypool::detail

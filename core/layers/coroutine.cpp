@@ -11,6 +11,29 @@ constexpr int deepest_nesting = 16;
 constinit thread_local int nesting = 0;
 constinit thread_local future_state::listener* postponed = nullptr;
 
+// The rest of a coroutine whose future was cancelled, or whose own task was dropped.
+class continuation final : public errand {
+ public:
+  continuation(pool_link pool, suspension& rest) : pool_(std::move(pool)), rest_(rest) {}
+
+  bool send_rest(terms asked) {
+    delivery sent = pool_.send(*this, asked);
+    if (sent.delay) pool_.report(std::move(sent.delay), error_source::task);
+    return sent.is_accepted;
+  }
+
+ private:
+  task redeem() noexcept override {
+    return [&rest = rest_] { rest.resume_here(); };
+  }
+  void dropped() noexcept override {
+    if (!send_rest({.is_owed = true})) rest_.resume_here();
+  }
+
+  const pool_link pool_;
+  suspension& rest_;
+};
+
 }  // namespace
 
 // A call of execute, on the stack of await_suspend. The awaiter cannot hold this, since it may be
@@ -21,7 +44,17 @@ struct submission {
   static inline constinit thread_local submission* innermost = nullptr;
 };
 
-void suspension::notify() {
+void suspension::notify(const future_state& ready, bool is_cancelled) {
+  is_cancelled ? resume_in(pool_link(ready)) : resume_here();
+}
+
+void suspension::resume_in(const pool_link& pool) {
+  std::shared_ptr<continuation> rest;
+  attempt([&] { rest = std::make_shared<continuation>(pool, *this); });
+  if (!rest || !rest->send_rest({})) resume_here();
+}
+
+void suspension::resume_here() {
   if (nesting == deepest_nesting) {
     next = std::exchange(postponed, this);
     return;
@@ -39,12 +72,12 @@ void suspension::notify() {
 }
 
 // The task that stands for a coroutine, and resumes it whether it is run or destroyed.
-class pool_awaiter::ticket {
+class pool_awaiter::hop {
  public:
-  ticket(pool_awaiter& awaiter, const submission& origin) : awaiter_(&awaiter), origin_(&origin) {}
-  ticket(ticket&& other) noexcept
+  hop(pool_awaiter& awaiter, const submission& origin) : awaiter_(&awaiter), origin_(&origin) {}
+  hop(hop&& other) noexcept
       : awaiter_(std::exchange(other.awaiter_, nullptr)), origin_(other.origin_) {}
-  ~ticket() { settle(fate::dropped); }
+  ~hop() { settle(fate::dropped); }
   void operator()() { settle(fate::ran); }
 
  private:
@@ -57,7 +90,7 @@ class pool_awaiter::ticket {
       awaiter->fate_ = found == fate::ran ? fate::ran : fate::refused;
     } else {
       awaiter->fate_ = found;
-      awaiter->notify();
+      found == fate::ran ? awaiter->resume_here() : awaiter->resume_in(awaiter->pool_);
     }
   }
 
@@ -69,9 +102,9 @@ bool pool_awaiter::await_suspend(std::coroutine_handle<> suspended) {
   coroutine = suspended;
   submission here{this};
   submission* const outer = std::exchange(submission::innermost, &here);
-  const std::exception_ptr refusal = attempt([&] { pool_.execute(ticket(*this, here)); });
+  const std::exception_ptr refusal = attempt([&] { pool_.execute(hop(*this, here)); });
   submission::innermost = outer;
-  // A handler that throws may have kept the ticket, and then that alone resumes the coroutine.
+  // A handler that throws may have kept the hop, and then that alone resumes the coroutine.
   if (refusal && here.is_settled) std::rethrow_exception(refusal);
   return !here.is_settled;
 }

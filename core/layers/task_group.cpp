@@ -4,78 +4,84 @@
 
 namespace tidypool::detail {
 
+// How a group's tasks have ended, since it was last as new.
+struct group_outcome {
+  std::exception_ptr error{};
+  bool was_cancelled = false;
+};
+
+// Lives on the stack of a thread that waits. Once it is told, that thread leaves the group alone.
+struct group_waiter {
+  // If it is inlined, g++ warns that the list is left dangling. It is `renew` that empties it.
+  [[gnu::noinline]] explicit group_waiter(group_waiter*& list) : next(std::exchange(list, this)) {}
+
+  group_waiter* next;
+  std::optional<group_outcome> told;
+};
+
 // Lists the groups that have unstarted tasks, oldest first. The pool gets none of those tasks, but
 // one ticket at a time, which sends a worker here. So what the pool refuses or drops loses nothing.
 //
 // The groups that nest in one thread's wait share a list. Most of their tasks then cost the pool
-// nothing, and a worker that comes takes the outermost, which is likely to be the largest.
-class group_list : public std::enable_shared_from_this<group_list> {
+// nothing, and a worker that comes takes the outermost, which is likely to be the largest. The
+// groups inside that task begin a list of their own, so each thread mostly locks its own mutex.
+class group_list final : public errand {
  public:
-  explicit group_list(thread_pool& served) : owner(served) {}
+  explicit group_list(const thread_pool& served) : pool(served) {}
 
-  static std::shared_ptr<group_list> for_new_group(thread_pool& served) {
-    if (waited_for && &waited_for->list_->owner == &served) return waited_for->list_;
+  static std::shared_ptr<group_list> for_new_group(const thread_pool& served) {
+    if (waited_for && waited_for->list_->pool.leads_to(served)) return waited_for->list_;
     return std::make_shared<group_list>(served);
   }
 
   void add(task_group& group, task&& work) {
-    std::list<task> added;
-    added.push_back(std::move(work));
-    std::unique_lock guard(mutex_);
-    if (group.unstarted_.empty()) list_group(group);
-    group.unstarted_.splice(group.unstarted_.end(), added);
-    if (group.waiters_ > 0) changed_.notify_all();
-    send_ticket(guard);
+    lock guard(mutex_);
+    if (spare_nodes_.empty()) spare_nodes_.emplace_back();
+    spare_nodes_.front() = std::move(work);
+    if (group.unstarted_.empty()) groups_.append(group);
+    group.unstarted_.splice(group.unstarted_.end(), spare_nodes_, spare_nodes_.begin());
+    group.renewed_by_.store(nullptr, std::memory_order_relaxed);
+    if (group.waiters_) changed_.notify_all();
+    unlock_and_send_ticket(guard, {});
   }
 
   void cancel_group(task_group& group) {
     const std::lock_guard guard(mutex_);
     group.cancelled_ = true;
+    group.renewed_by_.store(nullptr, std::memory_order_relaxed);
   }
 
-  // Returns the first exception, and whether the group was cancelled.
-  std::pair<std::exception_ptr, bool> finish_group(task_group& group) {
-    std::unique_lock guard(mutex_);
+  group_outcome finish_group(task_group& group) {
+    std::shared_ptr<errand> alive;  // Another waiter may be the first to return, and free this.
+    lock guard(mutex_);
     if (group.running_ > 0) refuse_to_wait_for_own(group);
     const task_group* const outer = std::exchange(waited_for, &group);
-    ++group.waiters_;
-    while (!group.unstarted_.empty() || group.running_ > 0) {
-      group.unstarted_.empty() ? changed_.wait(guard) : run_next_of(group, guard);
+    group_waiter self(group.waiters_);
+    while (!self.told) {
+      if (!group.unstarted_.empty()) {
+        run_next_of(group, guard);
+      } else if (group.running_ > 0) {
+        if (!alive) alive = shared_from_this();
+        changed_.wait(guard);
+      } else {
+        renew(group);
+      }
     }
     waited_for = outer;
-    std::pair outcome(group.error_, group.cancelled_);
-    if (--group.waiters_ == 0) {
-      group.error_ = nullptr;
-      group.cancelled_ = false;
-    }
-    // Or a loop of groups on a busy pool would fill its queue with useless tickets.
     const bool is_nested = outer && outer->list_.get() == this;
-    if (!is_nested && !oldest_ && std::exchange(has_ticket_, false)) {
-      const task_id useless = ticket_id_;
-      guard.unlock();
-      owner.remove(useless);
-    }
-    return outcome;
+    if (!is_nested) recall_useless_ticket();
+    return std::move(*self.told);
   }
 
-  thread_pool& owner;  // It may be gone, unless a group is listed or is running a task.
+  // It spares the destructor a lock, after the usual wait.
+  static bool was_renewed_here(const task_group& group) {
+    return group.renewed_by_.load(std::memory_order_relaxed) == &waited_for;
+  }
+
+  const pool_link pool;
 
  private:
   using lock = std::unique_lock<std::mutex>;
-
-  struct ticket {
-    explicit ticket(std::shared_ptr<group_list> to) : place(std::move(to)) {}
-    ticket(ticket&&) noexcept = default;
-    ~ticket() {
-      if (!place) return;
-      const std::lock_guard guard(place->mutex_);
-      place->has_ticket_ = false;
-    }
-    void operator()() {
-      if (place) std::exchange(place, nullptr)->help();
-    }
-    std::shared_ptr<group_list> place;
-  };
 
   // A task that this thread is running, and the one inside whose wait it does so.
   struct frame {
@@ -91,51 +97,72 @@ class group_list : public std::enable_shared_from_this<group_list> {
     }
   }
 
-  // A ticket is good for one task, so that the rest of the pool's queue gets its turn. Only if the
-  // pool would not take another does the worker go on, and never after shutdown_now.
+  // It ends every wait at once, so that what the first to return adds is no concern of the others.
+  // They were woken when the last task ended.
+  static void renew(task_group& group) {
+    const group_outcome outcome{std::exchange(group.error_, nullptr),
+                                std::exchange(group.cancelled_, false)};
+    for (group_waiter* each = std::exchange(group.waiters_, nullptr); each; each = each->next) {
+      each->told = outcome;
+    }
+    group.renewed_by_.store(&waited_for, std::memory_order_relaxed);
+  }
+
+  task redeem() noexcept override {
+    return [self = std::static_pointer_cast<group_list>(shared_from_this())] { self->help(); };
+  }
+
+  void dropped() noexcept override {
+    lock guard(mutex_);
+    has_ticket_ = false;
+    unlock_and_send_ticket(guard, {.is_owed = true});
+  }
+
+  // A ticket is good for one task, so that the rest of the pool's queue gets its turn.
   void help() {
     lock guard(mutex_);
     has_ticket_ = false;
-    while (oldest_) {
-      run_next_of(*oldest_, guard, true);
-      this_task::clear_interrupt();  // It was that task's.
-      if (has_ticket_ || (oldest_ && owner.state() >= run_state::stop)) return;
-    }
+    if (groups_.empty()) return;
+    run_next_of(*groups_.oldest(), guard, true);
+    unlock_and_send_ticket(guard, {.is_owed = true});  // For what was added after a shutdown.
   }
 
-  void send_ticket(lock& guard) {
-    if (!oldest_ || std::exchange(has_ticket_, true)) return;
+  // From the unlock on, a task that was just added may end, and its group be destroyed.
+  void unlock_and_send_ticket(lock& guard, terms asked) {
+    if (groups_.empty() || std::exchange(has_ticket_, true)) return guard.unlock();
+    const std::shared_ptr<errand> alive = shared_from_this();
     guard.unlock();
-    task_id id = 0;
-    try {
-      id = owner.try_execute(ticket(shared_from_this())).id;
-    } catch (...) {  // NOLINT(bugprone-empty-catch)
-      // With no thread or no memory to be had, the waiter does the work.
-    }
-    guard.lock();
-    ticket_id_ = id;
+    // A start that fails is no error here, since the waiter needs no worker.
+    const bool is_sent = pool.send(*this, asked).is_accepted;
+    const std::lock_guard again(mutex_);
+    if (!is_sent) has_ticket_ = false;
+    recall_useless_ticket();
+  }
+
+  // Or a loop of groups on a busy pool would fill its queue.
+  void recall_useless_ticket() {
+    if (has_ticket_ && groups_.empty() && pool.recall(*this)) has_ticket_ = false;
   }
 
   void run_next_of(task_group& group, lock& guard, bool used_ticket = false) {
     std::list<task> taken;
     taken.splice(taken.end(), group.unstarted_, group.unstarted_.begin());
-    if (group.unstarted_.empty()) unlist_group(group);
+    if (group.unstarted_.empty()) groups_.erase(group);
     ++group.running_;
-    if (used_ticket) send_ticket(guard);
     const bool is_wanted = !group.cancelled_;
-    guard.unlock();
+    used_ticket ? unlock_and_send_ticket(guard, {.is_owed = true}) : guard.unlock();
 
     const frame running{&group, innermost_task};
     innermost_task = &running;
     if (std::exception_ptr error = is_wanted ? exception_of(taken.front()) : nullptr) {
-      const std::lock_guard keeping(mutex_);
-      if (!group.error_) std::swap(group.error_, error);
+      keep_or_report(group, std::move(error));
     }
-    taken.clear();
+    taken.front() = task();
     innermost_task = running.outer;
 
     guard.lock();
-    if (--group.running_ == 0 && group.waiters_ > 0) changed_.notify_all();
+    if (spare_nodes_.size() < most_spare_nodes) spare_nodes_.splice(spare_nodes_.begin(), taken);
+    if (--group.running_ == 0 && group.waiters_) changed_.notify_all();
   }
 
   static std::exception_ptr exception_of(const task& work) {
@@ -150,58 +177,23 @@ class group_list : public std::enable_shared_from_this<group_list> {
     }
   }
 
-  void list_group(task_group& group) {
-    group.older_ = std::exchange(newest_, &group);
-    group.newer_ = nullptr;
-    (group.older_ ? group.older_->newer_ : oldest_) = &group;
+  void keep_or_report(task_group& group, std::exception_ptr error) {
+    lock guard(mutex_);
+    if (!group.error_) return group.error_.swap(error);
+    guard.unlock();
+    pool.report(std::move(error), error_source::group);
   }
 
-  void unlist_group(const task_group& group) {
-    (group.older_ ? group.older_->newer_ : oldest_) = group.newer_;
-    (group.newer_ ? group.newer_->older_ : newest_) = group.older_;
-  }
-
+  static constexpr std::size_t most_spare_nodes = 64;
   static inline constinit thread_local const task_group* waited_for = nullptr;  // The innermost.
   static inline constinit thread_local const frame* innermost_task = nullptr;
 
-  std::mutex mutex_;  // Taken before the pool's lock. No user code runs under it.
+  std::mutex mutex_;  // Taken before the pool's lock. A task is moved under it, and no more.
   std::condition_variable changed_;
-  task_group* oldest_ = nullptr;
-  task_group* newest_ = nullptr;
-  bool has_ticket_ = false;  // Wrongly false costs a spare ticket. It is never wrongly true.
-  task_id ticket_id_ = 0;
+  chain<task_group, &task_group::place_> groups_;
+  std::list<task> spare_nodes_;
+  bool has_ticket_ = false;  // The errand is sent, or being sent, and has not come back.
 };
-
-// Each thread that joins in asks for one more, and takes ever smaller ranges, so that all end
-// together whatever an index costs and however many workers are free.
-void for_each_range(thread_pool& pool, std::uintmax_t count,
-                    const std::function<void(std::uintmax_t begin, std::uintmax_t end)>& body) {
-  constexpr std::uintmax_t most_threads = 256;
-  struct loop {
-    void join_in(std::uintmax_t threads) try {
-      std::uintmax_t begin = next.load(std::memory_order_relaxed);
-      if (count - begin > 1 && threads < most_threads) {
-        group.run([this, threads] { join_in(threads + 1); });
-      }
-      while (begin < count) {
-        const std::uintmax_t end = begin + (count - begin - 1) / most_threads + 1;
-        if (!next.compare_exchange_strong(begin, end, std::memory_order_relaxed)) continue;
-        body(begin, end);
-        begin = next.load(std::memory_order_relaxed);
-      }
-    } catch (...) {
-      next.store(count, std::memory_order_relaxed);
-      throw;
-    }
-
-    const std::uintmax_t count;
-    const std::function<void(std::uintmax_t, std::uintmax_t)>& body;
-    std::atomic<std::uintmax_t> next;
-    task_group group;
-  } all{count, body, 0, task_group(pool)};
-  all.group.run([&all] { all.join_in(1); });
-  all.group.wait();
-}
 
 }  // namespace tidypool::detail
 
@@ -210,8 +202,9 @@ namespace tidypool {
 task_group::task_group(thread_pool& pool) : list_(detail::group_list::for_new_group(pool)) {}
 
 task_group::~task_group() {
-  if (std::exception_ptr unseen = list_->finish_group(*this).first) {
-    detail::layer::report(list_->owner, std::move(unseen));
+  if (detail::group_list::was_renewed_here(*this)) return;
+  if (std::exception_ptr unseen = list_->finish_group(*this).error) {
+    list_->pool.report(std::move(unseen), detail::error_source::task);
   }
 }
 

@@ -8,11 +8,6 @@ void refuse_if_empty(const task& work) {
   if (!work) throw std::invalid_argument("tidypool: the task is empty");
 }
 
-bool has_policy(const options& chosen, reject_policy policy) {
-  const auto* held = std::get_if<reject_policy>(&chosen.on_reject);
-  return held && *held == policy;
-}
-
 }  // namespace
 
 receipt pool::execute(task& work) {
@@ -23,7 +18,7 @@ receipt pool::execute(task& work) {
 
 receipt pool::admit_or_apply_policy(task& work) {
   std::shared_ptr<pool> alive;  // A policy's user code may outlast the thread_pool, or destroy it.
-  const bool may_block = has_policy(options_, reject_policy::block);
+  const bool may_block = has_policy(reject_policy::block);
   const locked guard(mutex_);
   if (const task_id id = admit(work, may_block)) return {admission::accepted, id};
   alive = shared_from_this();
@@ -52,7 +47,7 @@ task_id pool::admit(task& work, bool may_block) {
       if (live() > 0) return enqueue(work);
     } else if (may_grow) {
       return start_with(work);
-    } else if (!may_block) {
+    } else if (!may_block || would_wedge()) {
       break;
     }
     wait_for_admission();
@@ -109,18 +104,24 @@ task_id pool::enqueue(task& work) {
   return id;
 }
 
+// If every worker waited for room, the destructor would never return.
+bool pool::would_wedge() const { return closing_ && waiting_tasks_ + 1 >= workers(); }
+
 void pool::wait_for_admission() {
   if (live() == 0) refuse_to_wait_for_self(callout::factory);
+  const std::size_t own_tasks = is_own_task() ? 1 : 0;
   ++waiting_submitters_;
+  waiting_tasks_ += own_tasks;
   mutex_.wait(admission_changed_);
+  waiting_tasks_ -= own_tasks;
   --waiting_submitters_;
-  if (state_ != run_state::running) wound_down_.notify_all();
+  if (state_ != run_state::running) somebody_left_.notify_all();
 }
 
 // Rule policy, and rule submit in the later states.
 receipt pool::apply_policy(task& work) {
   const bool is_open = is_open_to_caller();
-  if (is_open && capacity_ > 0 && has_policy(options_, reject_policy::discard_oldest)) {
+  if (is_open && capacity_ > 0 && has_policy(reject_policy::discard_oldest)) {
     const task_id id = enqueue(work);  // First, since it may throw.
     queue_.pop(work);
     discard(work);
@@ -133,11 +134,12 @@ receipt pool::apply_policy(task& work) {
     (*handler)(std::move(work));
     return {admission::rejected, id};
   }
-  if (has_policy(options_, reject_policy::abort) || has_policy(options_, reject_policy::block)) {
+  const bool blocks = has_policy(reject_policy::block);  // If it is open, then it would wedge.
+  if (has_policy(reject_policy::abort) || (blocks && !is_open)) {
     ++rejected_;
     throw rejected(is_open ? "tidypool: the pool is full" : "tidypool: the pool is shut down");
   }
-  if (is_open && has_policy(options_, reject_policy::caller_runs)) {
+  if (is_open && (blocks || has_policy(reject_policy::caller_runs))) {
     const unlocked gap(mutex_);
     work();
     return {admission::ran_in_caller, id};
@@ -160,6 +162,7 @@ bool pool::remove(task_id id) {
   removed = queue_.remove(id);
   if (!removed) return false;
   admission_changed_.notify_one();
+  advance_line();
   if (is_idle()) became_idle_.notify_all();
   return true;
 }
@@ -172,6 +175,15 @@ task_id pool::give_id(task& work) {
 
 const std::shared_ptr<future_state>* pool::future_of(const task& work) {
   return work.operations_->has_future ? &stored<call_with_future>(work.storage_).shared() : nullptr;
+}
+
+ticket* pool::ticket_of(const task& work) {
+  return work.operations_->is_ticket ? &stored<ticket>(work.storage_) : nullptr;
+}
+
+bool pool::has_policy(reject_policy policy) const {
+  const auto* held = std::get_if<reject_policy>(&options_.on_reject);
+  return held && *held == policy;
 }
 
 }  // namespace tidypool::detail

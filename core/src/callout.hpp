@@ -5,10 +5,10 @@ namespace tidypool::detail {
 class pool;
 
 // Marks the calling thread, for a scope, as one that a pool is waiting for. Such a thread must not
-// wait for that pool in turn.
+// wait for that pool in turn. Only the destructor waits for an outside_report.
 class callout {
  public:
-  enum kind { worker = 1, factory = 2, shutdown_hook = 4, any = 7 };
+  enum kind { worker = 1, factory = 2, shutdown_hook = 4, any = 7, outside_report = 8 };
 
   callout(const pool* from, kind what) : from_(from), what_(what), outer_(innermost) {
     innermost = this;
@@ -16,9 +16,9 @@ class callout {
   callout(const callout&) = delete;
   ~callout() { innermost = outer_; }
 
-  static bool is_inside(const pool* from, kind what) {
+  static bool is_inside(const pool* from, int kinds) {
     for (const callout* each = innermost; each; each = each->outer_) {
-      if (each->from_ == from && (each->what_ & what) != 0) return true;
+      if (each->from_ == from && (each->what_ & kinds) != 0) return true;
     }
     return false;
   }

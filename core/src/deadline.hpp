@@ -12,6 +12,9 @@ using deadline = clock::time_point;
 
 inline constexpr deadline never = deadline::max();
 
+// How long a pool that could not start a thread may leave it at that.
+inline constexpr std::chrono::milliseconds longest_retry_pause{100};
+
 inline deadline after(clock::time_point start, timeout length) {
   if (length <= timeout::zero()) return start;
   return length < never - start ? start + length : never;

@@ -80,10 +80,14 @@ bool future_state::wait(timeout limit) {
 }
 
 // The phase never changes once the future is ready.
-void future_state::throw_if_failed() const {
+void future_state::throw_if_failed() {
   if (phase_ == phase::cancelled) throw cancelled();
-  if (error_) std::rethrow_exception(error_);
+  if (!error_) return;
+  mark_as_read();
+  std::rethrow_exception(error_);
 }
+
+void future_state::mark_as_read() noexcept { was_read_.store(true, std::memory_order_relaxed); }
 
 bool future_state::listen(listener& added) noexcept {
   const std::lock_guard guard(mutex_);
@@ -94,13 +98,13 @@ bool future_state::listen(listener& added) noexcept {
 
 // The queue comes first: marking a task that is still queued would let a worker take a husk.
 bool future_state::cancel() {
-  if (const auto [owner, id] = whereabouts(); owner) owner->remove(id);
+  if (const auto [owner, id] = whereabouts(); owner && id != 0) owner->remove(id);
   return settle(false);
 }
 
 bool future_state::interrupt() {
   const auto [owner, id] = whereabouts();
-  return owner && owner->interrupt(id);
+  return owner && id != 0 && owner->interrupt(id);
 }
 
 task_id future_state::id() const {
@@ -108,6 +112,7 @@ task_id future_state::id() const {
   return id_;
 }
 
+void future_state::add_future() noexcept { ++sides_; }
 void future_state::drop_future() noexcept { drop_side(); }
 
 std::pair<std::shared_ptr<pool>, task_id> future_state::whereabouts() const {
@@ -131,7 +136,7 @@ bool future_state::settle(bool is_task_gone) noexcept {
   if (is_task_gone) drop_side();
   interruption* const outer = interruption::current;
   if (has_started) interruption::current = ran_under_;
-  while (told) std::exchange(told, told->next)->notify();
+  while (told) std::exchange(told, told->next)->notify(*this, !has_started);
   interruption::current = outer;
   return !has_started;
 }
@@ -139,7 +144,10 @@ bool future_state::settle(bool is_task_gone) noexcept {
 void future_state::drop_side() noexcept {
   if (--sides_ > 0) return;
   destroy_value();
-  error_ = nullptr;
+  std::exception_ptr error = std::exchange(error_, nullptr);
+  if (error && !was_read_.load(std::memory_order_relaxed)) {
+    pool_link(*this).report(std::move(error), error_source::unread_future);
+  }
 }
 
 void call_with_future::operator()() const {

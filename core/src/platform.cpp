@@ -43,6 +43,39 @@ void name_this_thread([[maybe_unused]] const std::string& name,
 #endif
 }
 
+thread_settings::thread_settings() noexcept {
+#ifdef __linux__
+  sched_getaffinity(0, sizeof cores_, reinterpret_cast<cpu_set_t*>(cores_.data()));
+#endif
+  std::fegetenv(&floating_point_);
+}
+
+void thread_settings::lend(const std::function<void()>& make) const {
+  struct loan {
+    const thread_settings& lent;
+    const thread_settings own{};
+    ~loan() { own.replace(lent); }
+  } const borrower{*this};
+  replace(borrower.own);
+  make();
+}
+
+void thread_settings::adopt() const noexcept {
+#ifdef _WIN32
+  std::fesetenv(&floating_point_);
+#endif
+}
+
+// If the process has lost all of those cores meanwhile, the thread stays where it is.
+void thread_settings::replace([[maybe_unused]] const thread_settings& present) const noexcept {
+#ifdef __linux__
+  if (cores_ != present.cores_) {
+    sched_setaffinity(0, sizeof cores_, reinterpret_cast<const cpu_set_t*>(cores_.data()));
+  }
+#endif
+  std::fesetenv(&floating_point_);
+}
+
 void home_process::refuse() {
   throw std::logic_error(
       "tidypool: this process was forked after threads were started, and has none of them; "

@@ -1,7 +1,9 @@
 // All that the pool asks of the system beyond the standard library.
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <cfenv>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -19,6 +21,22 @@ std::size_t cpu_quota(const std::string& root);
 void name_this_thread(const std::string& name, std::uint64_t number) noexcept;
 // A thread inherits its maker's mask, so one that `make` starts is never open to a signal.
 void with_signals_blocked(const std::function<void()>& make);
+
+// The affinity and the floating-point environment of the thread that made this.
+class thread_settings {
+ public:
+  thread_settings() noexcept;
+  // The caller takes them on while it calls `make`, so a new thread has them from its birth, and a
+  // thread factory that sets its own has the last word.
+  void lend(const std::function<void()>& make) const;
+  void adopt() const noexcept;  // For a new thread to call, since on Windows it inherits nothing.
+
+ private:
+  void replace(const thread_settings& present) const noexcept;
+
+  std::array<std::uint64_t, 128> cores_{};  // The kernel's limit of 8,192. None: unknown.
+  std::fenv_t floating_point_{};
+};
 
 // The process to which an object and its threads belong. A forked child has none of the threads,
 // and one of them may have held a lock, so the child must ask here before it takes any.

@@ -6,24 +6,23 @@
 #include <thread>
 
 namespace tidypool::detail {
-namespace {
 
-options with_defaults(options chosen) {
+thread_factory pool::plain_threads() {
+  return [](std::function<void()> body) { return std::thread(std::move(body)); };
+}
+
+options pool::with_defaults(options chosen) {
   const auto* handler = std::get_if<std::function<void(task)>>(&chosen.on_reject);
   if (handler && !*handler) throw std::invalid_argument("tidypool: on_reject is an empty function");
-  if (!chosen.max_size) chosen.max_size = std::max<std::size_t>(chosen.core_size, 1);
-  if (!chosen.thread_factory) {
-    chosen.thread_factory = [](std::function<void()> body) { return std::thread(std::move(body)); };
-  }
+  if (!chosen.thread_factory) chosen.thread_factory = plain_threads();
   return chosen;
 }
 
-}  // namespace
-
 pool::pool(options chosen)
-    : capacity_(chosen.queue_capacity.value_or(std::numeric_limits<std::size_t>::max())),
+    : asked_sizes_(chosen.core_size, chosen.max_size),
+      capacity_(chosen.queue_capacity.value_or(std::numeric_limits<std::size_t>::max())),
       options_(with_defaults(std::move(chosen))) {
-  resize({options_.core_size, options_.max_size, options_.keep_alive, options_.core_timeout});
+  resize({.keep_alive = options_.keep_alive, .core_timeout = options_.core_timeout});
 }
 
 statistics pool::stats() const {
@@ -44,22 +43,44 @@ std::vector<task_id> pool::queued_ids() {
   return queue_.ids();
 }
 
-void pool::print_error(const std::exception_ptr& error) const {
+// An interrupt that somebody asked for is no news: that of shutdown_now, one that ended a task
+// whose future was then dropped, or one that a group's wait throws already.
+void pool::print_error(const std::exception_ptr& error, error_source source, const pool* from) {
+  constexpr std::array remarks{"", " (nobody read it from its future)",
+                               " (its group's wait throws an earlier one)",
+                               " (this ends the timer's series: it will not run again)"};
+  const char* const remark = remarks.at(static_cast<std::size_t>(source));
   try {
     std::rethrow_exception(error);
-  } catch (const interrupted&) {
-    if (stats().state >= run_state::stop) return;  // The task did as shutdown_now asked.
-    std::fputs("tidypool: unhandled exception: tidypool: the task was interrupted\n", stderr);
+  } catch (const interrupted& known) {
+    if (source == error_source::unread_future || source == error_source::group) return;
+    if (from && from->stats().state >= run_state::stop) return;
+    std::fprintf(stderr, "tidypool: unhandled exception: %s%s\n", known.what(), remark);
   } catch (const std::exception& known) {
-    std::fprintf(stderr, "tidypool: unhandled exception: %s\n", known.what());
+    std::fprintf(stderr, "tidypool: unhandled exception: %s%s\n", known.what(), remark);
   } catch (...) {
-    std::fputs("tidypool: unhandled exception that is not a std::exception\n", stderr);
+    std::fprintf(stderr, "tidypool: unhandled exception that is not a std::exception%s\n", remark);
   }
 }
 
-void pool::report(std::exception_ptr error) const noexcept {
-  if (!options_.on_error) return print_error(error);
+void pool::report(std::exception_ptr error, error_source source) const noexcept {
+  if (!options_.on_error) return print_error(error, source, this);
   attempt([&] { options_.on_error(std::move(error)); });  // Its own exception has nowhere to go.
+}
+
+// For a future or a layer, which may be on any thread, and may outlive the pool.
+void pool::report_from_outside(std::exception_ptr error, error_source source) noexcept {
+  const locked guard(mutex_);
+  const bool is_too_late = is_disowned_;
+  ++outside_reports_;
+  {
+    const unlocked gap(mutex_);
+    const callout inside(this, callout::outside_report);
+    std::exception_ptr told = std::exchange(error, nullptr);
+    is_too_late ? print_error(told, source, this) : report(std::move(told), source);
+  }
+  --outside_reports_;
+  somebody_left_.notify_all();
 }
 
 }  // namespace tidypool::detail

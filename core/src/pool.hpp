@@ -1,10 +1,10 @@
 // The pool's state. One lock guards it, and each rule of docs/rules.md is one critical section,
-// in admission.cpp, workers.cpp, sizing.cpp or shutdown.cpp. User code runs only while unlocked.
-// The lock has two halves, and shortcuts.cpp takes the commonest steps under just one.
+// in admission.cpp, workers.cpp, sizing.cpp, line.cpp or shutdown.cpp. User code runs only while
+// unlocked. The lock has two halves, and shortcuts.cpp takes the commonest steps under just one.
 #pragma once
 
 #include <list>
-#include <tidypool/thread_pool.hpp>
+#include <tidypool/detail/layer.hpp>
 
 #include "attempt.hpp"
 #include "callout.hpp"
@@ -56,10 +56,19 @@ class pool : public std::enable_shared_from_this<pool> {
   // sizing.cpp
   std::size_t prestart(std::size_t at_most);
   void resize(const sizes& wanted);
+  void start_thread(const std::function<void()>& make) const;
+
+  // line.cpp
+  delivery send(errand& sent, terms asked);
+  bool retry();
+  bool recall(errand& sent);
+  bool was_queued(const errand& sent) const;
 
   // shutdown.cpp
   void shutdown();
+  void begin_to_close();
   std::vector<task> shutdown_now();
+  std::stop_token shutdown_token();
   bool await_termination(timeout limit);
   bool wait_idle(timeout limit);
   void refuse_to_wait_for_self(callout::kind where) const;
@@ -68,29 +77,30 @@ class pool : public std::enable_shared_from_this<pool> {
   // pool.cpp
   statistics stats() const;
   std::vector<task_id> queued_ids();
-  void report(std::exception_ptr error) const noexcept;
+  void report_from_outside(std::exception_ptr error, error_source source) noexcept;
+  static void print_error(const std::exception_ptr& error, error_source source, const pool* from);
 
   home_process home;
 
  private:
-  friend struct layer;
-
   // admission.cpp
   [[gnu::noinline]] receipt admit_or_apply_policy(task& work);
   task_id admit(task& work, bool may_block) LOCKED;
   void stock_queue() LOCKED;
   task_id start_with(task& work) LOCKED;
   task_id enqueue(task& work) LOCKED;
+  bool would_wedge() const LOCKED;
   void wait_for_admission() LOCKED;
   receipt apply_policy(task& work) LOCKED;
   void discard(task& work) LOCKED;
   task_id give_id(task& work) HOLDING(tail);
   static const std::shared_ptr<future_state>* future_of(const task& work);
+  static ticket* ticket_of(const task& work);
+  bool has_policy(reject_policy policy) const;
 
   // sizing.cpp
   worker& reserve(std::list<worker>& records) LOCKED;
   std::exception_ptr launch(worker& reserved, task& unstarted) LOCKED;
-  void start_thread(const std::function<void()>& make) const;
   void started(worker& self) LOCKED;
   void start_failed(worker& reserved, task& unstarted) LOCKED;
   void after_failed_start(const std::function<void()>& user_code) LOCKED;
@@ -100,17 +110,29 @@ class pool : public std::enable_shared_from_this<pool> {
   [[gnu::noinline]] bool take_next(worker& self) LOCKED;
   void take(worker& self) LOCKED;
   void hold(worker& self) HOLDING(head);
-  void run(worker& self) const;
+  void run(worker& self);
+  [[gnu::noinline]] void exchange_ticket(worker& self);
   [[gnu::noinline]] void conclude(const worker& self, std::exception_ptr error) const;
   void finish(worker& self) LOCKED;
   void complete(worker& self) HOLDING(head);
   void retire() LOCKED;
+  void leave(worker& self) LOCKED;
   void call_spinner() EITHER_HALF;
   void spin() LOCKED;
   void sleep(worker& self, deadline end) LOCKED;
   void wake_one() LOCKED;
   void wake_all() LOCKED;
   void serve_queue() LOCKED;
+
+  // line.cpp
+  std::exception_ptr serve_line() LOCKED;
+  void retry_line() LOCKED;
+  [[gnu::noinline]] void advance_line() LOCKED;
+  std::shared_ptr<errand> leave_line(errand& leaving) LOCKED;
+  void issue_unqueued_ticket(task& into) LOCKED;
+  void start_usher() LOCKED;
+  void usher_line(worker& self) noexcept;
+  [[gnu::noinline]] void give_up_line() LOCKED;
 
   // shortcuts.cpp
   task_id just_enqueue(task& work);
@@ -121,11 +143,14 @@ class pool : public std::enable_shared_from_this<pool> {
                   task_queue& dropped) LOCKED;
   void tidy() LOCKED;
   void join_leavers() LOCKED;
+  void join_all() LOCKED;
+  [[gnu::noinline]] void join_oldest() LOCKED;
   void wait_and_join() noexcept;
-  void join(std::list<worker>& leavers) const noexcept;
 
   // pool.cpp
-  void print_error(const std::exception_ptr& error) const;
+  static thread_factory plain_threads();
+  static options with_defaults(options chosen);
+  void report(std::exception_ptr error, error_source source = error_source::task) const noexcept;
   template <class Hook, class... Args>
   void call_hook(const Hook& hook, Args&&... arguments) const noexcept {
     if (!hook) return;
@@ -137,15 +162,21 @@ class pool : public std::enable_shared_from_this<pool> {
   std::size_t live() const EITHER_HALF { return idle_ + busy_; }
   std::size_t workers() const EITHER_HALF { return starting_ + live(); }
   bool needs_searcher() const EITHER_HALF { return searching_ == 0 && !asleep_.empty(); }
+  bool is_own_task() const { return interruption::current && interruption::current->owner == this; }
   bool is_open_to_caller() const LOCKED {
     return state_ == run_state::running ||
-           (state_ == run_state::shutdown && options_.finish_subtasks && interruption::current &&
-            interruption::current->owner == this);
+           (state_ == run_state::shutdown && (options_.finish_subtasks || closing_) &&
+            is_own_task());
   }
   bool has_room() const LOCKED {
     return queue_.size() < idle_ || queue_.size() - idle_ < capacity_;
   }
-  bool is_idle() const LOCKED { return held_ == 0 && queue_.empty(); }
+  bool is_full() const LOCKED { return !has_room() && workers() >= max_size_; }
+  bool is_idle() const LOCKED { return held_ == 0 && queue_.empty() && line_.empty(); }
+  bool is_line_stalled() const LOCKED {
+    return !line_.empty() && !has_given_up_ && starting_ == 0 && !is_full();
+  }
+  bool needs_usher() const LOCKED { return is_line_stalled() && !has_usher_; }
 
   // What the two halves write is kept on separate cache lines.
   mutable mutex mutex_;
@@ -159,21 +190,28 @@ class pool : public std::enable_shared_from_this<pool> {
   std::size_t busy_ GUARDED = 0;
   std::size_t held_ GUARDED = 0;       // Tasks that busy and starting workers hold.
   std::size_t searching_ GUARDED = 0;  // Idle workers that will look at the queue unprompted.
+  chain<errand, &errand::place_> line_ GUARDED;
 
   // It only advances:
-  //   running             -> shutdown    shutdown()
+  //   running             -> shutdown    shutdown(), or the destructor
   //   running or shutdown -> stop        shutdown_now()
   //   shutdown or stop    -> tidying     tidy(), when nothing is left
   //   tidying             -> terminated  on_terminated has returned
   run_state state_ GUARDED = run_state::running;
+  bool closing_ GUARDED = false;  // The destructor ended `running`, and no shutdown() has followed.
   std::size_t core_size_ GUARDED = 0;
   std::size_t max_size_ GUARDED = 1;
   timeout keep_alive_ GUARDED = timeout::zero();
   bool core_timeout_ GUARDED = false;
+  size_pair asked_sizes_ GUARDED;
 
   std::size_t starting_ GUARDED = 0;
   std::size_t waiting_submitters_ GUARDED = 0;
-  std::size_t hooks_owed_ GUARDED = 0;  // Calls of on_shutdown and on_thread_exit yet to return.
+  std::size_t waiting_tasks_ GUARDED = 0;  // Those of them that are this pool's tasks.
+  std::size_t in_line_ GUARDED = 0;
+  std::size_t hooks_owed_ GUARDED = 0;  // Hooks that termination waits for, and the usher.
+  std::size_t outside_reports_ GUARDED = 0;
+  std::size_t joiners_ GUARDED = 0;
   std::size_t largest_ GUARDED = 0;
   std::uint64_t threads_made_ GUARDED = 0;
   std::uint64_t rejected_ GUARDED = 0;
@@ -185,15 +223,21 @@ class pool : public std::enable_shared_from_this<pool> {
   std::list<worker> exited_ GUARDED;
 
   bool stocking_ GUARDED = false;  // One submitter at a time gets memory for the queue.
-  bool joining_ GUARDED = false;   // One leaver at a time joins the others.
+  bool has_usher_ GUARDED = false;
+  bool has_given_up_ GUARDED = false;  // On the line.
+  bool is_disowned_ GUARDED = false;   // The destructor is done, so what the hooks use may be gone.
   bool has_spinner_ GUARDED = false;
   spin_record spins_ GUARDED;
   std::condition_variable admission_changed_;
   std::condition_variable became_idle_;
+  std::condition_variable line_moved_;
   std::condition_variable wound_down_;
+  std::condition_variable somebody_left_;  // A thread, a waiting submitter or an outside report.
+  std::list<std::stop_source> shutdown_source_ GUARDED;  // Empty until a layer asks for it.
 
   const std::size_t capacity_;
   const options options_;
+  const thread_settings settings_;
   // A thread remembers whom it served, until it ends. Unlike an address, a serial is never reused.
   static inline std::atomic<std::uint64_t> last_serial_ = 0;
   static inline constinit thread_local std::uint64_t last_served_ = 0;

@@ -27,7 +27,7 @@ task_id pool::just_enqueue(task& work) {
 // waking, since the tasks that stay queued had their searcher already.
 bool pool::finish_and_take(worker& self) {
   const half_locked guard(mutex_, mutex_.head);
-  if (!queue_.can_pop_alone() || live() > max_size_) return false;
+  if (!queue_.can_pop_alone() || live() > max_size_ || !line_.empty()) return false;
 
   complete(self);
   queue_.pop_alone(self.work);

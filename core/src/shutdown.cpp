@@ -1,4 +1,4 @@
-// The rules shutdown, shutdown_now and tidy, the waits, and the end of the pool.
+// The rules shutdown, close, shutdown_now and tidy, the waits, and the end of the pool.
 #include <system_error>
 #include <thread>
 
@@ -10,7 +10,17 @@ namespace tidypool::detail {
 void pool::shutdown() {
   task_queue none;
   const locked guard(mutex_);
+  if (std::exchange(closing_, false)) admission_changed_.notify_all();
   if (state_ == run_state::running) advance_to(run_state::shutdown, {}, none);
+}
+
+// Rule close.
+void pool::begin_to_close() {
+  task_queue none;
+  const locked guard(mutex_);
+  if (state_ != run_state::running) return;
+  closing_ = true;
+  advance_to(run_state::shutdown, {}, none);
 }
 
 // Rule shutdown_now. It is the call that one makes when memory has run out, so it can do without.
@@ -20,12 +30,13 @@ std::vector<task> pool::shutdown_now() {
   std::list<std::stop_source> stops;
   const locked guard(mutex_);
   try {
-    handed_back.resize(queue_.size());
+    handed_back.resize(queue_.size() + in_line_);
   } catch (const std::bad_alloc&) {
     discarded_ += queue_.size();
     std::swap(queue_, dropped);
+    has_given_up_ = true;
   }
-  for (task& each : handed_back) queue_.pop(each);
+  for (task& each : handed_back) queue_.empty() ? issue_unqueued_ticket(each) : queue_.pop(each);
   for (worker& each : awake_) {
     if (!each.held) continue;
     std::stop_source stop = each.interrupt.raise();
@@ -44,6 +55,8 @@ void pool::advance_to(run_state target, std::list<std::stop_source>&& stops, tas
       std::exchange(state_, target) == run_state::running && options_.on_shutdown;
   wake_all();
   admission_changed_.notify_all();
+  line_moved_.notify_all();
+  stops.splice(stops.end(), shutdown_source_);
   if (owes_hook || !stops.empty() || !dropped.empty()) {
     ++hooks_owed_;
     {
@@ -59,13 +72,29 @@ void pool::advance_to(run_state target, std::list<std::stop_source>&& stops, tas
     }
     --hooks_owed_;
   }
+  advance_line();
   tidy();
+}
+
+std::stop_token pool::shutdown_token() {
+  std::list<std::stop_source> spare(1);
+  const locked guard(mutex_);
+  if (state_ != run_state::running) {
+    spare.front().request_stop();
+    return spare.front().get_token();
+  }
+  if (shutdown_source_.empty()) shutdown_source_.swap(spare);
+  return shutdown_source_.front().get_token();
 }
 
 // Rule tidy. This alone decides that the pool is finished, and whatever may finish it calls this.
 void pool::tidy() {
   if (state_ != run_state::shutdown && state_ != run_state::stop) return;
   if (!queue_.empty() || workers() > 0 || hooks_owed_ > 0) return;
+  if (!line_.empty()) {
+    give_up_line();
+    return tidy();
+  }
   state_ = run_state::tidying;
   if (options_.on_terminated) {
     const unlocked gap(mutex_);
@@ -82,6 +111,8 @@ bool pool::await_termination(timeout limit) {
   const deadline end = after(limit);
   const locked guard(mutex_);
   while (state_ != run_state::terminated && !has_passed(end)) mutex_.wait(wound_down_, end);
+  // A retired worker still runs its thread-locals' destructors, and cannot join itself.
+  if (end == never && last_served_ != serial_) join_all();
   return state_ == run_state::terminated;
 }
 
@@ -90,7 +121,10 @@ bool pool::wait_idle(timeout limit) {
   const auto alive = shared_from_this();
   const deadline end = after(limit);
   const locked guard(mutex_);
-  while (!is_idle() && !has_passed(end)) mutex_.wait(became_idle_, end);
+  while (!is_idle() && !has_passed(end)) {
+    mutex_.wait(became_idle_, needs_usher() ? std::min(end, after(longest_retry_pause)) : end);
+    if (needs_usher()) retry_line();
+  }
   return is_idle();
 }
 
@@ -105,9 +139,9 @@ void pool::close(std::shared_ptr<pool> closing) noexcept {
     closing->forever_ = closing;
     return;
   }
-  closing->shutdown();
-  // A retired worker still runs its thread-locals' destructors, and cannot join itself either.
-  if (!callout::is_inside(closing.get(), callout::any) && last_served_ != closing->serial_) {
+  closing->begin_to_close();
+  if (!callout::is_inside(closing.get(), callout::any | callout::outside_report) &&
+      last_served_ != closing->serial_) {
     return closing->wait_and_join();
   }
 
@@ -121,36 +155,42 @@ void pool::close(std::shared_ptr<pool> closing) noexcept {
   });
 }
 
-// A join waits for the thread's thread_local destructors, and holds up the joiner's own. So only
-// one leaver waits, while the rest go by it; and the last wave is left to the pool's destructor.
+// A join waits for the thread's thread_local destructors, and holds up the joiner's own. So one
+// leaver waits, and the rest go by it unless threads pile up behind a slow one. The last wave is
+// left to whoever waits for the pool's end.
 void pool::join_leavers() {
-  if (std::exchange(joining_, true)) return;
-  while (exited_.size() > (state_ == run_state::running ? 0 : largest_)) {
-    std::list<worker> leavers;
-    leavers.swap(exited_);
-    const unlocked gap(mutex_);
-    join(leavers);
+  const bool is_first = joiners_ == 0;
+  const std::size_t a_pile = std::max<std::size_t>(largest_, 8);
+  while (exited_.size() > (is_first && state_ == run_state::running ? 0 : a_pile)) join_oldest();
+}
+
+// Once the pool has terminated. Several threads may share the work.
+void pool::join_all() {
+  while (!awake_.empty() || !exited_.empty() || joiners_ > 0) {
+    exited_.empty() ? mutex_.wait(somebody_left_) : join_oldest();
   }
-  joining_ = false;
+}
+
+void pool::join_oldest() {
+  std::list<worker> leaver;
+  leaver.splice(leaver.end(), exited_, exited_.begin());
+  ++joiners_;
+  {
+    const unlocked gap(mutex_);
+    const callout inside(this, callout::factory);
+    if (auto error = attempt([&] { leaver.front().thread->join(); })) report(std::move(error));
+    leaver.clear();
+  }
+  --joiners_;
+  if (state_ == run_state::terminated) somebody_left_.notify_all();
 }
 
 void pool::wait_and_join() noexcept {
-  std::list<worker> leavers;
-  {
-    const locked guard(mutex_);
-    while (state_ != run_state::terminated || !awake_.empty() || waiting_submitters_ > 0) {
-      mutex_.wait(wound_down_);
-    }
-    leavers.swap(exited_);
-  }
-  join(leavers);
-}
-
-void pool::join(std::list<worker>& leavers) const noexcept {
-  for (worker& each : leavers) {
-    if (auto error = attempt([&] { each.thread->join(); })) report(std::move(error));
-  }
-  leavers.clear();
+  const locked guard(mutex_);
+  while (state_ != run_state::terminated) mutex_.wait(wound_down_);
+  join_all();
+  while (waiting_submitters_ > 0 || outside_reports_ > 0) mutex_.wait(somebody_left_);
+  is_disowned_ = true;
 }
 
 }  // namespace tidypool::detail

@@ -36,8 +36,9 @@ std::size_t pool::prestart(std::size_t at_most) {
 // Rule resize. From STOP on the queue is empty, so no worker starts.
 void pool::resize(const sizes& wanted) {
   const locked guard(mutex_);
-  const std::size_t core_size = wanted.core_size.value_or(core_size_);
-  const std::size_t max_size = wanted.max_size.value_or(max_size_);
+  const size_pair asked = asked_sizes_.with(wanted.core_size, wanted.max_size);
+  const std::size_t core_size = asked.core_size();
+  const std::size_t max_size = asked.max_size();
   const timeout keep_alive = wanted.keep_alive.value_or(keep_alive_);
   validate(core_size, max_size, keep_alive);
 
@@ -46,6 +47,7 @@ void pool::resize(const sizes& wanted) {
   std::list<worker> records(core_size > covered ? std::min(core_size - covered, queue_.size()) : 0);
   std::vector<worker*> reserved(records.size());
 
+  asked_sizes_ = asked;
   core_size_ = core_size;
   max_size_ = max_size;
   keep_alive_ = keep_alive;
@@ -53,6 +55,7 @@ void pool::resize(const sizes& wanted) {
   for (worker*& each : reserved) each = &reserve(records);
   wake_all();
   admission_changed_.notify_all();
+  advance_line();
 
   for (worker* each : reserved) {
     task none;
@@ -96,13 +99,13 @@ std::exception_ptr pool::launch(worker& reserved, task& unstarted) {
   reserved.thread = std::move(thread);
   if (reserved.exited) {
     exited_.splice(exited_.end(), awake_, reserved.place);
-    wound_down_.notify_all();
+    somebody_left_.notify_all();
   }
   return nullptr;
 }
 
 void pool::start_thread(const std::function<void()>& make) const {
-  options_.block_signals ? with_signals_blocked(make) : make();
+  settings_.lend([&] { options_.block_signals ? with_signals_blocked(make) : make(); });
 }
 
 // Rule started, by the thread or by its maker, whichever comes first.
@@ -117,6 +120,7 @@ void pool::started(worker& self) {
   }
   if (workers() > core_size_) wake_all();  // Sleepers may be surplus now, and have no deadline.
   admission_changed_.notify_all();
+  advance_line();
 }
 
 // Rule start fails.
@@ -127,6 +131,7 @@ void pool::start_failed(worker& reserved, task& unstarted) {
   awake_.erase(reserved.place);
   --starting_;
   admission_changed_.notify_all();
+  advance_line();
   if (is_idle()) became_idle_.notify_all();
 }
 

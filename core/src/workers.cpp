@@ -6,6 +6,7 @@ namespace tidypool::detail {
 void pool::serve(worker& self) noexcept {
   const callout inside(this, callout::worker);
   last_served_ = serial_;
+  settings_.adopt();
   const locked guard(mutex_);
   started(self);
   if (options_.on_thread_start || !options_.name.empty()) {
@@ -23,12 +24,15 @@ void pool::serve(worker& self) noexcept {
     finish(self);
   }
   retire();
-  join_leavers();
+  leave(self);
+}
 
-  // This thread is left for a later leaver to join, or for the destructor.
+// This thread is left for a later leaver to join, or for whoever waits for the pool's end.
+void pool::leave(worker& self) {
+  join_leavers();
   self.exited = true;
   if (self.thread) exited_.splice(exited_.end(), awake_, self.place);
-  if (state_ == run_state::terminated) wound_down_.notify_all();
+  if (state_ == run_state::terminated) somebody_left_.notify_all();
 }
 
 // Waits until this idle worker has taken a task (true) or is to retire (false).
@@ -73,13 +77,26 @@ void pool::hold(worker& self) {
   if (future && (*future)->hold()) self.future = *future;
 }
 
-void pool::run(worker& self) const {
+void pool::run(worker& self) {
   call_hook(options_.before_execute, self.work.id());
+  if (ticket_of(self.work)) exchange_ticket(self);
   interruption* const outer = std::exchange(interruption::current, &self.interrupt);
   std::exception_ptr error = self.future ? self.future->run() : attempt(std::ref(self.work));
   interruption::current = outer;
   if (error || options_.after_execute) conclude(self, std::exchange(error, nullptr));
   self.work.reset();
+}
+
+// From here on it is as if the layer's work had been queued itself.
+void pool::exchange_ticket(worker& self) {
+  task work = ticket_of(self.work)->redeem();
+  if (!work) return;
+  work.id_ = self.work.id_;
+  self.work = std::move(work);
+  if (const auto* future = future_of(self.work)) {
+    (*future)->submitted(weak_from_this(), self.work.id());
+    if ((*future)->hold()) self.future = *future;
+  }
 }
 
 void pool::conclude(const worker& self, std::exception_ptr error) const {
@@ -94,6 +111,7 @@ void pool::finish(worker& self) {
   --busy_;
   ++idle_;
   queue_.reconcile();  // The shortcut may have drained it.
+  advance_line();
   if (is_idle()) became_idle_.notify_all();
 }
 

@@ -21,9 +21,20 @@ asio::awaitable<int> sleep_then_answer() {
 }
 
 TEST(Asio, SpawnsACoroutineThatUsesAnIoObject) {
-  thread_pool pool({.finish_subtasks = true});
+  thread_pool pool;
   const auto strand = asio::make_strand(asio_executor(pool));
   EXPECT_EQ(asio::co_spawn(strand, sleep_then_answer(), asio::use_future).get(), 42);
+}
+
+TEST(Asio, AnIoObjectMayOutliveItsPool) {
+  std::optional<thread_pool> pool(std::in_place);
+  asio::steady_timer pause(asio_executor(*pool), 1h);
+  std::promise<void> unrun;
+  std::future<void> released = unrun.get_future();
+  pause.async_wait([unrun = std::move(unrun)](asio::error_code) mutable { unrun.set_value(); });
+  pool.reset();
+  pause.cancel();
+  EXPECT_THROW(released.get(), std::future_error);
 }
 
 TEST(Asio, ExecutorsOfOnePoolAreEqual) {
@@ -49,7 +60,7 @@ TEST(Asio, AChainOfHandlersOnAFullPoolTakesNoStack) {
   int links = 0;
   std::function<void()> link;
   {
-    thread_pool pool({.core_size = 1, .queue_capacity = 0, .finish_subtasks = true});
+    thread_pool pool({.core_size = 1, .queue_capacity = 0});
     link = [&] {
       if (++links < 100'000) asio::post(asio_executor(pool), link);
     };

@@ -11,13 +11,31 @@ TEST(Options, BadOnesAreNamedAndChangeNothing) {
   EXPECT_THAT([] { thread_pool({.keep_alive = -1ms}); }, names("keep_alive"));
   EXPECT_THAT([] { thread_pool({.on_reject = std::function<void(task)>()}); }, names("on_reject"));
 
-  thread_pool pool({.core_size = 2});
+  thread_pool pool({.core_size = 2, .max_size = 2});
   EXPECT_THAT([&] { pool.set_core_size(3); }, names("core_size"));
   EXPECT_THAT([&] { pool.set_max_size(1); }, names("max_size"));
   EXPECT_THAT([&] { pool.resize(5, 4); }, names("core_size"));
   EXPECT_THAT([&] { pool.set_keep_alive(-1s); }, names("keep_alive"));
   EXPECT_EQ(pool.prestart_all(), 2);
   EXPECT_FALSE(pool.prestart_one());
+}
+
+TEST(Options, ASizeThatIsNotGivenFollowsTheOther) {
+  const std::size_t cores = options().core_size;
+  thread_pool narrow({.max_size = 1});
+  EXPECT_EQ(narrow.prestart_all(), 1);
+  EXPECT_THROW(narrow.set_core_size(2), std::invalid_argument);
+  narrow.set_max_size(cores + 1);
+  EXPECT_EQ(narrow.prestart_all(), cores - 1);
+
+  thread_pool widened({.core_size = 2});
+  EXPECT_THROW(widened.set_max_size(1), std::invalid_argument);
+  widened.set_core_size(4);
+  EXPECT_EQ(widened.prestart_all(), 4);
+  widened.set_core_size(2);
+  await([&] { return widened.stats().workers == 2; });
+
+  EXPECT_THROW(thread_pool({.core_size = cores, .max_size = cores - 1}), std::invalid_argument);
 }
 
 TEST(Sizing, RaisingTheCoreStartsAWorkerForEachQueuedTask) {

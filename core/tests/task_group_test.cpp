@@ -37,9 +37,9 @@ TEST(TaskGroup, NeedsNoThread) {
 }
 
 TEST(TaskGroup, RethrowsTheFirstExceptionAndIsThenAsNew) {
-  thread_pool pool;
-  pool.shutdown();
   journal seen;
+  thread_pool pool({.on_error = seen.adding("reported")});
+  pool.shutdown();
   task_group group(pool);
   group.run([] { throw std::runtime_error("first"); });
   group.run([] { throw std::runtime_error("second"); });
@@ -50,7 +50,7 @@ TEST(TaskGroup, RethrowsTheFirstExceptionAndIsThenAsNew) {
   EXPECT_THROW(group.wait(), cancelled);
   group.run(seen.adding("ran again"));
   group.wait();
-  EXPECT_THAT(seen.lines(), ElementsAre("ran", "ran again"));
+  EXPECT_THAT(seen.lines(), ElementsAre("reported", "ran", "ran again"));
   EXPECT_THROW(group.run(task()), std::invalid_argument);
 }
 
@@ -107,7 +107,7 @@ TEST(ParallelFor, TakesRangesAtTheEdgesOfTheirTypes) {
 }
 
 TEST(ParallelFor, AnExceptionEndsAnEndlessLoop) {
-  thread_pool pool;
+  thread_pool pool({.on_error = [](const std::exception_ptr&) {}});
   const auto fail = [](std::int64_t) { throw std::range_error("stop"); };
   EXPECT_THROW(parallel_for(pool, INT64_MIN, INT64_MAX, fail), std::range_error);
 }

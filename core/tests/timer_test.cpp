@@ -56,14 +56,24 @@ TEST(Timer, RefusesAnEmptyTaskAndAPeriodOfNothing) {
   EXPECT_EQ(later.pending(), 0);
 }
 
-TEST(Timer, AWorkerThatCannotStartIsReportedAndCancels) {
-  const std::atomic<bool> failing = true;
-  journal seen;
-  thread_pool pool(
-      {.thread_factory = unreliable_factory(failing), .on_error = seen.adding("error")});
+TEST(Timer, AWorkerThatCannotStartIsReportedAndOnlyDelays) {
+  std::atomic<bool> failing = true;
+  thread_pool pool({.thread_factory = unreliable_factory(failing),
+                    .on_error = [&](const std::exception_ptr&) { failing = false; }});
   timer later(pool);
-  EXPECT_THROW(later.after(0s, nothing).get(), cancelled);
-  EXPECT_THAT(seen.lines(), ElementsAre("error"));
+  EXPECT_EQ(later.after(0s, [] { return 7; }).get(), 7);
+}
+
+TEST(Timer, TheDefaultMessageSaysThatASeriesHasEnded) {
+  ::testing::internal::CaptureStderr();
+  {
+    thread_pool pool;
+    timer later(pool);
+    later.every(1ms, [] { throw std::range_error("disk full"); }).wait();
+  }
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(),
+            "tidypool: unhandled exception: disk full (this ends the timer's series: it will not "
+            "run again)\n");
 }
 
 TEST(Timer, ASeriesMayDestroyItsTimer) {

@@ -56,8 +56,8 @@ number enabled_of(rule_kind kind, const counted_state& s, const term_rulebook& b
 
 // The one kind of submit that a shut-down pool may admit.
 truth is_spared_subtask(rule r, const transition& t) {
-  return kind(r) == rule_kind::submit && t.given.subtask && t.before.finish_subtasks &&
-         t.before.state == run_state::shutdown;
+  return kind(r) == rule_kind::submit && t.given.subtask &&
+         (t.before.finish_subtasks || t.before.closing) && t.before.state == run_state::shutdown;
 }
 
 // A bound on the steps that a shut-down pool and its tasks have left to take.
@@ -72,13 +72,16 @@ truth rank_falls(rule r, const transition& t) {
   if (kind(r) == rule_kind::internal || kind(r) == rule_kind::event) {
     return implies(shut_down(t.before), falls);
   }
+  if (kind(r) == rule_kind::line) return true;  // The layers must have finitely much work.
   // These two may start workers for the tasks that SHUTDOWN has left in the queue.
   const bool may_help = r == rule::prestart || r == rule::resize;
   return implies(shut_down(t.before),
                  never_rises || is_spared_subtask(r, t) || (may_help && t.before.size(queue) > 0));
 }
 
-bool is_shutdown_call(rule r) { return r == rule::shutdown || r == rule::shutdown_now; }
+bool is_shutdown_call(rule r) {
+  return r == rule::shutdown || r == rule::close || r == rule::shutdown_now;
+}
 
 }  // namespace
 
@@ -94,6 +97,8 @@ std::vector<invariant> invariants() {
        [](S s) { return s.busy == s.size(running) && s.size(first_task) <= s.starting; }},
       {"stop_empties_queue", "nothing is queued from STOP on",
        [](S s) { return implies(s.state >= run_state::stop, s.size(queue) == 0); }},
+      {"closing_is_shutdown", "a pool is closing only in SHUTDOWN",
+       [](S s) { return implies(s.closing, s.state == run_state::shutdown); }},
       {"undecided_is_unanswered", "a task is neither accepted nor refused before its submit ends",
        [](S s) { return implies(s.here({submitter, first_task}) > 0, !s.accepted && !s.refused); }},
 
@@ -139,7 +144,7 @@ std::vector<corollary> corollaries() {
          return enabled_of(rule_kind::submit, s, book, any_call()) == 1 &&
                 implies(enabled(rule::submit_waits, s, book, any_call()), s.starting > 0);
        }},
-      {"subtasks_are_spared", "under finish_subtasks, SHUTDOWN decides a subtask as RUNNING does",
+      {"subtasks_are_spared", "while closing or under finish_subtasks, SHUTDOWN decides a subtask as RUNNING does",
        [](S s, B book) {
          counted_state still_running = s;
          still_running.state = run_state::running;
@@ -148,14 +153,21 @@ std::vector<corollary> corollaries() {
            if (r.task_at != submitter && r.task_at != first_task) continue;
            same = same && enabled(r.id, s, book, any_call()) == enabled(r.id, still_running, book, any_call());
          }
-         return implies(any_call().subtask && s.finish_subtasks && s.state == run_state::shutdown, same);
+         return implies(any_call().subtask && (s.finish_subtasks || s.closing) &&
+                        s.state == run_state::shutdown, same);
+       }},
+      {name(promise::terminates), "while the pool is closing, its tasks do not all wait for room",
+       [](S s, B book) {
+         return implies(s.closing && any_call().subtask && any_call().wedged,
+                        !enabled(rule::policy_block, s, book, any_call()));
        }},
       {name(promise::no_task_lost), "from TIDYING on, every accepted task has met its fate",
        [](S s, B) { return implies(s.state >= run_state::tidying && s.accepted, fates(s) == 1); }},
-      {name(promise::no_admission_after_shutdown), "a shutdown call always applies to a running pool",
+      {name(promise::no_admission_after_shutdown), "a shutdown call always applies to a pool that is running or closing",
        [](S s, B book) {
          return enabled(rule::shutdown_now, s, book) &&
-                (shut_down(s) || enabled(rule::shutdown, s, book));
+                (shut_down(s) || enabled(rule::close, s, book)) &&
+                ((shut_down(s) && !s.closing) || enabled(rule::shutdown, s, book));
        }},
       {name(promise::queue_is_served), "beside a queued task, an idle worker takes it or retires",
        [](S s, B book) {
@@ -179,12 +191,24 @@ std::vector<step_claim> step_claims() {
   return {
       {name(promise::no_admission_after_shutdown),
        "a shutdown call leaves RUNNING, and after that a submit is refused at once, "
-       "unless it is a subtask's in SHUTDOWN under finish_subtasks",
+       "unless it is a subtask's in SHUTDOWN, while closing or under finish_subtasks",
        [](rule r, T t) {
          const truth late_submit = kind(r) == rule_kind::submit && shut_down(t.before) &&
                                    !is_spared_subtask(r, t);
          return implies(is_shutdown_call(r), shut_down(t.after)) &&
                 implies(late_submit && t.given.task, t.after.here({rejected, discarded}) == 1);
+       }},
+      {name(promise::no_admission_after_shutdown),
+       "only the destructor begins closing, shutdown ends it, and from STOP on no ticket is issued",
+       [](rule r, T t) {
+         return implies(t.after.closing, (t.before.closing || r == rule::close) && r != rule::shutdown) &&
+                implies(kind(r) == rule_kind::line, t.before.state < run_state::stop);
+       }},
+      {name(promise::no_task_lost),
+       "the destructor of a running pool takes subtasks until no worker is left, or a shutdown call comes",
+       [](rule r, T t) {
+         const truth goes_on = t.before.closing && !is_shutdown_call(r) && t.before.workers() > 0;
+         return implies(goes_on || r == rule::close, t.after.closing);
        }},
       {name(promise::terminates),
        "after shutdown, a step of the pool or of a task lowers the rank, and a call does not raise it",

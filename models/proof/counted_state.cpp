@@ -75,7 +75,7 @@ transition apply(const term_rulebook& book, rule r, const counted_state& s,
   t.after.leaver_is_ahead = truth::unknown("given.leaver_is_ahead" + suffix);
   t.taken = book.guard(r, t.after, t.given);
   // Each submit brings a new task: one that is submitted again gets a new id.
-  if (kind(r) == model::rule_kind::submit) {
+  if (brings_task(r)) {
     t.taken = t.taken && implies(t.given.task, s.here({place::submitter}) > 0);
   }
   book.update(r, t.after, t.given);

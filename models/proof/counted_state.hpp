@@ -86,6 +86,7 @@ inline constexpr auto for_each_argument = [](auto visit, auto& a) {
   visit("given.core_timeout", a.core_timeout);
   visit("given.subtask", a.subtask);
   visit("given.trying", a.trying);
+  visit("given.wedged", a.wedged);
 };
 
 // Every field an unknown, whose name ends in `suffix`.

@@ -15,7 +15,8 @@ void print_config(std::ostream& out, const counted_state& s, const z3::model& m)
       << (s.bounded.value_in(m) ? std::to_string(s.capacity.value_in(m)) : "unbounded") << ", "
       << name(s.on_reject.value_in(m)) << (s.core_timeout.value_in(m) ? ", core_timeout" : "")
       << (s.grow_first.value_in(m) ? ", grow_first" : "")
-      << (s.finish_subtasks.value_in(m) ? ", finish_subtasks" : "");
+      << (s.finish_subtasks.value_in(m) ? ", finish_subtasks" : "")
+      << (s.closing.value_in(m) ? ", closing" : "");
 }
 
 void print_task(std::ostream& out, const counted_state& s, const z3::model& m) {
@@ -52,7 +53,8 @@ void print_step(std::ostream& out, rule r, const counted_state& s,
   out << name(r);
   if (takes_task(r)) {
     out << (given.task.value_in(m) ? "(T)" : "(another task)");
-    if (s.finish_subtasks.value_in(m) && given.subtask.value_in(m)) out << ", as a subtask";
+    if (((s.finish_subtasks || s.closing) && given.subtask).value_in(m)) out << ", as a subtask";
+    if ((s.closing && given.subtask && given.wedged).value_in(m)) out << ", wedged";
     if (kind(r) == model::rule_kind::submit && given.trying.value_in(m)) out << ", by try_submit";
   } else if (r == rule::resize) {
     out << '(' << given.core_size.value_in(m) << ", " << given.max_size.value_in(m) << ')';

@@ -42,8 +42,8 @@ truth blocked_with_cause(const fine_state& s) {
   const truth room_is_promised = s.on_reject == model::policy::block && s.bounded &&
                                  s.workers() >= s.max_size &&
                                  s.capacity + s.idle - queue_size(s) <= s.told;
-  const truth open =
-      s.state == run_state::running || (s.state == run_state::shutdown && s.finish_subtasks);
+  const truth open = s.state == run_state::running ||
+                     (s.state == run_state::shutdown && (s.finish_subtasks || s.closing));
   return implies(s.outsiders, s.state == run_state::running) && implies(s.tryers, awaits_start) &&
          implies(s.blocked > 0, open && (awaits_start || room_is_promised));
 }
@@ -70,7 +70,7 @@ truth a_worker_will_step(const fine_state& s, const fine_call& a, const fine_ste
 truth a_submitter_will_step(const fine_state& s, const fine_call& a, const fine_steps& steps) {
   const truth may_sleep_on =
       rules_allow(rule::submit_waits, s, a) || rules_allow(rule::policy_block, s, a);
-  return implies(s.blocked > 0 && could_be_a_sleeper(s, a) && a.told && !may_sleep_on,
+  return implies(s.blocked > 0 && could_be_a_sleeper(s, a) && a.told && !a.wedged && !may_sleep_on,
                  step_named(steps, "submit_queues").guard(s, a));
 }
 

@@ -25,6 +25,7 @@ std::vector<std::vector<rule>> sample_runs() {
       {submit_starts_core, policy_discard},
       {submit_starts_core, policy_block},
       {submit_starts_core, policy_handler},
+      {ticket_starts, started_idle, close, ticket_queues},
   };
 }
 
@@ -52,6 +53,12 @@ std::vector<witness> promise_witnesses() {
       {name(promise::no_admission_after_shutdown), "a subtask is queued in SHUTDOWN",
        {submit_starts_core, started_busy, shutdown, submit_queues},
        [](T t) { return t.given.subtask; }},
+      {name(promise::no_task_lost), "the destructor queues a subtask without finish_subtasks",
+       {submit_starts_core, started_busy, close, submit_queues},
+       [](T t) { return t.given.subtask && !t.before.finish_subtasks; }},
+      {name(promise::terminates), "under block, the last task of a closing pool runs its own subtask",
+       {submit_starts_core, started_busy, close, policy_caller_runs},
+       [](T t) { return t.before.on_reject == model::policy::block; }},
       {name(promise::terminated_means_no_workers), "a pool that had a worker reaches TIDYING", whole_life,
        [](T t) { return t.after.state == run_state::tidying; }},
       {name(promise::terminates), "a pool that is shut down has a queued task to take",

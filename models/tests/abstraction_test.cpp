@@ -24,13 +24,18 @@ class walk {
   // Tries one rule with random arguments, on the oracle and on the counts. Returns "" or the first
   // thing on which they differ.
   std::string try_rule(const term_rulebook& book, rule r) {
-    const bool submit = kind(r) == model::rule_kind::submit;
-    const model::arguments a = {
-        submit ? next_task_ : recent_task(), below(4), below(4), coin(), coin(), below(4) == 0};
+    const bool submit = brings_task(r);
+    const model::arguments a = {submit ? next_task_ : recent_task(),
+                                below(4),
+                                below(4),
+                                coin(),
+                                coin(),
+                                below(4) == 0,
+                                coin()};
     if (!pool_.enabled(r, a) && below(10) != 0) return "";  // Most tries are these.
     const model::task followed = coin() ? a.task : recent_task();
-    const counted_state::arguments given = {a.task == followed, a.core_size, a.max_size,
-                                            a.core_timeout,     a.subtask,   a.trying};
+    const counted_state::arguments given = {
+        a.task == followed, a.core_size, a.max_size, a.core_timeout, a.subtask, a.trying, a.wedged};
     counted_state counted = as_counts(followed);
     const bool allowed = book.guard(r, counted, given).value_in(no_unknowns_);
     // The counts know "another task" only as some other task, so they allow more for it.
@@ -53,7 +58,7 @@ class walk {
 
   rule random_rule() {
     const auto r = rule(below(std::ssize(model::rules)));
-    const bool ends_the_run = r == rule::shutdown || r == rule::shutdown_now;
+    const bool ends_the_run = r == rule::shutdown || r == rule::close || r == rule::shutdown_now;
     return ends_the_run && below(10) != 0 ? pool_.submit_rule() : r;
   }
 
@@ -92,7 +97,8 @@ class walk {
         p->busy,
         p->hooks,
         p->completed,
-        p->terminated_calls};
+        p->terminated_calls,
+        p->closing};
     for (const place held : held_places) s.sizes[held_index(held)] = p->size(held);
     const place at = places_[followed];
     s.copies[std::size_t(at)] = 1;

@@ -141,6 +141,17 @@ TEST(SettledModel, OnlyASubtaskOutlivesShutdownAndNoneOutlivesShutdownNow) {
   }
 }
 
+TEST(SettledModel, TheDestructorTakesSubtasksUntilAShutdownCall) {
+  settled_pool p({});
+  p.submit(1);
+  p.close();
+  EXPECT_EQ(p.submit(2), admission::rejected);
+  EXPECT_EQ(p.submit(3, /*subtask=*/true), admission::accepted);
+  p.shutdown();
+  p.close();
+  EXPECT_EQ(p.submit(4, /*subtask=*/true), admission::rejected);
+}
+
 TEST(SettledModel, ASubtaskStaysBlockedThroughShutdown) {
   settled_pool p({.core_size = 2,
                   .max_size = 2,
@@ -182,8 +193,12 @@ TEST(SettledModel, HasAMethodForEachCallAndEvent) {
   p.resize(1, 1);
   p.set_core_timeout(true);
   p.expire();
+  p.set_starts_fail(false);
+  p.submit(5);
+  p.close();
   p.shutdown();
   p.shutdown_now();
+  p.finish(5);
   p.await_termination();
   for (const rule_label& r : rules) {
     if (r.kind != rule_kind::call && r.kind != rule_kind::event) continue;

@@ -107,7 +107,7 @@ TEST(Proof, FindsATaskTakenOutOfTurn) {
   const findings found = examine_rules(book);
   EXPECT_EQ(strength_of(found, promise::fifo), strength::broken);
   EXPECT_THAT(found.counterexamples, ElementsAre(AllOf(HasSubstr("task T is at queue behind 1"),
-                                                       testing::EndsWith("submit_queues(T)\n"))));
+                                                       testing::EndsWith("_queues(T)\n"))));
 }
 
 TEST(Proof, ALostWakeUpIsShownAndLeavesThePromisesProved) {

@@ -3,31 +3,27 @@
 
 #include <asio/execution.hpp>
 #include <asio/execution_context.hpp>
-#include <tidypool/thread_pool.hpp>
+#include <tidypool/detail/layer.hpp>
 
 namespace tidypool {
 
 namespace detail {
-void post_handler(thread_pool& pool, task handler) noexcept;
-void run_handler(thread_pool& pool, const task& handler);
+void post_handler(const pool_link& to, task handler) noexcept;
 }  // namespace detail
 
-// For asio::post, make_strand, co_spawn and I/O objects. The pool outlives it and its copies.
+// For asio::post, make_strand, co_spawn and I/O objects. It and they may outlive the pool.
 class asio_executor {
  public:
-  explicit asio_executor(thread_pool& pool) noexcept : pool_(&pool) {}
+  explicit asio_executor(thread_pool& pool) noexcept : pool_(pool) {}
+  // To move it copies it, so one that was moved from still works.
+  asio_executor(const asio_executor&) noexcept = default;
+  asio_executor& operator=(const asio_executor&) noexcept = default;
 
-  // Submits as thread_pool::execute does, with two differences. What that would throw goes to
-  // on_error, since asio posts from destructors. And the handler never runs inside this call, as
-  // asio requires: if the policy tries to run it, it is refused.
+  // The handler runs on a worker, as soon as the pool has room and a thread. A pool that is shut
+  // down refuses it, and that goes to on_error, since asio posts from destructors.
   template <class F>
   void execute(F&& handler) const {
-    detail::post_handler(*pool_, [pool = pool_, call = std::forward<F>(handler)]() mutable {
-      detail::run_handler(*pool, [&call] {
-        auto taken = std::move(call);  // Its destructor may post too, and must do so as the task.
-        taken();
-      });
-    });
+    detail::post_handler(pool_, std::forward<F>(handler));
   }
 
   // It holds asio's services, for all pools. It is never destroyed, as a static pool may need it.
@@ -45,7 +41,7 @@ class asio_executor {
   friend bool operator==(const asio_executor&, const asio_executor&) noexcept = default;
 
  private:
-  thread_pool* pool_;
+  detail::pool_link pool_;
 };
 
 }  // namespace tidypool

@@ -11,7 +11,8 @@ struct layer;
 }
 
 // The result of a submitted task. It may outlive its pool, and dropping it neither blocks nor
-// cancels. Threads may share one, but only one of them may take a value with get().
+// cancels: an exception that get() has not thrown then goes to the pool's on_error. Threads may
+// share one, but only one of them may take a value with get().
 // Inside a task, its waits are interruptible.
 template <class R>
 class future {

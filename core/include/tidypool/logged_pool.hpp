@@ -13,12 +13,12 @@ class logged_pool {
   // The stream must outlive the pool's workers. The hooks in `chosen` still run.
   logged_pool(options chosen, std::ostream& log)
       : log_(std::make_shared<detail::history_log>(log, chosen)),
+        sizes_(chosen.core_size, chosen.max_size),
         pool_(hooked(std::move(chosen))) {}
 
   ~logged_pool() {
     try {
-      shutdown();
-      await_termination();
+      log_->call("await_termination", {}, [&] { return close(), pool_.await_termination(), true; });
       log_->close();
     } catch (...) {  // NOLINT(bugprone-empty-catch): on its own worker, a pool does not wait.
     }
@@ -96,11 +96,15 @@ class logged_pool {
   void resize(std::size_t core_size, std::size_t max_size) {
     log_->call("resize", {{"core_size", core_size}, {"max_size", max_size}},
                [&] { pool_.resize(core_size, max_size); });
+    const std::lock_guard guard(sizes_mutex_);
+    sizes_ = sizes_.with(core_size, max_size);
   }
   void set_core_size(std::size_t size) {
+    if (resizes_both(size, {})) return;
     log_->call("set_core_size", {{"value", size}}, [&] { pool_.set_core_size(size); });
   }
   void set_max_size(std::size_t size) {
+    if (resizes_both({}, size)) return;
     log_->call("set_max_size", {{"value", size}}, [&] { pool_.set_max_size(size); });
   }
   void set_core_timeout(bool on) {
@@ -120,6 +124,31 @@ class logged_pool {
     task& owner;
     void operator()(task* held) const { owner = std::move(*held); }
   };
+
+  // In a history, `close` lasts for as long as subtasks may come.
+  void close() {
+    log_->call("close", {}, [&] {
+      detail::pool_link(pool_).begin_to_close();
+      try {
+        pool_.await_termination();
+      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it has closed anyway.
+      }
+    });
+  }
+
+  // In a history no size follows the other. So where one might, the call is made as a resize.
+  bool resizes_both(std::optional<std::size_t> core_size, std::optional<std::size_t> max_size) {
+    std::unique_lock guard(sizes_mutex_);
+    const detail::size_pair asked = sizes_.with(core_size, max_size);
+    const std::size_t core = asked.core_size();
+    const std::size_t max = asked.max_size();
+    if (max >= 1 && core <= max) sizes_ = asked;
+    guard.unlock();
+    if (asked.are_both_given()) return false;
+    log_->call("resize", {{"core_size", core}, {"max_size", max}},
+               [&] { pool_.resize(core, max); });
+    return true;
+  }
 
   options hooked(options chosen) const {
     chosen.on_terminated = [log = log_, theirs = std::move(chosen.on_terminated)] {
@@ -145,6 +174,8 @@ class logged_pool {
   }
 
   std::shared_ptr<detail::history_log> log_;
+  std::mutex sizes_mutex_;
+  detail::size_pair sizes_;
   thread_pool pool_;
 };
 

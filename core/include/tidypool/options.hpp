@@ -3,6 +3,7 @@
 #include <exception>
 #include <optional>
 #include <string>
+#include <tidypool/detail/sizes.hpp>
 #include <tidypool/detail/thread_factory.hpp>
 #include <tidypool/task.hpp>
 #include <tidypool/timeout.hpp>
@@ -13,17 +14,15 @@ namespace tidypool {
 // What a running pool does with a task when it has no room and cannot grow.
 enum class reject_policy { abort, caller_runs, discard, discard_oldest, block };
 
-namespace detail {
-std::size_t available_cores() noexcept;
-}
-
 // Every member has an initializer, so that -Wextra lets designated initializers leave any out.
 struct options {
   // Workers that stay when idle. Up to this many, each task starts a new one. The default is the
-  // number of cores that this thread's affinity mask and the process's CPU quota allow.
-  std::size_t core_size = detail::available_cores();
-  // Unset: max(core_size, 1). The pool grows past core_size only when the queue is full, so with an
-  // unbounded queue it never does. See grow_first.
+  // number of cores that this thread's affinity mask and the process's CPU quota allow, or max_size
+  // if that is less. It converts to and from std::size_t.
+  detail::core_count core_size{};
+  // Unset: max(core_size, 1), and it follows a core_size that is raised later. The pool grows past
+  // core_size only when the queue is full, so with an unbounded queue it never does. See
+  // grow_first.
   std::optional<std::size_t> max_size{};
   timeout keep_alive = std::chrono::seconds(60);  // How long an idle worker above the core stays.
   bool core_timeout = false;                      // Core workers time out too.
@@ -41,7 +40,8 @@ struct options {
   std::function<void()> on_thread_exit{};         // On each worker, after its last.
   std::function<void(task_id)> before_execute{};  // On the worker, before each task.
   std::function<void(task_id, std::exception_ptr)> after_execute{};  // Null if it returned.
-  // Gets the exceptions that no future or caller can. Unset: a line on stderr.
+  // Gets the exceptions that no caller can, and those that nobody reads from their future.
+  // Unset: a line on stderr.
   std::function<void(std::exception_ptr)> on_error{};
   std::function<void(task)> on_discard{};  // Gets each discarded task.
   std::function<void()> on_shutdown{};     // Once, in the call that leaves `running`.
@@ -49,7 +49,8 @@ struct options {
 
   // Workers are born with every signal blocked, but those that a fault raises. POSIX only.
   bool block_signals = false;
-  // After shutdown(), the pool's own running tasks may still submit. shutdown_now() refuses all.
+  // After shutdown(), the pool's own running tasks may still submit, as they always may while the
+  // destructor drains a running pool. shutdown_now() refuses all.
   bool finish_subtasks = false;
 };
 

@@ -7,6 +7,10 @@
 
 namespace tidypool {
 
+namespace detail {
+class pool_link;
+}
+
 // The state only moves forward: `shutdown` runs the queue, `stop` has handed it back, and `tidying`
 // runs on_terminated.
 enum class run_state { running, shutdown, stop, tidying, terminated };
@@ -36,8 +40,9 @@ class thread_pool {
   explicit thread_pool(options chosen = {});
   thread_pool(const thread_pool&) = delete;
   thread_pool& operator=(const thread_pool&) = delete;
-  // Shuts down, waits for every task and joins every thread. On the pool's own worker it does not
-  // wait: the pool drains and frees itself.
+  // Shuts down, waits for every task and joins every thread. Unless the pool was shut down already,
+  // its tasks may go on submitting. On the pool's own worker it does not wait: the pool drains and
+  // frees itself.
   ~thread_pool();
 
   // Gives the task to a new worker or to the queue, or else to options::on_reject. An accepted task
@@ -83,6 +88,7 @@ class thread_pool {
   std::vector<task> shutdown_within(timeout grace);
 
   // Waits for the state `terminated`, which needs a shutdown. False if the limit passed first.
+  // With no limit it also joins the workers, and so waits for their thread_local destructors.
   void await_termination() const;
   bool await_termination(timeout limit) const;
 
@@ -96,8 +102,8 @@ class thread_pool {
   std::size_t prestart_all();
 
   // These apply at once and never wait for a worker. A larger core starts workers for the queued
-  // tasks, and surplus workers leave once idle. They throw as the constructor does, and then have
-  // changed nothing.
+  // tasks, and surplus workers leave once idle. A size that was never given makes way for the one
+  // that is. They throw as the constructor does, and then have changed nothing.
   void resize(std::size_t core_size, std::size_t max_size);
   void set_core_size(std::size_t core_size);
   void set_max_size(std::size_t max_size);
@@ -110,7 +116,7 @@ class thread_pool {
   std::vector<task_id> queued_ids() const;
 
  private:
-  friend struct detail::layer;
+  friend class detail::pool_link;
 
   detail::pool& unforked() const;
 

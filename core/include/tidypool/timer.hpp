@@ -7,18 +7,23 @@ namespace tidypool {
 
 namespace detail {
 class timer_queue;
+struct timer_offer;
 
 struct timer_entry {
   bool withdraw();
+  void released() noexcept;
 
   std::shared_ptr<timer_queue> queue;
-  std::optional<call_with_future> pending_call;  // It owns this entry.
+  call_with_future pending_call;  // It owns this entry.
   std::size_t index = 0;
+  timer_offer* offer = nullptr;  // From when it is due until its callable is destroyed.
+  bool repeats = false;
 };
 }  // namespace detail
 
-// Offers tasks to a pool when they are due, by try_execute, so that no policy applies. One that the
-// pool refuses has its future cancelled. Any thread may make any call. The pool outlives the timer.
+// Gives tasks to a pool when they are due, or as soon afterwards as it has room and a thread. No
+// policy applies. The pool's shutdown ends every series, and cancels each task that is not in its
+// queue yet, and any later one. Any thread may make any call.
 //
 // The first task starts the timer's one thread, or throws if it cannot. A time that has passed
 // means now, and a huge one never. An empty task throws std::invalid_argument.
@@ -27,7 +32,8 @@ class timer {
   explicit timer(thread_pool& pool);
   timer(const timer&) = delete;
   timer& operator=(const timer&) = delete;
-  // Cancels what is not yet due, and ends every series. Does not wait for what the pool has.
+  // Cancels every task that has not started, and waits until those that have are destroyed, but for
+  // one that is calling this.
   ~timer();
 
   // Tasks that are due at the same time are offered in the order of these calls.
@@ -41,11 +47,11 @@ class timer {
     return keep_until(time(timeout(due.time_since_epoch())), std::forward<F>(callable));
   }
 
-  // A series never overlaps itself. It ends when its future is cancelled, when the pool refuses or
-  // drops a run, or by an exception, which goes to on_error and to the future. A run that is under
-  // way at a cancel() is the last, and the future is ready when it has ended.
+  // A series never overlaps itself. It ends when its future is cancelled, when the pool shuts down,
+  // or by an exception, which goes to on_error and to the future. A run that is under way at a
+  // cancel() is the last, and the future is ready when it has ended.
 
-  // Runs at each multiple of the period from now, less those that pass while a run is queued or
+  // Runs at each multiple of the period from now, less those that pass while a run waits or is
   // under way. Throws std::invalid_argument unless the period is positive.
   future<void> every(timeout period, task work);
   // Runs one gap from now, and one gap after each run has ended.

@@ -90,10 +90,10 @@ result recorder::close(const step& call, const reply& given) {
   return outcome;
 }
 
-void recorder::destroy(const work& last) {
+void recorder::destroy(const work& last, op how) {
   where_.note_call("destructor");
   logged({op::await_termination}, [&] {
-    logged({op::shutdown}, [&] { return pool_.stop(), where_.exclusively(last), reply(); });
+    logged({how}, [&] { return pool_.stop(), where_.exclusively(last), reply(); });
     return answer(true);
   });
   where_.note_return("");

@@ -28,10 +28,10 @@ class recorder {
   result perform(const step&);
   /// Logs whatever `make` does as this call.
   result logged(const step& call, const std::function<reply()>& make);
-  /// Logs the destructor as a shutdown inside a wait for termination. So it may accept a task's own
+  /// Logs the destructor as `how`, inside a wait for termination. So it may accept a task's own
   /// submit to the last, and if it hangs, the pool has failed to terminate. `last` may add to the
   /// log before the destructor is seen to return.
-  void destroy(const work& last = [] {});
+  void destroy(const work& last, op how = op::shutdown);
 
   /// Whether the task has a worker's thread to itself, and not a caller's.
   bool started(task);

@@ -32,6 +32,7 @@ enum class op : std::uint8_t {
   set_starts_fail,
   try_submit,  // No policy and no wait for room.
   cancel,      // As remove, but may also succeed on a task that has already left the pool unrun.
+  close,       // The whole of a destructor that finishes subtasks.
   shutdown_within,
   set_keep_alive,
   stats,
@@ -87,6 +88,7 @@ inline constexpr auto calls = [] {
     {op::set_starts_fail,   "set_starts_fail",   takes::flag,    gives::nothing, in_extension},
     {op::try_submit,        "try_submit",        takes::task,    gives::answer,  in_history, rule::submit_queues},
     {op::cancel,            "cancel",            takes::task,    gives::whether, in_history, rule::remove},
+    {op::close,             "close",             takes::nothing, gives::nothing, in_history, rule::close},
     {op::shutdown_within,   "shutdown_within",   takes::limit,   gives::tasks},
     {op::set_keep_alive,    "set_keep_alive",    takes::limit},
     {op::stats,             "stats",             takes::nothing},
@@ -111,7 +113,9 @@ constexpr bool submits(op o) { return info(o).gives == gives::answer; }
 constexpr bool changes_sizes(op o) {
   return info(o).rule == model::rule::resize || info(o).rule == model::rule::set_core_timeout;
 }
-constexpr bool shuts_down(op o) { return o == op::shutdown || o == op::shutdown_now; }
+constexpr bool shuts_down(op o) {
+  return o == op::shutdown || o == op::shutdown_now || o == op::close;
+}
 
 /// The names of the calls that have any of these usages.
 inline std::vector<std::string_view> call_names(unsigned usage) {

@@ -166,7 +166,7 @@ void pool_run::destroy_pool() {
   for (const step& each : program_->steps) {  // Nobody is left to open them for the director.
     if (each.op == op::wait_at && std::this_thread::get_id() == director_) open(each.value);
   }
-  log_.destroy();
+  log_.destroy([] {}, op::close);
   require(count_in(worker_threads_) == 0, "a worker's thread outlived the destructor",
           "terminated_means_no_workers");
 }
@@ -178,8 +178,11 @@ history::judgement pool_run::conclude() {
     const task_notes& one = tasks_[which];
     require(where_.exclusively([&] { return one.capture.expired(); }),
             "a task's callable was never destroyed");
-    errors += where_.exclusively(
-        [&] { return one.reports_error && one.on_worker && one.ended == outcome::threw; });
+    errors += where_.exclusively([&] {
+      const bool is_unread = one.handle == handle::dropped_future;
+      return one.ended == outcome::threw &&
+             (is_unread || (one.handle == handle::receipt && one.on_worker));
+    });
     const future<void>* result = pool_.future_of(which);
     if (result == nullptr) continue;
     // A worker of a pool that lasts may have yet to make it ready.

@@ -35,7 +35,8 @@ class pool_run final : host {
 
   struct task_notes {
     // Only inside `exclusively`.
-    bool claimed = false, on_worker = false, seen_complete = false, reports_error = false;
+    bool claimed = false, on_worker = false, seen_complete = false;
+    harness::handle handle = harness::handle::receipt;
     outcome ended = outcome::none;
     std::weak_ptr<int> capture{};
     // The notes order nothing for ThreadSanitizer, so this hands a future to other threads.

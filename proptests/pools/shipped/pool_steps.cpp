@@ -38,6 +38,10 @@ void pool_run::act(int actor) {
     const result outcome = take(each);
     if (outcome == result::accepted) accepted = each.task;
     const bool waits_for_all = each.op == op::wait_idle || each.op == op::await_termination;
+    if (each.op == op::await_termination && !each.limit && outcome == result::yes) {
+      require(count_in(worker_threads_) == 0, "a worker's thread outlived an untimed wait",
+              "terminated_means_no_workers");
+    }
     if (waits_for_all && outcome == result::yes && accepted) check_answer(*accepted);
   }
 }
@@ -74,7 +78,7 @@ result pool_run::take(const step& next) {
   task_notes& noted = tasks_[next.task];
   if (submits(next.op)) {
     if (where_.exclusively([&] { return std::exchange(noted.claimed, true); })) return result::none;
-    where_.exclusively([&] { noted.reports_error = next.handle == handle::receipt; });
+    where_.exclusively([&] { noted.handle = next.handle; });
     const result outcome = log_.perform(next);
     noted.submitted = true;
     return outcome;

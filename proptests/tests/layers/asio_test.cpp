@@ -42,59 +42,118 @@ TEST(AsioRace, WhatAHandlerPostsToAFullPoolRunsUnderEveryPolicy) {
   });
 }
 
-TEST(AsioRace, WithoutFinishSubtasksAnEndlessChainEndsAtShutdown) {
+TEST(AsioRace, AnEndlessChainEndsAtShutdownOnAStrandToo) {
   expect_always([] {
     int errors = 0;
+    int links = 0;
     thread_pool pool({.core_size = 1, .on_error = [&](const std::exception_ptr&) { ++errors; }});
-    const std::function<void()> link = [&] {
-      require(pool.state() == run_state::running, "nothing is accepted after the shutdown");
+    const auto strand = asio::make_strand(asio_executor(pool));
+    const std::function<void()> link = [&, on_strand = one_in(2)] {
+      require(++links <= 3, "two more links follow the shutdown, and no more");
       pool.shutdown();
-      asio::post(asio_executor(pool), link);
+      on_strand ? asio::post(strand, link) : asio::post(asio_executor(pool), link);
     };
-    asio::post(asio_executor(pool), link);
+    one_in(2) ? asio::post(strand, link) : asio::post(asio_executor(pool), link);
     pool.await_termination();
     require(errors == 1, "the refusal is reported");
   });
 }
 
-// Two threads post to a strand. A handler may post another, to the strand or to the pool.
-TEST(AsioRace, EveryProgramKeepsThePromises) {
-  expect_of_every_program([] {
-    std::array<outcome, 3> parents, children;
-    std::vector<std::size_t> order;  // Only the strand guards it.
-    std::array<bool, 3> has_child{};
-    closing_pool host(true);
-    const asio_executor executor(host.pool);
+TEST(AsioRace, UnderBlockAPostFromOutsideWaitsForRoom) {
+  expect_always([] {
+    outcome handler;
+    std::atomic<bool> has_returned = false;
     {
-      const auto strand = asio::make_strand(executor);
-      const auto post_parent = [&](std::size_t i) {
-        post_watched(strand, parents.at(i), [&, i] {
-          order.push_back(i);
-          has_child.at(i) = one_in(2);
-          if (!has_child.at(i)) return;
-          one_in(2) ? post_watched(strand, children.at(i), [&] { order.push_back(9); })
-                    : post_watched(executor, children.at(i), nothing);
-        });
-      };
-      std::jthread other(post_parent, 2);
-      post_parent(0);
-      post_parent(1);
-      other.join();
-      host.drain();
+      held_pool host({.queue_capacity = 0, .on_reject = reject_policy::block});
+      const std::jthread poster([&] {
+        post_watched(asio_executor(host.pool), handler, nothing);
+        has_returned = true;
+      });
+      wait_until_quiet();
+      require(!has_returned, "it waits");
+      one_in(2) ? host.pool.shutdown() : host.busy.open();
     }
-
-    const bool must_drain = !host.may_refuse() && host.finish_subtasks;
-    bool has_lost = false;
-    for (std::size_t i = 0; i < parents.size(); ++i) {
-      require(parents[i].is_released && children[i].is_released == has_child[i], "none leaks");
-      require(parents[i].runs <= 1 && children[i].runs <= 1, "none runs twice");
-      has_lost = has_lost || parents[i].runs == 0 || children[i].runs != has_child[i];
-    }
-    require(std::ranges::find(order, 0) <= std::ranges::find(order, 1), "a strand keeps its order");
-    require(!has_lost || !must_drain, "with finish_subtasks, a strand drains");
-    require(!has_lost || host.errors > 0 || host.may_drop() || host.pool.stats().discarded > 0,
-            "a refusal is reported");
+    require(handler.runs == 1, "and its handler runs, whatever ended the wait");
   });
+}
+
+TEST(AsioRace, APoolThatNeverGetsAThreadSaysSoAndEnds) {
+  expect_always(
+      [] {
+        const std::atomic<bool> failing = true;
+        outcome handler;
+        int errors = 0;
+        {
+          thread_pool pool({.thread_factory = unreliable_factory(failing),
+                            .on_error = [&](const std::exception_ptr&) { ++errors; }});
+          post_watched(asio_executor(pool), handler, nothing);
+          require(errors == 1 && !pool.wait_idle(0s), "the handler is delayed");
+        }
+        require(errors == 2 && handler.is_released, "and in the end it is given up");
+      },
+      50);
+}
+
+// Two threads post to a strand. A handler may post another, to the strand or to the pool.
+class strand_program {
+ public:
+  void run() {
+    std::jthread other([&] { post_parent(2); });
+    post_parent(0);
+    post_parent(1);
+    other.join();
+    const bool is_in_time = host_.pool.state() == run_state::running;
+    if (host_.stays_open() && one_in(2)) {
+      host_.pool.wait_idle();
+      require(count_lost() == 0, "an idle pool has run every handler");
+    }
+    host_.drain();
+    if (one_in(8)) post_watched(executor_, late_, [] { require(false, "its pool is gone"); });
+    strand_.reset();
+
+    for (std::size_t i = 0; i < parents_.size(); ++i) {
+      require(parents_[i].is_released && children_[i].is_released == has_child_[i], "none leaks");
+      require(parents_[i].runs <= 1 && children_[i].runs <= 1, "none runs twice");
+      require(parents_[i].runs == 1 || !is_in_time || host_.end != ending::shutdown,
+              "a strand drains after shutdown");
+    }
+    require(std::ranges::find(order_, 0) <= std::ranges::find(order_, 1), "it keeps its order");
+    require(count_lost() == 0 || !host_.stays_open(), "only a shutdown call loses a handler");
+    require(count_lost() == 0 || host_.refusals > 0 || host_.end == ending::drop_the_queue ||
+                (host_.may_drop() && host_.end == ending::run_the_queue),
+            "a refusal is reported");
+  }
+
+ private:
+  void post_parent(std::size_t i) {
+    post_watched(*strand_, parents_.at(i), [this, i] {
+      order_.push_back(i);
+      has_child_.at(i) = one_in(2);
+      if (!has_child_.at(i)) return;
+      one_in(2) ? post_watched(*strand_, children_.at(i), [this] { order_.push_back(9); })
+                : post_watched(executor_, children_.at(i), nothing);
+    });
+  }
+
+  int count_lost() const {
+    int lost = 0;
+    for (std::size_t i = 0; i < parents_.size(); ++i) {
+      lost += (parents_[i].runs == 0) + (children_[i].runs != has_child_[i]);
+    }
+    return lost;
+  }
+
+  std::array<outcome, 3> parents_, children_;
+  outcome late_;
+  std::vector<std::size_t> order_;  // Only the strand guards it.
+  std::array<bool, 3> has_child_{};
+  closing_pool host_{true};
+  const asio_executor executor_{host_.pool};
+  std::optional<asio::strand<asio_executor>> strand_{asio::make_strand(executor_)};
+};
+
+TEST(AsioRace, EveryProgramKeepsThePromises) {
+  expect_of_every_program([] { strand_program().run(); });
 }
 
 }  // namespace

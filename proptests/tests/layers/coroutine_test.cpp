@@ -1,4 +1,5 @@
 #include <tidypool/coroutine.hpp>
+#include <tidypool/timer.hpp>
 
 #include "core/tests/detached.hpp"
 #include "race.hpp"
@@ -22,13 +23,17 @@ detached wander(closing_pool& host, std::shared_ptr<void> /*freed with the frame
         require(co_await answer == 42 && child.runs == 1 && child.is_released,
                 "the task has ended");
       }
+    } catch (const no_thread&) {
+      require(child.runs == 0, "a submit that threw is not run");
     } catch (const rejected&) {
-      require(host.may_refuse() || !host.finish_subtasks, "only a refusal throws rejected");
+      require(host.may_refuse(), "only a refusal throws rejected");
     } catch (const cancelled&) {
       require(child.runs == 0 && (host.may_drop() || !hops), "only a drop throws cancelled");
     }
   }
 }
+
+constinit thread_local bool is_cancelling = false;
 
 detached await_shared(const future<void>& result, const outcome& awaited, outcome& self) {
   bool was_cancelled = false;
@@ -37,6 +42,8 @@ detached await_shared(const future<void>& result, const outcome& awaited, outcom
   } catch (const cancelled&) {
     was_cancelled = true;
   }
+  require(may_run_user_code, "no coroutine goes on in a timer's thread");
+  require(!is_cancelling, "nor inside a cancel, while the pool takes tasks");
   require(awaited.runs == (was_cancelled ? 0 : 1), "an awaiter learns what became of the task");
   ++self.runs;
 }
@@ -105,20 +112,46 @@ TEST(CoroutineRace, AfterAFutureItGoesOnAsTheRestOfThatTask) {
   });
 }
 
+TEST(CoroutineRace, OneThatIsEvictedGoesOnInThePool) {
+  expect_always([] {
+    gate resumed;
+    held_pool host({.queue_capacity = 1, .on_reject = reject_policy::discard_oldest});
+    hop(host.pool, [&, evictor = std::this_thread::get_id()](std::string_view how) {
+      require(how == "cancelled" && std::this_thread::get_id() != evictor, "on a worker");
+      resumed.open();
+    });
+    host.pool.execute(nothing);
+    host.busy.open();
+    resumed.pass();
+  });
+}
+
 TEST(CoroutineRace, EveryProgramKeepsThePromises) {
   expect_of_every_program([] {
     closing_pool host(false);
-    std::deque<outcome> wanderers(1 + check::choose(2));
+    std::deque<outcome> wanderers(check::choose(3));
     for (outcome& each : wanderers) wander(host, on_release([&each] { each.is_released = true; }));
 
+    timer later(host.pool);
     outcome awaited;
     std::deque<outcome> awaiters;
     future<void> shared;
-    if (one_in(2) &&
-        !throws<rejected>([&] { shared = host.pool.submit(awaited.watching(nothing)); })) {
-      const std::jthread canceller([&] { one_in(2) && shared.cancel(); });
+    if (one_in(2)) {
+      shared = later.after(one_of<timeout>({0s, for_ever}), awaited.watching(nothing));
+    } else if (one_in(2)) {
+      throws<std::exception>([&] {
+        throws<no_thread>([&] { shared = host.pool.submit(awaited.watching(nothing)); });
+      });
+    }
+    if (shared.valid()) {
+      const std::jthread canceller([&] {
+        may_run_user_code = true;
+        is_cancelling = host.stays_open();
+        one_in(2) && shared.cancel();
+      });
       for (int i = 0; i < 2; ++i) await_shared(shared, awaited, awaiters.emplace_back());
     }
+    if (one_in(2)) shared = {};
     host.drain();
     for (const outcome& each : wanderers) require(each.is_released, "no coroutine is stranded");
     for (const outcome& each : awaiters) require(each.runs == 1, "each awaiter is resumed once");

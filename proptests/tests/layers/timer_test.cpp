@@ -10,38 +10,48 @@ using std::chrono::steady_clock;
 // One task or one series, which may be cancelled at any moment. A series throws in its second run.
 class timed_job {
  public:
-  explicit timed_job(timer& later) {
-    const timeout delay = one_of<timeout>({1ms, 2ms, is_series_ ? 1ms : 0ms, for_ever});
-    task work = fate_.watching([this, delay, start = steady_clock::now()] {
-      require(steady_clock::now() - start >= delay, "no task starts early");
-      if (fate_.runs == 2) throw planted_error();
+  timed_job(timer& later, const bool& is_timer_gone) {
+    task work = fate_.watching([this, &is_timer_gone, start = steady_clock::now()] {
+      require(steady_clock::now() - start >= delay_, "no task starts early");
+      std::this_thread::yield();
+      require(!is_timer_gone, "no task outlasts its timer");
+      if (is_series_ ? fate_.runs == 2 : one_in(3)) fate_.fail();
     });
-    result_ = !is_series_ ? later.after(delay, std::move(work))
-              : one_in(2) ? later.every(delay, std::move(work))
-                          : later.with_delay(delay, std::move(work));
+    result_ = !is_series_ ? later.after(delay_, std::move(work))
+              : one_in(2) ? later.every(delay_, std::move(work))
+                          : later.with_delay(delay_, std::move(work));
   }
 
   void cancel() { was_cancelled_ = result_.cancel(); }
+  void drop_future() { result_ = {}; }
 
-  // Says whether it failed.
-  bool judge() {
-    require(is_ready(result_), "every future ends");
+  void await_its_turn() {
+    if (delay_ == timeout::max() || was_cancelled_) return;
+    result_.wait();
+    require(fate_.runs == (is_series_ ? 2 : 1), "a full queue or a failed start only delays it");
+  }
+
+  void require_ended_if_never_due() const {
+    require(delay_ != timeout::max() || is_ready(result_), "a shutdown cancels at once");
+  }
+
+  void judge() {
     require(fate_.is_released, "every task is destroyed");
-    bool is_cancelled = false;
-    const bool failed =
-        throws<planted_error>([&] { is_cancelled = throws<cancelled>([&] { result_.get(); }); });
-    if (is_series_) {
-      require(fate_.runs <= 2, "an exception ends a series");
-      require(fate_.runs == 2 ? failed : is_cancelled, "a series' future says how it ended");
-    } else {
-      require(fate_.runs == (is_cancelled ? 0 : 1), "a task runs once, or is cancelled");
-      require(is_cancelled || !was_cancelled_, "a cancel that succeeds is final");
+    require(fate_.runs <= (is_series_ ? 2 : 1), "an exception ends a series");
+    if (result_.valid()) {
+      require(is_ready(result_), "every future ends");
+      const bool is_cancelled = throws<cancelled>([&] { catches_failure([&] { result_.get(); }); });
+      require(is_cancelled == (is_series_ ? !fate_.threw : fate_.runs == 0),
+              "it says how it ended");
+      require(is_cancelled || !was_cancelled_ || is_series_, "a cancel that succeeds is final");
     }
-    return failed;
+    if (is_series_) fate_.catches = 0;  // Its exception goes to on_error whoever reads it.
+    fate_.require_heard();
   }
 
  private:
   const bool is_series_ = one_in(2);
+  const timeout delay_ = one_of<timeout>({1ms, 2ms, is_series_ ? 1ms : 0ms, for_ever});
   outcome fate_;
   future<void> result_;
   bool was_cancelled_ = false;
@@ -135,48 +145,110 @@ TEST(TimerRace, ASeriesCanBeInterrupted) {
   });
 }
 
-TEST(TimerRace, AFullPoolStallsNoTimerAndATimerNoShutdown) {
+TEST(TimerRace, AFullPoolOnlyDelaysATaskAndASeriesSkipsTheTicks) {
   expect_punctually([] {
-    held_pool host({.queue_capacity = 0,
-                    .on_reject = one_of({reject_policy::block, reject_policy::caller_runs})});
+    held_pool host(
+        {.queue_capacity = 0, .on_reject = static_cast<reject_policy>(check::choose(5))});
     timer later(host.pool);
-    const future<void> distant = later.after(1h, nothing);
-    require(throws<cancelled>([&] { later.after(1s, nothing).get(); }), "a refusal cancels");
+    const auto start = steady_clock::now();
+    std::vector<std::int64_t> starts;
+    const auto work = [&] { starts.push_back(seconds_since(start)); };
+    future<void> withdrawn = later.after(1s, work);
+    later.after(2s, work);
+    later.every(10s, work);
+    std::this_thread::sleep_for(35s);
+    require(withdrawn.cancel() && host.pool.stats().queued == 0, "they wait outside the queue");
     host.busy.open();
-    later.after(1s, nothing).get();
-    host.pool.shutdown();
-    require(host.pool.await_termination(1s) && later.pending() == 1, "the pool ends first");
+    std::this_thread::sleep_for(10s);
+    host.pool.wait_idle();
+    require(starts == std::vector<std::int64_t>{35, 35, 40}, "each comes when there is room");
   });
 }
 
-TEST(TimerRace, ARefusedTaskMayOwnItsTimer) {
+TEST(TimerRace, APoolThatMayGrowAgainTakesWhatIsDue) {
+  expect_punctually([] {
+    held_pool host({.queue_capacity = 0});
+    timer later(host.pool);
+    const future<void> due = later.after(0s, nothing);
+    wait_until_quiet();
+    host.pool.set_max_size(2);
+    due.wait();
+  });
+}
+
+TEST(TimerRace, ACancelFreesTheSlotOfATaskThatIsDue) {
+  expect_punctually([] {
+    held_pool host({.queue_capacity = 1});
+    timer later(host.pool);
+    future<void> first = later.after(0s, nothing);
+    future<void> second = later.after(0s, nothing);
+    wait_until_quiet();
+    require(first.cancel() && host.pool.stats().queued == 1, "the next one takes its place");
+    require(second.cancel() && host.pool.stats().queued == 0, "no ticket is left");
+  });
+}
+
+TEST(TimerRace, ShutdownSparesOnlyASingleTaskThatIsQueued) {
+  expect_punctually([] {
+    held_pool host({.queue_capacity = 2});
+    timer later(host.pool);
+    future<void> queued = later.after(1s, nothing);
+    const future<void> others[] = {later.every(2s, nothing), later.after(3s, nothing),
+                                   later.after(1h, nothing)};
+    std::this_thread::sleep_for(5s);
+    host.pool.shutdown();
+    for (const future<void>& each : others) require(is_ready(each), "it is cancelled at once");
+    require(is_ready(later.after(1h, nothing)) && later.pending() == 0, "and so is a later one");
+    host.busy.open();
+    queued.get();
+  });
+}
+
+TEST(TimerRace, ATaskOrOnErrorMayOwnItsTimer) {
   expect_always([] {
-    thread_pool pool;
-    pool.shutdown();
-    auto later = std::make_shared<timer>(pool);
-    const future<void> result = later->after(0s, [later] {});
-    later.reset();
+    std::atomic<bool> failing = one_in(2);
+    std::shared_ptr<timer> later;
+    gate scheduled;
+    thread_pool pool(
+        {.thread_factory = unreliable_factory(failing),
+         .on_error = [&](const std::exception_ptr&) { scheduled.pass(), later.reset(); }});
+    later = std::make_shared<timer>(pool);
+    const future<void> result = later->after(0s, [owner = failing ? nullptr : later] {});
+    if (!failing) later.reset();
+    scheduled.open();
     result.wait();
   });
 }
 
 TEST(TimerRace, EveryProgramKeepsThePromises) {
   expect_of_every_program([] {
-    closing_pool host(true);
     std::deque<timed_job> jobs;
-    std::jthread canceller;
-    {
-      timer later(host.pool);
-      for (std::size_t left = 1 + check::choose(3); left > 0; --left) jobs.emplace_back(later);
-      canceller = std::jthread([&] {
-        std::this_thread::sleep_for(check::choose(3) * 1ms);
-        if (one_in(2)) jobs.at(check::choose(jobs.size())).cancel();
-      });
-      std::this_thread::sleep_for(check::choose(5) * 1ms);
+    bool is_timer_gone = false;
+    std::optional<timer> later;
+    closing_pool host(true);
+    later.emplace(host.pool);
+    for (std::size_t left = 1 + check::choose(3); left > 0; --left) {
+      jobs.emplace_back(*later, is_timer_gone);
     }
-    canceller.join();
+    std::jthread canceller([&] {
+      std::this_thread::sleep_for(check::choose(3) * 1ms);
+      if (one_in(2)) jobs.at(check::choose(jobs.size())).cancel();
+    });
+    std::this_thread::sleep_for(check::choose(5) * 1ms);
+    const std::size_t plan = check::choose(4);
+    if (plan > 0) canceller.join();
+    if (plan == 1 && host.stays_open()) std::ranges::for_each(jobs, &timed_job::await_its_turn);
+    if (plan == 2) {
+      host.drain();
+      jobs.emplace_back(*later, is_timer_gone);
+      std::ranges::for_each(jobs, &timed_job::require_ended_if_never_due);
+    }
+    if (plan == 3) jobs.front().drop_future();
+    later.reset();
+    is_timer_gone = true;
+    if (plan == 0) canceller.join();
     host.drain();
-    require(host.errors == std::ranges::count_if(jobs, &timed_job::judge), "on_error gets each");
+    std::ranges::for_each(jobs, &timed_job::judge);
   });
 }
 

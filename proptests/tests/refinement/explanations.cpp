@@ -38,12 +38,15 @@ model_states after_any_step(const model_states& from, const model_state& now) {
   model_states next = from;
   for (const model_step& step : all_steps) {
     if (model::is_shortcut(step.name)) continue;
-    for (unsigned bits = 0; bits < 8; ++bits) {
+    // The programs use no layer, so a ticket must not explain what a submit may not do.
+    if (!step.stands_for.empty() && kind(step.stands_for[0]) == model::rule_kind::line) continue;
+    for (unsigned bits = 0; bits < (now.closing ? 16 : 8); ++bits) {
       const model_state::arguments a = {{.core_size = now.core_size,
                                          .max_size = now.max_size,
                                          .core_timeout = now.core_timeout,
                                          .subtask = (bits & 1) != 0,
-                                         .trying = (bits & 2) != 0},
+                                         .trying = (bits & 2) != 0,
+                                         .wedged = (bits & 8) != 0},
                                         (bits & 4) != 0};
       for (const model_state& s : from) {
         if (step.guard(s, a)) insert(next, step.after(s, a));

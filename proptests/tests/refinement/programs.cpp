@@ -41,7 +41,7 @@ class random_program {
     }
     // Tasks that block on their subtasks can wedge the pool, and shutdown_now frees them.
     std::this_thread::sleep_for(1s);
-    pool_.shutdown();
+    one_in(2) ? pool_.shutdown() : watcher::begin_destructor(pool_);
     std::this_thread::sleep_for(1s);
     pool_.shutdown_now();
     for (std::thread& caller : callers) caller.join();
@@ -107,7 +107,7 @@ class random_program {
         [&] { pool_.resize(below(max_size + 1), max_size); },
         [&] { one_in(2) ? pool_.set_core_timeout(one_in(2)) : pool_.set_keep_alive(1ms); },
         [&] { one_in(2) ? pool_.shutdown() : (void)pool_.shutdown_now(); },
-        [&] { pool_.await_termination(); },
+        [&] { one_in(2) ? pool_.await_termination() : watcher::begin_destructor(pool_); },
     };
     calls[below(calls.size())]();
   }

@@ -85,6 +85,7 @@ reading watcher::read() const {
   const detail::task_queue& queue = p.queue_;
   model_state s = configuration_of(p);
   s.state = model::run_state(p.state_);
+  s.closing = p.closing_ && p.state_ == run_state::shutdown;
   s.starting = count(p.starting_);
   s.idle = count(p.idle_);
   s.busy = count(p.busy_);
@@ -111,6 +112,8 @@ void watcher::read_sleepers(reading& into) const {
   }
   for (const detail::worker& each : pool_.awake_) into.fields.asleep += sleepers_on(each.woken);
 }
+
+void watcher::begin_destructor(thread_pool& watched) { watched.pool_->begin_to_close(); }
 
 void watcher::saw_idle() {
   if (left_idle_.at(scheduler::thread_number())) return;

@@ -26,6 +26,9 @@ class watcher {
   // For a thread whose wait_idle has just succeeded.
   void saw_idle();
 
+  // The destructor's first step alone, so that the pool is still there to be watched.
+  static void begin_destructor(thread_pool& watched);
+
  private:
   void look();
   void note_overlap();

@@ -58,6 +58,14 @@ std::vector<mutant> submit_mutants() {
            return (is_running(p) || (is_stopping(p) && p.finish_subtasks && a.subtask)) && needs_core(p);
          });
        }},
+      {"The destructor refuses subtasks.", [](auto& book) {
+         book.set_update(rule::close, [](auto& p, const auto& a) { as_written(rule::shutdown, p, a); });
+       }},
+      {"`shutdown` does nothing during the destructor.",
+       [](auto& book) { book.set_guard(rule::shutdown, [](const auto& p) { return is_running(p); }); }},
+      {"A ticket is queued in a full pool.", [](auto& book) {
+         book.set_guard(rule::ticket_queues, [](const auto& p) { return is_running(p) && p.live() > 0; });
+       }},
       {"A task given to the handler is queued too.", [](auto& book) {
          book.set_update(rule::policy_handler, [](auto& p, const auto& a) {
            as_written(rule::policy_handler, p, a);

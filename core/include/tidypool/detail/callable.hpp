@@ -24,6 +24,7 @@ struct callable_operations {
   void (*destroy)(void* callable) noexcept;         // Null: nothing to do.
   std::size_t bytes;
   bool has_future;
+  bool is_ticket;
 
   // Ends the callable at `from`, and begins it at `to`.
   void move(std::byte* from, std::byte* to) const noexcept {
@@ -34,6 +35,7 @@ struct callable_operations {
 };
 
 class call_with_future;
+class ticket;
 
 template <class F>
 F& stored(void* storage) {
@@ -44,7 +46,11 @@ template <class F>
 constexpr callable_operations make_operations() {
   constexpr std::size_t bytes = (sizeof(F) + block_bytes - 1) / block_bytes * block_bytes;
   callable_operations made{[](void* callable) { static_cast<void>(stored<F>(callable)()); },
-                           nullptr, nullptr, bytes, std::is_same_v<F, call_with_future>};
+                           nullptr,
+                           nullptr,
+                           bytes,
+                           std::is_same_v<F, call_with_future>,
+                           std::is_same_v<F, ticket>};
   if constexpr (!std::is_trivially_copyable_v<F>) {
     made.relocate = [](void* from, void* to) noexcept {
       ::new (to) F(std::move(stored<F>(from)));

@@ -14,11 +14,14 @@ namespace tidypool::detail {
 
 class interruption;
 
+// Where an exception comes from, which the default on_error says.
+enum class error_source { task, unread_future, group, series };
+
 class future_state {
  public:
   // Told once, with no lock held, when the future is ready.
   struct listener {
-    virtual void notify() = 0;
+    virtual void notify(const future_state& ready, bool is_cancelled) = 0;
     listener* next = nullptr;
 
    protected:
@@ -26,6 +29,9 @@ class future_state {
   };
 
   virtual ~future_state() = default;
+
+  // For a layer, before any other thread knows of this.
+  void kept_for(const std::weak_ptr<pool>& host) noexcept { pool_ = host; }
 
   // The task's side, in order. In all but run and drop_task, the pool holds a half of its lock.
   void submitted(std::weak_ptr<pool> to, task_id id) noexcept;
@@ -37,16 +43,18 @@ class future_state {
 
   // The future's side.
   bool wait(timeout limit);
-  void throw_if_failed() const;
+  void throw_if_failed();
+  void mark_as_read() noexcept;           // Or else its exception goes to on_error.
   bool listen(listener& added) noexcept;  // False if it is ready already.
   virtual bool cancel();
   bool interrupt();
   task_id id() const;
   std::pair<std::shared_ptr<pool>, task_id> whereabouts() const;
+  void add_future() noexcept;
   void drop_future() noexcept;
 
  private:
-  enum class phase { pending, held, cancelled };
+  enum class phase : char { pending, held, cancelled };
   struct waiter;
 
   virtual void call() = 0;
@@ -55,19 +63,21 @@ class future_state {
   bool settle(bool is_task_gone) noexcept;
   void drop_side() noexcept;
 
-  mutable std::mutex mutex_;  // Guards the next six. Taken after the pool's lock, never before.
-  phase phase_ = phase::pending;
-  bool settled_ = false;  // It is ready, or will be as soon as its worker has the lock.
-  std::weak_ptr<pool> pool_;
-  task_id id_ = 0;
-  waiter* waiters_ = nullptr;
-  listener* listeners_ = nullptr;
-
-  std::atomic<bool> ready_ = false;
-  bool task_dropped_ = false;   // The task's side alone.
-  std::atomic<int> sides_ = 2;  // The last to go destroys the result, never under the pool's lock.
   interruption* ran_under_ = nullptr;  // The task's side alone.
   std::exception_ptr error_;           // The task's side until ready_, then the future's.
+
+  mutable std::mutex mutex_;  // Guards the next six. Taken after the pool's lock, never before.
+  std::weak_ptr<pool> pool_;
+  task_id id_ = 0;  // 0 while a layer keeps the task.
+  waiter* waiters_ = nullptr;
+  listener* listeners_ = nullptr;
+  phase phase_ = phase::pending;
+  bool settled_ = false;  // It is ready, or will be as soon as its worker has the lock.
+
+  std::atomic<bool> ready_ = false;
+  std::atomic<bool> was_read_ = false;
+  std::atomic<int> sides_ = 2;  // The last to go destroys the result, never under the pool's lock.
+  bool task_dropped_ = false;   // The task's side alone.
 };
 
 template <class R>
@@ -113,26 +123,34 @@ class packaged_call : public future_state_of<R> {
   explicit packaged_call(std::in_place_t, Given&&... given)
       : parts_(std::in_place, std::forward<Given>(given)...) {}
 
+ protected:
+  void destroy_callable() noexcept override { parts_.reset(); }
+
  private:
   void call() override {
     const auto invoke = [](Parts&... parts) -> R { return std::invoke(std::move(parts)...); };
     this->keep_result_of([&]() -> R { return std::apply(invoke, *parts_); });
   }
-  void destroy_callable() noexcept override { parts_.reset(); }
 
   std::optional<std::tuple<Parts...>> parts_;
 };
 
-// The callable inside a task that has a future.
+// The callable inside a task that has a future. One that is default-made or moved from is empty.
 class call_with_future {
  public:
+  call_with_future() noexcept = default;
   explicit call_with_future(std::shared_ptr<future_state> shared) noexcept
       : shared_(std::move(shared)) {}
   call_with_future(call_with_future&&) noexcept = default;
+  call_with_future& operator=(call_with_future other) noexcept {
+    shared_.swap(other.shared_);
+    return *this;
+  }
   ~call_with_future() {
     if (shared_) shared_->drop_task();
   }
 
+  explicit operator bool() const noexcept { return shared_ != nullptr; }
   void operator()() const;  // For whoever is not a worker: runs it and completes the future.
   const std::shared_ptr<future_state>& shared() const noexcept { return shared_; }
 

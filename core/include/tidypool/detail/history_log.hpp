@@ -24,10 +24,10 @@ class history_log {
   history_log(std::ostream& out, const options& chosen) : lines_(out) {
     constexpr std::array policies{"abort", "caller_runs", "discard", "discard_oldest", "block"};
     const auto* policy = std::get_if<reject_policy>(&chosen.on_reject);
-    const std::size_t at_least_one = chosen.core_size > 0 ? chosen.core_size : 1;
+    const size_pair sizes(chosen.core_size, chosen.max_size);
     lines_.put(R"({"format":1,"hook":true,"config":{"core_size":)");
-    lines_.put(chosen.core_size);
-    lines_.add({{"max_size", chosen.max_size.value_or(at_least_one)}});
+    lines_.put(sizes.core_size());
+    lines_.add({{"max_size", sizes.max_size()}});
     lines_.put(R"(,"queue_capacity":)");
     chosen.queue_capacity ? lines_.put(*chosen.queue_capacity) : lines_.put("null");
     lines_.add({{"on_reject", policy ? policies.at(static_cast<std::size_t>(*policy)) : "handler"},

@@ -11,12 +11,19 @@ using model::rule;
 namespace {
 
 // A call whose rule has no case in `is_query`, `agrees` and `decide` would be judged as another.
-constexpr std::array known_rules{rule::submit_queues,    rule::remove,
-                                 rule::prestart,         rule::resize,
-                                 rule::set_core_timeout, rule::shutdown,
-                                 rule::shutdown_now,     rule::interrupt,
-                                 rule::wait_idle,        rule::await_termination,
-                                 rule::finish,           rule::retire_expired};
+constexpr std::array known_rules{rule::submit_queues,
+                                 rule::remove,
+                                 rule::prestart,
+                                 rule::resize,
+                                 rule::set_core_timeout,
+                                 rule::shutdown,
+                                 rule::shutdown_now,
+                                 rule::interrupt,
+                                 rule::wait_idle,
+                                 rule::await_termination,
+                                 rule::finish,
+                                 rule::retire_expired,
+                                 rule::close};
 static_assert(std::ranges::all_of(harness::calls,
                                   [](const harness::call_info& call) {
                                     return (call.usage & harness::in_history) == 0 ||
@@ -110,7 +117,11 @@ bool model_run::submit(moment call, std::optional<promise> breaking) {
   const id task = d_.notes[call].life, oldest = pool_.head();
   traced_pool asked = pool_;
   const traced_pool::arguments given{
-      .task = task, .subtask = d_.lives[task].subtask, .trying = d_[call].op == op::try_submit};
+      .task = task,
+      .subtask = d_.lives[task].subtask,
+      .trying = d_[call].op == op::try_submit,
+      // A log does not show whether the other tasks' submits have begun to wait.
+      .wedged = d_.lives[task].outcome == result::ran_in_caller};
   if (breaking == promise::within_capacity) asked.bounded = false;
   if (breaking == promise::within_max_size) {
     if (pool_.workers() < pool_.max_size || d_.lives[task].start == never) return false;

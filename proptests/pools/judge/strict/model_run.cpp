@@ -78,7 +78,7 @@ void model_run::settle() {
 
 // Until then it matters how long an idle worker stays.
 bool model_run::may_get_a_subtask() const {
-  return pool_.finish_subtasks && pool_.state == model::run_state::shutdown &&
+  return (pool_.finish_subtasks || pool_.closing) && pool_.state == model::run_state::shutdown &&
          pool_.busy + pool_.starting > 0;
 }
 
@@ -130,7 +130,8 @@ bool model_run::has_left(id task) const { return pool_.place_of(task) > place::f
 bool model_run::has_reason_to_wait(std::uint32_t slot) const {
   const op what = d_[call_in(slot)].op;
   if (what == op::wait_idle) return !pool_.allows(rule::wait_idle);
-  if (what == op::await_termination) return pool_.state < model::run_state::tidying;
+  if (what == op::await_termination || what == op::close)
+    return pool_.state < model::run_state::tidying;
   return get(slot, decided) == 0 && what == op::submit && model::waits(pool_.submit_rule());
 }
 

@@ -53,7 +53,8 @@ void traced_pool::move_to_front(id task) {
 
 std::uint64_t traced_pool::fingerprint() const {
   std::uint64_t print = cells_->here().fingerprint;
-  const model::count mode = static_cast<model::count>(state) * 2 + (core_timeout ? 1 : 0);
+  const model::count mode =
+      static_cast<model::count>(state) * 4 + (closing ? 2 : 0) + (core_timeout ? 1 : 0);
   for (const model::count part : {core_size, max_size, mode, starting, idle, busy, ended()}) {
     print = scramble(print + static_cast<std::uint64_t>(part) + 1);
   }

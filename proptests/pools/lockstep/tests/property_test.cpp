@@ -98,8 +98,11 @@ TEST(PoolProperty, AgreesWithTheModelAndEveryRuleFires) {
   for (const model::rule_label& rule : model::rules) {
     const std::uint64_t times = result.fired[static_cast<std::size_t>(rule.id)];
     rows.push_back({std::string(rule.name), text::grouped(times)});
-    // That one needs a submit while another is starting a worker, which is not lock step.
-    EXPECT_EQ(times == 0, rule.id == model::rule::submit_waits) << rule.name << ": " << times;
+    // A scenario has no destructor, no layer, and no submit while another is starting a worker.
+    const bool is_out_of_reach = rule.id == model::rule::close ||
+                                 rule.kind == model::rule_kind::line ||
+                                 rule.id == model::rule::submit_waits;
+    EXPECT_EQ(times == 0, is_out_of_reach) << rule.name << ": " << times;
   }
   std::cout << text::table(rows);
 }

@@ -74,6 +74,27 @@ TEST(LoggedPool, LogsASubtaskAfterShutdown) {
   EXPECT_EQ(count_of(passing(lines), kind::end), 2);
 }
 
+TEST(LoggedPool, FinishesSubtasksInItsDestructor) {
+  std::ostringstream lines;
+  {
+    std::latch closing(1);
+    logged_pool pool({.core_size = 1, .on_shutdown = [&] { closing.count_down(); }}, lines);
+    pool.execute([&] { closing.wait(), pool.execute([] {}); });
+  }
+  EXPECT_EQ(count_of(passing(lines), kind::end), 2);
+}
+
+TEST(LoggedPool, LogsASizeThatFollowsTheOther) {
+  std::ostringstream narrow, widened;
+  EXPECT_EQ(logged_pool({.max_size = 1}, narrow).prestart_all(), 1U);
+  {
+    logged_pool pool({.core_size = 1}, widened);
+    pool.set_core_size(3);
+    EXPECT_EQ(pool.prestart_all(), 3U);
+  }
+  passing(narrow), passing(widened);
+}
+
 // The order is not asked for: on real threads, the search's budget could run out by chance.
 TEST(LoggedPool, KeepsEveryPromiseUnderEachPolicy) {
   for (unsigned seed = 0; seed < 40 && !HasFailure(); ++seed) {

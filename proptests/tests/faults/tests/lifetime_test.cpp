@@ -66,21 +66,43 @@ TEST(OwnWorker, ThePoolOutlivesTheSubmitThatGaveItAway) {
   });
 }
 
-TEST(ShutdownHang, SubtasksAreRefusedWhileThePoolIsDestroyed) {
+TEST(ShutdownHang, ShutdownEndsATaskThatResubmitsItself) {
   expect_always([] {
     std::atomic<int> refused = 0;
+    std::atomic<int> generation = 0;
     std::function<void()> breed;
     gate closing;
     {
       thread_pool pool({.core_size = 2, .on_shutdown = [&] { closing.open(); }});
-      breed = [&, generation = std::make_shared<std::atomic<int>>()] {
-        if (++*generation > 2) closing.pass();
-        require(*generation <= 4, "no task is accepted after the shutdown");
+      const bool is_before_the_destructor = check::choose(2) == 0;
+      breed = [&pool, &closing, &generation, &refused, &breed] {
+        closing.pass();
+        require(++generation <= 3, "no task is accepted after the shutdown");
+        if (generation == 3) pool.shutdown();
         refused += throws<rejected>([&] { pool.execute(breed); });
       };
       pool.execute(breed);
+      if (is_before_the_destructor) pool.shutdown();
     }
     require(refused == 1, "the line of subtasks ended in a refusal");
+  });
+}
+
+TEST(ShutdownHang, TheDestructorsSubtasksDoNotAllWaitForRoom) {
+  expect_always([] {
+    std::atomic<int> ran = 0;
+    std::function<void(int)> breed;
+    {
+      thread_pool pool({.core_size = 1 + check::choose(2),
+                        .queue_capacity = check::choose(2),
+                        .on_reject = reject_policy::block});
+      breed = [&](int depth) {
+        ++ran;
+        for (int i = 0; depth > 1 && i < 2; ++i) pool.submit(breed, depth - 1);
+      };
+      pool.submit(breed, 3);
+    }
+    require(ran == 7, "the whole tree ran");
   });
 }
 
@@ -159,7 +181,7 @@ TEST(Subtasks, OfEveryGenerationRunBeforeTheDestructorReturns) {
       std::atomic<int> ran = 0;
       std::function<void(int)> breed;
       {
-        thread_pool pool({.core_size = core_size, .finish_subtasks = true});
+        thread_pool pool({.core_size = core_size});
         breed = [&](int depth) {
           ++ran;
           for (int i = 0; depth > 1 && i < 2; ++i) pool.submit(breed, depth - 1);
@@ -169,6 +191,13 @@ TEST(Subtasks, OfEveryGenerationRunBeforeTheDestructorReturns) {
       require(ran == 7, "the whole tree ran");
     });
   }
+}
+
+TEST(Subtasks, OutliveShutdownWithFinishSubtasks) {
+  expect_always([] {
+    thread_pool pool({.core_size = 2, .finish_subtasks = true});
+    pool.submit([&] { return pool.shutdown(), pool.submit(nothing); }).get().get();
+  });
 }
 
 TEST(Subtasks, AreThoseOfThePoolsOwnTasksAlone) {

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <cfenv>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -39,6 +40,13 @@ std::string name_of_worker(const std::string& name, int number) {
   return found;
 }
 
+void pin_this_thread() {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+}
+
 bool is_blocked_here(int signal) {
   sigset_t mask;
   pthread_sigmask(SIG_BLOCK, nullptr, &mask);
@@ -49,10 +57,7 @@ bool is_blocked_here(int signal) {
 
 TEST(DefaultSize, FollowsTheAffinityMask) {
   std::thread([] {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    pin_this_thread();
     EXPECT_EQ(thread_pool().prestart_all(), 1);
   }).join();
 }
@@ -121,6 +126,25 @@ TEST(Signals, AreBlockedFromAThreadsFirstInstruction) {
     EXPECT_EQ(pool.submit(is_blocked_here, SIGTERM).get(), block_signals);
     EXPECT_FALSE(is_blocked_here(SIGTERM));
   }
+}
+
+TEST(Inheritance, AWorkerIsLikeThePoolsMakerWhoeverStartsIt) {
+  const auto settings = [] { return std::pair(detail::usable_cores(), std::fegetround()); };
+  thread_pool pool({.core_size = 1});
+  std::thread([&] {
+    pin_this_thread();
+    std::fesetround(FE_UPWARD);
+    pool.execute(nothing);
+    EXPECT_EQ(settings(), std::pair(std::size_t{1}, FE_UPWARD)) << "the starter keeps its own";
+  }).join();
+  EXPECT_EQ(pool.submit(settings).get(), settings());
+}
+
+TEST(Inheritance, AFactoryHasTheLastWord) {
+  thread_pool pool({.core_size = 1, .thread_factory = [](std::function<void()> body) {
+                      return std::thread([body = std::move(body)] { pin_this_thread(), body(); });
+                    }});
+  EXPECT_EQ(pool.submit(detail::usable_cores).get(), 1);
 }
 
 TEST(Exceptions, AnInterruptByShutdownNowIsNotPrinted) {

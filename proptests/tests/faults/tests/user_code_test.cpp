@@ -1,5 +1,6 @@
 // Faults in how a pool treats its users' code.
 #include <array>
+#include <tidypool/detail/layer.hpp>
 
 #include "schedules.hpp"
 
@@ -87,6 +88,43 @@ TEST(Exceptions, OfAnyTypeAreReportedOnceAndCostNoWorker) {
         for (const auto& count : reports) require(count == 1, "each error is reported once");
       },
       100);
+}
+
+TEST(Exceptions, OneThatNobodyReadsIsReportedUntilThePoolIsGone) {
+  expect_always([] {
+    std::atomic<int> reports = 0;
+    const auto fail = [] { throw 1; };
+    future<void> survivor;
+    // It keeps the pool's state, as a layer's call on another thread would for a moment.
+    std::shared_ptr<detail::pool> lingering;
+    {
+      thread_pool pool({.core_size = 1, .on_error = [&](const std::exception_ptr&) { ++reports; }});
+      pool.submit(fail);
+      pool.submit(fail).wait();
+      require(throws<int>([&] { pool.submit(fail).get(); }) && reports == 2, "the two unread");
+      survivor = pool.submit(fail);
+      lingering = detail::layer::state_of(survivor).whereabouts().first;
+    }
+    survivor = {};
+    require(reports == 2, "what the hook uses may be gone with the pool");
+  });
+}
+
+TEST(Exceptions, TheDestructorWaitsForAReportFromOutside) {
+  expect_always([] {
+    std::atomic<bool> is_gone = false;
+    std::jthread dropper;
+    {
+      thread_pool pool({.core_size = 1, .on_error = [&](const std::exception_ptr&) {
+                          std::this_thread::yield();
+                          require(!is_gone, "no hook outlives the destructor");
+                        }});
+      future<void> failed = pool.submit([] { throw 1; });
+      failed.wait();
+      dropper = std::jthread([unread = std::move(failed)] {});
+    }
+    is_gone = true;
+  });
 }
 
 TEST(AwkwardCallables, Work) {
