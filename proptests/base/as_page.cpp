@@ -57,6 +57,22 @@ std::string cards(const trace& told) {
   return html + "</div>\n";
 }
 
+std::string leading_tables(const std::vector<section>& sections) {
+  std::string html;
+  for (const section& each : sections) {
+    if (!each.leads) continue;
+    html += element("h2", each.heading) + "<table>";
+    for (const text::row& cells : each.rows) {
+      html += "\n<tr>";
+      for (const std::string& cell : cells) {
+        html += (&cells == &each.rows.front() ? "<th>" : "<td>") + text::as_html(cell);
+      }
+    }
+    html += "\n</table>\n";
+  }
+  return html;
+}
+
 /// A lane a thread. A row that stands for several steps has a box, which unfolds them.
 class lanes {
  public:
@@ -122,6 +138,7 @@ std::string as_page(const result& found, const audience& reader) {
          element("title", text::clipped(headline(*drawn), 80)) + "\n<style>" +
          std::string(schedule_style) + "</style>\n" + element("h1", headline(*drawn)) +
          element("p", in_words(drawn->origin)) + element("p", drawn->program_in_words) +
+         leading_tables(drawn->sections) +
          element("pre", text::joined(drawn->trace.remarks, "\n")) + cards(drawn->trace) +
          lanes(drawn->trace).html() + element("pre", drawn->output) + advice +
          element("pre", reader.before_token + drawn->token + reader.after_token) + "\n</html>\n";

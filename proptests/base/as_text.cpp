@@ -94,10 +94,10 @@ std::string first_uses(const trace& told, const std::vector<shown_row>& shown) {
   return rows.empty() ? "" : text::table(std::move(rows));
 }
 
-std::string tables(const std::vector<section>& sections) {
+std::string tables(const std::vector<section>& sections, bool leading = false) {
   std::string page;
-  for (auto [heading, rows] : sections) {
-    if (rows.empty()) continue;
+  for (auto [heading, rows, leads] : sections) {
+    if (rows.empty() || leads != leading) continue;
     if (!heading.empty()) {
       for (text::row& each : rows) each.front().insert(0, "  ");
     }
@@ -120,6 +120,7 @@ std::string schedule_of(const finding& one) {
   std::string page = fits && first.find('\n') == std::string::npos
                          ? one_line + '\n'
                          : hanging(first) + "  " + hanging(aside);
+  page += tables(one.sections, true);
   const std::vector<shown_row> shown = folded(one.trace, most_rows);
   const std::string output = one.output.empty() ? "" : "  " + hanging("output:\n" + one.output);
   for (const std::string& part : {columns(one.trace, shown), sentences(one.trace.remarks),

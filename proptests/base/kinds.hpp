@@ -55,6 +55,9 @@ enum class step_kind : std::uint8_t {
   result,  // Of the latest call.
 };
 
+/// How many counters a search has: one for each pair of a structure's calls.
+inline constexpr unsigned tally_count = 528;
+
 /// How a thread stands when a schedule ends badly.
 enum class stance : std::uint8_t { at_fault, waits, joins, goes_round };
 

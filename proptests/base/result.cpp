@@ -14,7 +14,7 @@ TIDYPOOL_PACKED(tidypool::reports::step, kind, deed);
 TIDYPOOL_PACKED(tidypool::reports::standing, stance, deed);
 TIDYPOOL_PACKED(tidypool::reports::shared_object, name, is_numbered, is_in_headline, first_use);
 TIDYPOOL_PACKED(tidypool::reports::trace, threads, stacks, objects, steps, ending, remarks);
-TIDYPOOL_PACKED(tidypool::reports::section, heading, rows);
+TIDYPOOL_PACKED(tidypool::reports::section, heading, rows, leads);
 TIDYPOOL_PACKED(tidypool::reports::origin, schedule, seed, choices_found, choices_left, recurs);
 TIDYPOOL_PACKED(tidypool::reports::finding, broken, why, what, advice, sections, token, origin,
                 trace, output, assertion, program, program_in_words, attachment);

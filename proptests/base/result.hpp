@@ -17,6 +17,8 @@ namespace tidypool::reports {
 struct section {
   std::string heading{};
   std::vector<text::row> rows{};
+  /// A finding shows it before the steps. Its first row heads the columns.
+  bool leads = false;
 };
 
 /// How a search came to a schedule.
@@ -83,7 +85,7 @@ struct result {
   /// Every bit that any schedule passed to `scheduler::mark`.
   std::uint64_t marks = 0;
   /// How often each counter was passed to `scheduler::tally`.
-  std::array<std::uint64_t, 64> tallies{};
+  std::array<std::uint64_t, tally_count> tallies{};
 };
 
 result undecided(reason, std::string what);

@@ -28,6 +28,9 @@ result under_environment(check::settings, const std::function<result(const check
 inline constexpr std::array<std::string_view, 5> strategy_names{"mixed", "random", "pct",
                                                                 "exhaustive", "conflicts"};
 
+/// The scheduler's own failures that `settings::ignore` takes.
+inline constexpr std::array<std::string_view, 2> waivable_failures{"data_race", "destroyed_in_use"};
+
 /// Returns whether the word is a shard that exists, such as "2/8".
 bool read_shard(std::string_view word, check::shard&);
 

@@ -27,7 +27,7 @@ struct contents {
 std::string heading_for(const promise_names& ignored) {
   std::set<char> bytes;
   for (const std::string& name : ignored) {
-    if (name == "data_race") continue;  // The scheduler's.
+    if (std::ranges::count(scheduler::waivable_failures, name) != 0) continue;
     const std::optional<unsigned> known = number_of_promise(name);
     if (!known) {
       throw std::invalid_argument("cannot ignore \"" + text::printable(name) +

@@ -5,6 +5,7 @@
 #include <tidypool/check/explore.hpp>
 
 #include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/memory/library_calls.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -137,6 +138,46 @@ bool has_deadline(unsigned number) {
   });
 }
 
+bool is_blocked(unsigned number) {
+  const entry in;
+  const thread& someone = *the_engine().threads()[number];
+  return someone.has_ended() || (!someone.can_run() && someone.next.deadline == never);
+}
+
+bool watches_the_clock(unsigned number) {
+  const entry in;
+  return the_engine().threads()[number]->clock.reads > 0;
+}
+
+void release_edge(const void* edge) {
+  const entry in;
+  the_engine().release(edge);
+}
+
+void acquire_edge(const void* edge) {
+  const entry in;
+  the_engine().acquire(edge);
+}
+
+// Each thread's own time begins at 1, and stands still until instrumented code has run.
+std::uint32_t vector_time_of(unsigned number) {
+  const entry in;
+  const unsigned self = the_engine().running().number;
+  if (in->known_memory() == nullptr) return number == self ? 1 : 0;
+  return in->memory().model.clock_of(self).ordered(number);
+}
+
+bool has_read_an_old_value() {
+  const entry in;
+  return the_engine().known_memory() != nullptr && in->memory().has_read_an_old_value;
+}
+
+bool finds_data_races() {
+  const entry in;
+  return the_engine().known_memory() != nullptr && is_built_for_memory() &&
+         !in->settings().has(ignores_races);
+}
+
 void let_starts_fail(bool may) { the_engine().starts_may_fail = may; }
 
 std::size_t threads_started() { return the_engine().threads().size(); }
@@ -148,11 +189,11 @@ steady_starts::steady_starts()
 
 steady_starts::~steady_starts() { engine::active->running().starts_surely = before_; }
 
-bookkeeping::bookkeeping(const void* shared) : suspended_(suspend_control()) {
+bookkeeping::bookkeeping(const void* shared, old_values loads) : suspended_(suspend_control()) {
   engine* const schedule = engine::active;
   if (schedule == nullptr) return;
   schedule->write(schedule->objects.at(shared));
-  if (schedule->known_memory() == nullptr) return;
+  if (schedule->known_memory() == nullptr || loads == old_values::possible) return;
   // What the records say has happened must not be missed by a load.
   schedule->memory().model.see(schedule->running().number, shared);
   schedule->memory().model.release(schedule->running().number, shared);

@@ -83,6 +83,26 @@ std::vector<unsigned> waiters_on(const void* condition);
 /// Whether the thread is in a timed wait.
 bool has_deadline(unsigned thread);
 
+/// Whether the thread has ended, or is in a wait that only another thread can end.
+bool is_blocked(unsigned thread);
+
+/// Whether the thread has read a clock since it last slept, and so may be waiting for a time.
+bool watches_the_clock(unsigned thread);
+
+/// All that the calling thread has done happens before whatever follows an acquire of the edge.
+void release_edge(const void* edge);
+void acquire_edge(const void* edge);
+
+/// The calling thread's vector clock. What a thread did while its own entry was `t` happens before
+/// the next step of any thread whose entry for it is `t` or more.
+std::uint32_t vector_time_of(unsigned thread);
+
+/// Whether some load of this schedule has missed a store that had already been made.
+bool has_read_an_old_value();
+
+/// Whether plain accesses are watched, and a race between them would fail the schedule.
+bool finds_data_races();
+
 /// While true, whether a thread can be made is a choice: `pthread_create` may give EAGAIN.
 void let_starts_fail(bool);
 
@@ -109,7 +129,10 @@ class thread;
 /// name the same `shared`. Scopes nest, and all of the above but the three waits work inside one.
 class bookkeeping {
  public:
-  explicit bookkeeping(const void* shared);
+  /// Whether an atomic load may miss a store that another thread made before an earlier scope.
+  enum class old_values { ruled_out, possible };
+
+  explicit bookkeeping(const void* shared, old_values = old_values::ruled_out);
   bookkeeping(const bookkeeping&) = delete;
   bookkeeping& operator=(const bookkeeping&) = delete;
   ~bookkeeping();

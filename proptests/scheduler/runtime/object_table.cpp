@@ -39,7 +39,7 @@ object& object_table::use(const void* address, primitive kind) {
 void object_table::renew(object& record, primitive kind) {
   if (record.is != primitive::none) {
     let_go(record);
-    check_unused(record.address, 1, "makes a new object in place of");
+    check_unused(record.address, 1, fate::replaced);
   }
   record = {.address = record.address, .is = kind};
   engine_.trace.forget(record.address, 1);
@@ -53,28 +53,36 @@ void object_table::let_go(object& lock) {
   held_.pop_back();
 }
 
-void object_table::check_unused(const void* start, std::size_t size, std::string_view fate) {
+bool object_table::check_unused(const void* start, std::size_t size, fate end) {
   const thread* const self = &engine_.running();
   const auto is_inside = [&](const object* record) {
     if (record == nullptr || record->is == primitive::none) return false;
     return std::uintptr_t(record->address) - std::uintptr_t(start) < size;
   };
-  const auto fail_with = [&](object& record, const std::string& since) {
-    const std::string verb = mention(self->number) + ' ' + std::string(fate);
-    engine_.fail("use_after_free",
+  bool is_unused = true;
+  // A thread that is about to use freed memory has been let past the check in `use`.
+  const auto in_use = [&](object& record, const std::string& since, bool is_a_use = false) {
+    is_unused = false;
+    if (!is_a_use && engine_.settings().has(ignores_destruction)) return;
+    constexpr const char* verbs[] = {" destroys", " frees", " makes a new object in place of"};
+    const std::string verb = mention(self->number) + verbs[static_cast<unsigned>(end)];
+    engine_.fail(is_a_use ? "use_after_free" : "destroyed_in_use",
                  engine_.trace.describe(verb, noun_of(record.is), &record) + " while " + since);
   };
   for (object* lock : held_) {
     if (!is_inside(lock)) continue;
-    fail_with(*lock, lock->owner == nullptr ? "a reader holds it"
-                     : lock->owner == self  ? "it holds it"
-                                            : mention(lock->owner->number) + " holds it");
+    in_use(*lock, lock->owner == nullptr ? "a reader holds it"
+                  : lock->owner == self  ? "it holds it"
+                                         : mention(lock->owner->number) + " holds it");
   }
   for (const thread* someone : engine_.live()) {
     if (someone == self || !is_inside(someone->next.on)) continue;
-    const char* does = someone->can_run() ? " is about to use it" : " waits on it";
-    fail_with(*someone->next.on, mention(someone->number) + does);
+    const bool is_ready = someone->can_run();
+    in_use(*someone->next.on,
+           mention(someone->number) + (is_ready ? " is about to use it" : " waits on it"),
+           is_ready && end != fate::destroyed);
   }
+  return is_unused;
 }
 
 }  // namespace tidypool::scheduler

@@ -23,8 +23,10 @@ class object_table {
   object& use(const void* address, primitive);
   /// A new object is at the record's address.
   void renew(object&, primitive);
-  /// Fails the schedule if an object in the range is held or waited on.
-  void check_unused(const void* start, std::size_t size, std::string_view fate);
+  enum class fate { destroyed, freed, replaced };
+  /// Fails the schedule if an object in the range is held or waited on. If that failure is waived,
+  /// it returns false.
+  bool check_unused(const void* start, std::size_t size, fate);
 
   /// Says that a lock now has a holder, or has none any more.
   void hold(object& lock) { held_.push_back(&lock); }

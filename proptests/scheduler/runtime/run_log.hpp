@@ -41,7 +41,7 @@ struct run_log {
   std::uint64_t schedules;
   std::uint64_t schedules_ended;
   std::uint64_t marks;
-  std::uint64_t tallies[64];
+  std::uint64_t tallies[reports::tally_count];
   ending end;
   reason why;  // It is undecided.
   bool saw_atomics;

@@ -14,7 +14,8 @@ enum mode : unsigned {
   no_early_timeouts = 1,
   background_threads = 2,
   sequential = 4,
-  ignores_races = 8
+  ignores_races = 8,
+  ignores_destruction = 16
 };
 
 /// How a schedule is run.

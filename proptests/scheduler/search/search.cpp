@@ -16,7 +16,8 @@ setup setup_of(const check::settings& settings) {
       (settings.early_timeouts ? 0U : no_early_timeouts) |
       (settings.background_threads ? background_threads : 0U) |
       (settings.memory == check::memory_model::sequential ? sequential : 0U) |
-      (std::ranges::count(settings.ignore, "data_race") != 0 ? ignores_races : 0U);
+      (std::ranges::count(settings.ignore, "data_race") != 0 ? ignores_races : 0U) |
+      (std::ranges::count(settings.ignore, "destroyed_in_use") != 0 ? ignores_destruction : 0U);
   return setup{.modes = modes,
                .patience = settings.patience,
                .epochs = present_epochs(),

@@ -77,7 +77,7 @@ TEST(Lifetime, OnlyItsHolderCanUnlockALock) {
 }
 
 TEST(Lifetime, AHeldMutexCannotBeFreed) {
-  const finding found = expect_failure("use_after_free", [] {
+  const finding found = expect_failure("destroyed_in_use", [] {
     auto mutex = std::make_unique<std::mutex>();
     sem_t done;
     sem_init(&done, 0, 0);
@@ -92,13 +92,39 @@ TEST(Lifetime, AHeldMutexCannotBeFreed) {
 }
 
 TEST(Lifetime, AnAwaitedSemaphoreCannotBeDestroyed) {
-  expect_failure("use_after_free", [] {
+  expect_failure("destroyed_in_use", [] {
     sem_t semaphore;
     sem_init(&semaphore, 0, 0);
     const std::jthread waiter([&] { sem_wait(&semaphore); });
     wait_until_quiet();
     sem_destroy(&semaphore);
   });
+}
+
+TEST(Lifetime, AHeldMutexOutlivesItsDestructionIfThatIsWaived) {
+  const auto body = [] {
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    require(pthread_mutex_destroy(&mutex) == EBUSY && pthread_mutex_unlock(&mutex) == 0);
+  };
+  expect_failure("destroyed_in_use", body);
+  expect_pass(body, {.ignore = {"destroyed_in_use"}});
+}
+
+TEST(Lifetime, WaivingADestructionWaivesNoUse) {
+  const auto body = [] {
+    auto mutex = std::make_unique<std::mutex>();
+    sem_t done;
+    sem_init(&done, 0, 0);
+    const std::jthread worker([&, borrowed = mutex.get()] {
+      const std::lock_guard held(*borrowed);
+      sem_post(&done);
+    });
+    sem_wait(&done);
+    mutex.reset();
+  };
+  if (!sanitizer::present())
+    expect_failure("use_after_free", body, {.ignore = {"destroyed_in_use"}});
 }
 
 TEST(Lifetime, TheLastUserMayFreeAMutexThatAnotherHasJustUnlocked) {

@@ -136,7 +136,8 @@ worth worth_of(const frame& one) {
   if (is_system_library(one.module)) return worth::standard;
   if (one.file.empty()) {
     if (starts_with_any(one.function, {"tidypool::scheduler::", "tidypool::harness::", "__tsan",
-                                       "tidypool::check::", "tidypool_", "__wrap_", "__gthread"})) {
+                                       "tidypool::check::", "tidypool::structures::", "tidypool_",
+                                       "__wrap_", "__gthread"})) {
       return worth::checkers;
     }
     const bool is_standard = starts_with_any(one.function, {"std::", "__", "core::", "alloc::"});
@@ -144,7 +145,7 @@ worth worth_of(const frame& one) {
   }
   const bool is_checkers =
       has_any(one.file, {"proptests/scheduler/", "proptests/pools/", "proptests/search/",
-                         "proptests/base/", "/tidypool/check/"}) &&
+                         "proptests/base/", "proptests/structures/", "/tidypool/check/"}) &&
       !has_any(one.file, {"/tests/", "/bench/"});
   const bool is_standard = has_any(one.file, {"/c++/1", "/c++/2", "/c++/v1/", "/bits/", "/rustc/",
                                               "/rustc-", "library/std/src", "library/core/src"});

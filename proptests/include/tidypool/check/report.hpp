@@ -15,7 +15,7 @@ enum class verdict { pass, fail, undecided };
 struct report {
   check::verdict verdict = check::verdict::undecided;
   /// Promise names, or "deadlock", "livelock", "assertion", "exception", "crash", "data_race",
-  /// "use_after_free".
+  /// "use_after_free", "destroyed_in_use", "linearizable".
   std::vector<std::string> broken{};
   /// The promises that were held.
   std::vector<std::string> checked{};

@@ -67,7 +67,7 @@ void* from_schedules_heap(std::size_t size, std::size_t alignment, bool zeroed =
 void release_in_schedule(void* block) {
   const entry in;
   const std::size_t size = malloc_usable_size(block);
-  if (in) in->objects.check_unused(block, size, "frees");
+  if (in) in->objects.check_unused(block, size, object_table::fate::freed);
   if (in) in->trace.forget(block, size);
   if (in && (in->known_memory() != nullptr || in->settings().watched != 0))
     in->memory().free(block, size);
@@ -76,7 +76,8 @@ void release_in_schedule(void* block) {
 }
 
 void before_sanitizer_frees(const void* block) {
-  if (const entry in; in) in->objects.check_unused(block, sanitizer::size_of(block), "frees");
+  if (const entry in; in)
+    in->objects.check_unused(block, sanitizer::size_of(block), object_table::fate::freed);
 }
 
 [[gnu::constructor]] void watch_sanitizers_heap() {

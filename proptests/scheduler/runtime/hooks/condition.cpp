@@ -136,7 +136,8 @@ TIDYPOOL_HOOK int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(pthread_cond_destroy)(condition);
   object& record = in->objects.use(condition, primitive::condition);
-  if (is_waited_on(in, record)) in->objects.check_unused(condition, 1, "destroys");
+  if (is_waited_on(in, record))
+    in->objects.check_unused(condition, 1, object_table::fate::destroyed);
   in->write(record);
   in->trace.forget(condition, 1);
   sanitizer::show_write(condition, 1);

@@ -111,12 +111,13 @@ int release_mutex(const entry& in, pthread_mutex_t* mutex) {
   return 0;
 }
 
-void destroy(const entry& in, const void* address, primitive kind) {
+bool destroy(const entry& in, const void* address, primitive kind) {
   object& record = in->objects.use(address, kind);
-  in->objects.check_unused(address, 1, "destroys");
   in->write(record);
+  if (!in->objects.check_unused(address, 1, object_table::fate::destroyed)) return false;
   sanitizer::show_write(address, 1);
   record.is = primitive::none;
+  return true;
 }
 
 void fail_as_destroyed(const entry& in, std::string_view noun, const object& record) {
@@ -181,7 +182,7 @@ TIDYPOOL_WEAK_HOOK int pthread_mutex_destroy(pthread_mutex_t* mutex) noexcept {
   object& lock = record_of(in, mutex);
   if (is_robust(mutex) && lock.owner != nullptr && lock.owner->has_ended())
     in->objects.let_go(lock);
-  destroy(in, mutex, primitive::mutex);
+  if (!destroy(in, mutex, primitive::mutex)) return EBUSY;
   mutex->__data.__kind = destroyed_kind;
   return 0;
 }

@@ -17,8 +17,8 @@ int take_mutex(const entry&, object&);
 /// Lets the mutex go, with no scheduling point. Returns an error number.
 int release_mutex(const entry&, pthread_mutex_t*);
 
-/// The program ends the life of an object of any kind.
-void destroy(const entry&, const void* address, primitive);
+/// The program ends the life of an object of any kind. False if that is in use, and lives on.
+bool destroy(const entry&, const void* address, primitive);
 
 [[noreturn]] void fail_as_destroyed(const entry&, std::string_view noun, const object&);
 

@@ -169,8 +169,8 @@ TIDYPOOL_HOOK int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
 
 TIDYPOOL_WEAK_HOOK int pthread_rwlock_destroy(pthread_rwlock_t* lock) noexcept {
   if (const entry in; in && lock->__data.__pad3 != destroyed_mark) {
-    destroy(in, record_of(in, lock).address, primitive::shared_mutex);
-    lock->__data.__pad3 = destroyed_mark;
+    const bool ends = destroy(in, record_of(in, lock).address, primitive::shared_mutex);
+    if (ends) lock->__data.__pad3 = destroyed_mark;
   }
   return TIDYPOOL_REAL(pthread_rwlock_destroy)(lock);
 }

@@ -75,6 +75,7 @@ atomic_result memory::operate(const atomic_call& call) {
       call.does == atomic_call::load || (compares(call) && value != call.expected);
   weak_memory::store* const stale = stale_store(call, place);
   const std::size_t overtaken = stale == nullptr ? stores_to_overtake(call, place) : 0;
+  has_read_an_old_value |= stale != nullptr || overtaken > 0;
   const bool is_unusual = stale != nullptr || overtaken > 0 || fails_for_no_reason(call, value);
   const atomic_result result =
       overtaken == 0 && (only_loads || is_unusual)

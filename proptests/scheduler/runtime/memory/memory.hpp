@@ -45,6 +45,7 @@ class memory {
 
   weak_memory model;
   descriptor_edges descriptors;
+  bool has_read_an_old_value = false;
 
  private:
   struct traced_access {
