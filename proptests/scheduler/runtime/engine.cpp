@@ -89,6 +89,7 @@ thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack
 void engine::begin(thread& self) {
   heap::serves_this_thread = true;
   acquire(&self.life);
+  sanitizer::vary_its_count(fingerprint_);
   if (std::fegetround() != self.rounding) std::fesetround(self.rounding);
   if (!switcher_.shares_one_thread()) set_real_signal_mask(self.signal_mask);
 }

@@ -7,6 +7,7 @@
 // Other files ask for what they need by one of these names, and never which sanitizer is there.
 
 #include <cstddef>
+#include <cstdint>
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
@@ -77,6 +78,15 @@ inline void acquire(const void* edge) {
 
 inline void release(const void* edge) {
   if (watches_threads()) __tsan_release(const_cast<void*>(edge));
+}
+
+/// g++ 12's ThreadSanitizer keeps four accesses to a word, and drops one by its count of the
+/// thread's events. That count must vary between schedules, or the same race would be lost in all
+/// of them.
+inline void vary_its_count(std::uint64_t by_chance) {
+  static constinit char never_acquired = 0;
+  if (!watches_threads()) return;
+  for (by_chance %= 4; by_chance > 0; --by_chance) __tsan_release(&never_acquired);
 }
 
 /// Hides this thread's reads and writes, those inside malloc and memcpy too, until `look`.

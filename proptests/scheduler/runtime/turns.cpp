@@ -210,6 +210,7 @@ void engine::pass_turn(thread& self, const thread& next) {
   if (&next == &self) return;
   apply_signal_mask(next.signal_mask);
   switcher_.pass(*self.seat, *next.seat);
+  sanitizer::vary_its_count(fingerprint_);
 }
 
 wait_end engine::conclude_wait(thread& self, bool blocked) {

@@ -91,6 +91,14 @@ TEST(ThreadSanitizer, SeesTheBuffersAndTheDescriptorsOfHookedCalls) {
                 [](const own_pipe& link, char&) { close(link.ends[1]); });
 }
 
+TEST(ThreadSanitizer, SeesAReadingOfTheClockBeingStored) {
+  const auto body = [] {
+    timespec latest{};
+    on_threads(2, [&](unsigned) { clock_gettime(CLOCK_MONOTONIC, &latest); });
+  };
+  expect_failure("crash", body, {.schedules = 1, .shrink = false});
+}
+
 TEST(ThreadSanitizer, IsOrderedByAPipeButNotByAnother) {
   expect_pass([] {
     const own_pipe link;

@@ -37,8 +37,8 @@ function(oracle_test name)
   set_tests_properties(oracle.${name} PROPERTIES LABELS oracle TIMEOUT 300)
 endfunction()
 oracle_test(agrees_with_real_threads 0 200)
-oracle_test(catches_a_false_order_with_memory 0 12 none orders_all)
-oracle_test(catches_a_sanitizer_that_looks_away 0 4 looks_away)
+oracle_test(catches_a_false_order_with_memory 0 12 12 none orders_all)
+oracle_test(catches_a_sanitizer_that_looks_away 3 1 1 looks_away)
 set_tests_properties(oracle.catches_a_false_order_with_memory PROPERTIES
   PASS_REGULAR_EXPRESSION "a race is hidden from MEMORY")
 set_tests_properties(oracle.catches_a_sanitizer_that_looks_away PROPERTIES

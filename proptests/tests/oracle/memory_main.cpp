@@ -34,8 +34,7 @@ sighting search_with_memory(const program& code, const record& line, std::string
 /// The sanitizer's own atomics may read an old value on real threads, and never do in its search.
 bool sanitized_search_misses_an_outcome(const program& code, const record& line) {
   const outcomes missing = without(line.sanitized.seen, line.sanitized_search.seen);
-  if (!line.compares_sanitized_outcomes() || missing.empty() || line.sanitized_search.race)
-    return false;
+  if (!line.compares_outcomes || missing.empty() || line.sanitized_search.race) return false;
   const sighting sequential = search(code, {.preemptions = ample_preemptions,
                                             .enough = &missing,
                                             .memory = check::memory_model::sequential});
@@ -43,14 +42,16 @@ bool sanitized_search_misses_an_outcome(const program& code, const record& line)
 }
 
 const char* difference(const program& code, const record& line, const sighting& memory) {
-  const auto& [seed, plain, sanitized, sanitized_search] = line;
+  const auto& [seed, plain, sanitized, sanitized_search, compares_outcomes] = line;
   if (sanitized_search.went_wrong || memory.went_wrong) return "a search went wrong";
   if (code.is_race_free && sanitized.race)
     return "the generator is wrong: it races on real threads";
   if (code.is_race_free && sanitized_search.race) return "a false alarm under the sanitizer";
   if (code.is_race_free && memory.race) return "a false alarm with MEMORY";
-  if (sanitized.race && !sanitized_search.race) return "a race is hidden under the sanitizer";
-  if (sanitized_search.race && !memory.race) return "a race is hidden from MEMORY";
+  if (sanitized.race && sanitized_search.is_made && !sanitized_search.race)
+    return "a race is hidden under the sanitizer";
+  if ((sanitized.race || sanitized_search.race) && !memory.race)
+    return "a race is hidden from MEMORY";
   if (sanitized_search_misses_an_outcome(code, line))
     return "an outcome is missed under the sanitizer";
   for (const sighting* other : {&plain, &sanitized, &sanitized_search}) {

@@ -26,26 +26,26 @@ struct harvest {
   bool has_enough;
 };
 
-program::wrapper wrapper_for(std::string_view planted_fault) {
-  static char all;
-  if (planted_fault == "orders_all") {
-    return [](std::size_t, const step& next, actor& self) {
-      __tsan_acquire(&all), next.act(self), __tsan_release(&all);
-    };
-  }
-  if (planted_fault == "looks_away") {
-    return [](std::size_t, const step& next, actor& self) {
-      AnnotateIgnoreWritesBegin("", 0), next.act(self), AnnotateIgnoreWritesEnd("", 0);
-    };
-  }
-  return [](std::size_t, const step& next, actor& self) { next.act(self); };
+program::wrapper wrapper_for(const program& code, const search_plan& plan) {
+  static char all, never_acquired;
+  const bool orders_all = plan.planted_fault == "orders_all",
+             looks_away = plan.planted_fault == "looks_away";
+  return [=, &code, events = plan.extra_events](std::size_t thread, const step& next, actor& self) {
+    const bool is_first = &next == code.threads[thread].data();
+    for (unsigned count = 0; is_first && count < events; ++count) __tsan_release(&never_acquired);
+    if (orders_all) __tsan_acquire(&all);
+    if (looks_away) AnnotateIgnoreWritesBegin("", 0);
+    next.act(self);
+    if (looks_away) AnnotateIgnoreWritesEnd("", 0);
+    if (orders_all) __tsan_release(&all);
+  };
 }
 
 }  // namespace
 
 sighting search(const program& code, const search_plan& plan) {
   const auto found = scheduler::make_shared_memory<harvest>();
-  const program::wrapper around = wrapper_for(plan.planted_fault);
+  const program::wrapper around = wrapper_for(code, plan);
   const auto body = [&](std::string_view) {
     const std::uint64_t outcome = code.run(around);
     if (!found->has(outcome)) found->seen.add(outcome);
@@ -68,7 +68,8 @@ sighting search(const program& code, const search_plan& plan) {
   const auto is_race = [](const std::string& kind) {
     return kind == "data_race" || kind == "use_after_free" || kind == "crash";
   };
-  sighting shown{.race = std::ranges::any_of(result.broken(), is_race),
+  sighting shown{.is_made = true,
+                 .race = std::ranges::any_of(result.broken(), is_race),
                  .seen = {found->seen.view().begin(), found->seen.view().end()}};
   shown.went_wrong = !shown.race && !result.exhausted && !found->has_enough;
   if (shown.went_wrong || (shown.race && code.is_race_free)) std::cerr << result;

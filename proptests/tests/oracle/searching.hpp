@@ -14,6 +14,8 @@ struct search_plan {
   /// If set, the search stops once it has shown these.
   const outcomes* enough = nullptr;
   check::memory_model memory = check::memory_model::cpp;
+  /// What the sanitizer counts before each thread's first step, though it orders nothing.
+  unsigned extra_events = 0;
   /// To test the oracle itself: "orders_all" makes each step acquire all that came before, and
   /// "looks_away" hides each step's accesses.
   std::string_view planted_fault{};

@@ -20,6 +20,15 @@ void* tidypool_memcpy(void*, const void*, __SIZE_TYPE__) TIDYPOOL_IS(memcpy);
 void* tidypool_memmove(void*, const void*, __SIZE_TYPE__) TIDYPOOL_IS(memmove);
 void* tidypool_memset(void*, int, __SIZE_TYPE__) TIDYPOOL_IS(memset);
 int tidypool_memcmp(const void*, const void*, __SIZE_TYPE__) TIDYPOOL_IS(memcmp);
+// For a file that defines _FORTIFY_SOURCE itself.
+void* tidypool_memcpy_chk(void*, const void*, __SIZE_TYPE__, __SIZE_TYPE__)
+    TIDYPOOL_IS(__memcpy_chk);
+void* tidypool_memmove_chk(void*, const void*, __SIZE_TYPE__, __SIZE_TYPE__)
+    TIDYPOOL_IS(__memmove_chk);
+void* tidypool_memset_chk(void*, int, __SIZE_TYPE__, __SIZE_TYPE__) TIDYPOOL_IS(__memset_chk);
+char* tidypool_strcpy_chk(char*, const char*, __SIZE_TYPE__) TIDYPOOL_IS(__strcpy_chk);
+char* tidypool_strncpy_chk(char*, const char*, __SIZE_TYPE__, __SIZE_TYPE__)
+    TIDYPOOL_IS(__strncpy_chk);
 #undef TIDYPOOL_IS
 #ifdef __cplusplus
 }
@@ -29,4 +38,9 @@ int tidypool_memcmp(const void*, const void*, __SIZE_TYPE__) TIDYPOOL_IS(memcmp)
 #define __builtin_memmove(...) TIDYPOOL_AS_CALL(memmove, __VA_ARGS__)
 #define __builtin_memset(...) TIDYPOOL_AS_CALL(memset, __VA_ARGS__)
 #define __builtin_memcmp(...) TIDYPOOL_AS_CALL(memcmp, __VA_ARGS__)
+#define __builtin___memcpy_chk(...) tidypool_memcpy_chk(__VA_ARGS__)
+#define __builtin___memmove_chk(...) tidypool_memmove_chk(__VA_ARGS__)
+#define __builtin___memset_chk(...) tidypool_memset_chk(__VA_ARGS__)
+#define __builtin___strcpy_chk(...) tidypool_strcpy_chk(__VA_ARGS__)
+#define __builtin___strncpy_chk(...) tidypool_strncpy_chk(__VA_ARGS__)
 #endif

@@ -108,6 +108,7 @@ TIDYPOOL_HOOK int clock_gettime(clockid_t clock, timespec* time) noexcept {
   if (!in) return TIDYPOOL_REAL(clock_gettime)(clock, time);
   if (!is_valid(clock, nullptr) && clock_getres(clock, nullptr) != 0) return -1;
   *time = read_clock(in, clock);
+  sanitizer::show_write(time, sizeof *time);
   return 0;
 }
 
@@ -128,6 +129,7 @@ TIDYPOOL_HOOK int gettimeofday(timeval* time, void* zone) noexcept {
   if (!in) return TIDYPOOL_REAL(gettimeofday)(time, zone);
   const timespec now = read_clock(in, CLOCK_REALTIME);
   *time = {.tv_sec = now.tv_sec, .tv_usec = now.tv_nsec / microsecond};
+  sanitizer::show_write(time, sizeof *time);
   return 0;
 }
 
@@ -135,7 +137,7 @@ TIDYPOOL_HOOK std::time_t time(std::time_t* copy) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(time)(copy);
   const std::time_t now = read_clock(in, CLOCK_REALTIME).tv_sec;
-  if (copy != nullptr) *copy = now;
+  if (copy != nullptr) *copy = now, sanitizer::show_write(copy, sizeof *copy);
   return now;
 }
 

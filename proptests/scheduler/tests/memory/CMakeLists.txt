@@ -7,7 +7,7 @@ tidypool_instrument(instrumented_test)
 
 add_library(optimised STATIC optimised.cpp)
 target_include_directories(optimised PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_options(optimised PRIVATE -O2 -U_FORTIFY_SOURCE -Wp,-D_FORTIFY_SOURCE=2)
+target_compile_options(optimised PRIVATE -O2)
 set_target_properties(optimised PROPERTIES CXX_STANDARD 17)
 tidypool_instrument(optimised MEMORY)
 

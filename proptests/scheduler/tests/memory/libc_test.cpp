@@ -61,6 +61,16 @@ TEST(Libc, IsSeenThoughTheOptimiserWouldInlineIt) {
   });
 }
 
+#ifndef _LIBCPP_VERSION
+TEST(Libc, IsNotAllThatAStringStreamTouches) {
+  expect_failure("data_race", [] {
+    std::ostringstream log;
+    log << "The threads write to different bytes: ";
+    on_threads(2, [&](unsigned number) { log << number; });
+  });
+}
+#endif
+
 TEST(Libc, RaisesNoAlarmAtTheEndOfALine) {
   // NOLINTNEXTLINE(performance-avoid-endl)
   expect_pass([] { on_threads(2, [](unsigned number) { std::cout << number << std::endl; }); });

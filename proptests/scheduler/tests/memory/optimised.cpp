@@ -1,5 +1,7 @@
 // This file is built as C++17, optimised and fortified, as a distribution would build it.
 
+#define _FORTIFY_SOURCE 2  // NOLINT(bugprone-reserved-identifier)
+
 #include "proptests/scheduler/tests/memory/optimised.hpp"
 
 #include <algorithm>
