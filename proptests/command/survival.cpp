@@ -27,6 +27,11 @@ void survive_closed_streams() {
   for (const int signal : {SIGPIPE, SIGXFSZ}) {
     if (std::signal(signal, [](int) {}) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
+  // Poco blocks it as it loads, and they would inherit that too.
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  sigprocmask(SIG_UNBLOCK, &broken_pipe, nullptr);
 }
 
 void never_abort_for_memory() {

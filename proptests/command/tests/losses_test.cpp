@@ -87,6 +87,11 @@ TEST_F(Losses, ReportsAreWrittenThoughStandardOutputIsClosed) {
   }
 }
 
+TEST_F(Losses, ABrokenPipeStillEndsTheProgramsThatItRuns) {
+  shell(R"(env --default-signal tidypool conform -- sh -c '(yes; echo $? >status) | true')");
+  EXPECT_EQ(content("status"), "141\n");
+}
+
 TEST_F(Losses, NoEarlierPageStandsBesideANewVerdict) {
   const std::pair<std::string, std::string> later_runs[] = {
       {"run --html page --schedules 5 -- ordinary sound", "<title>pass"},
