@@ -32,6 +32,6 @@ endif()
 install(TARGETS tidypool_check EXPORT tidypool)
 install(DIRECTORY include/ TYPE INCLUDE)
 foreach(folder base/jsonl pools/logs pools/shipped pools/properties pools/lockstep pools/stress
-    subjects tests command drivers)
+    subjects tests suites command drivers)
   add_subdirectory(${folder})
 endforeach()

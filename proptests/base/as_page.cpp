@@ -127,21 +127,28 @@ class lanes {
 
 }  // namespace
 
+std::string drawing_of(const finding& drawn, const audience& reader) {
+  std::string advice;
+  for (const reports::advice each : drawn.advice) advice += element("p", in_words(each, reader));
+  return element("h1", headline(drawn)) + element("p", in_words(drawn.origin)) +
+         element("p", drawn.program_in_words) + leading_tables(drawn.sections) +
+         element("pre", text::joined(drawn.trace.remarks, "\n")) + cards(drawn.trace) +
+         lanes(drawn.trace).html() + element("pre", drawn.output) + advice +
+         element("pre", reader.before_token + drawn.token + reader.after_token);
+}
+
+std::string whole_page(std::string_view title, const std::string& body) {
+  return "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n" +
+         element("title", text::clipped(title, 80)) + "\n<style>" + std::string(schedule_style) +
+         "</style>\n" + body + "\n</html>\n";
+}
+
 std::string as_page(const result& found, const audience& reader) {
   const auto drawn =
       std::ranges::find_if(found.findings, [](const finding& one) { return !one.token.empty(); });
   if (drawn == found.findings.end()) return "";
-  std::string advice;
-  for (const reports::advice each : drawn->advice) advice += element("p", in_words(each, reader));
-  return "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n" +
-         element("title", text::clipped(headline(*drawn), 80)) + "\n<style>" +
-         std::string(schedule_style) + "</style>\n" + element("h1", headline(*drawn)) +
-         element("p", in_words(drawn->origin)) + element("p", drawn->program_in_words) +
-         leading_tables(drawn->sections) +
-         element("pre", text::joined(drawn->trace.remarks, "\n")) + cards(drawn->trace) +
-         lanes(drawn->trace).html() + element("pre", drawn->output) + advice +
-         element("pre", reader.before_token + drawn->token + reader.after_token) + "\n</html>\n";
+  return whole_page(headline(*drawn), drawing_of(*drawn, reader));
 }
 
 }  // namespace tidypool::reports

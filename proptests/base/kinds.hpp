@@ -23,6 +23,7 @@ enum class reason : std::uint8_t {
   untested,          // No promise was put to the test.
   incomplete,        // The evidence settles neither way.
   resources,         // The checker itself ran out of memory, threads or the like.
+  interrupted,       // By SIGINT or SIGTERM.
 };
 
 std::string_view name(reason);
@@ -33,6 +34,7 @@ enum class advice : std::uint8_t {
   raise_step_limit,
   raise_patience,
   show_the_spin,
+  needs_no_preemption,
   build_with_lines,
   install_a_symbolizer,
   // The failure rests on an old value, or on a weak exchange that failed for no reason. The same

@@ -35,6 +35,10 @@ std::string as_text(const result&, const audience&);
 /// schedule to draw.
 std::string as_page(const result&, const audience&);
 
+/// The parts of that, for a page of several findings. Both give HTML, and `title` is plain text.
+std::string drawing_of(const finding&, const audience&);
+std::string whole_page(std::string_view title, const std::string& body);
+
 check::report as_report(const result&, const audience& = this_programs_author());
 std::ostream& operator<<(std::ostream&, const result&);
 

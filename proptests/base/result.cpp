@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "proptests/base/packing.hpp"
+#include "proptests/base/text.hpp"
 #include "proptests/base/verdicts.hpp"
 
 TIDYPOOL_PACKED(tidypool::reports::frame, function, file, line, module, offset);
@@ -19,7 +20,7 @@ TIDYPOOL_PACKED(tidypool::reports::origin, schedule, seed, choices_found, choice
 TIDYPOOL_PACKED(tidypool::reports::finding, broken, why, what, advice, sections, token, origin,
                 trace, output, assertion, program, program_in_words, attachment);
 TIDYPOOL_PACKED(tidypool::reports::result, findings, summary, caveats, sections, remarks, checked,
-                schedules, exhausted, owns_token, marks, tallies);
+                schedules, behaviours, threads, exhausted, owns_token, marks, tallies);
 
 namespace tidypool::reports {
 
@@ -63,6 +64,8 @@ void result::add(finding next) {
 
 void result::count_on(const result& before) {
   schedules += before.schedules;
+  behaviours += before.behaviours;
+  threads = std::max(threads, before.threads);
   marks |= before.marks;
   std::ranges::transform(tallies, before.tallies, tallies.begin(), std::plus());
 }
@@ -71,6 +74,12 @@ result undecided(reason why, std::string what) {
   result found;
   found.add({.why = why, .what = std::move(what)});
   return found;
+}
+
+finding interrupted_after(std::uint64_t schedules) {
+  return {.why = reason::interrupted,
+          .what = "the search was interrupted; nothing had failed in " +
+                  text::counted(schedules, "schedule")};
 }
 
 std::string packed(const result& found) {

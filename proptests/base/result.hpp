@@ -78,6 +78,10 @@ struct result {
   std::vector<std::string> checked{};
 
   std::uint64_t schedules = 0;
+  /// About how many of them differed in their steps.
+  std::uint64_t behaviours = 0;
+  /// The most that one schedule has had, with the first.
+  std::uint64_t threads = 0;
   /// An exhaustive search that finished.
   bool exhausted = false;
   /// The token that was given is one of this check's.
@@ -89,6 +93,8 @@ struct result {
 };
 
 result undecided(reason, std::string what);
+/// For a search that a signal has ended before anything failed.
+finding interrupted_after(std::uint64_t schedules);
 
 /// To bytes and back, between processes of one build.
 std::string packed(const result&);

@@ -12,7 +12,7 @@ std::string_view name(reason why) {
   constexpr auto names = std::to_array<std::string_view>(
       {"", "bad_setting", "budget", "diverged", "not_deterministic", "too_many_values",
        "step_limit", "outside", "out_of_sight", "unsupported", "no_second_thread", "untested",
-       "incomplete", "resources"});
+       "incomplete", "resources", "interrupted"});
   return names.at(static_cast<std::size_t>(why));
 }
 
@@ -64,6 +64,9 @@ std::string in_words(advice what, const audience& reader) {
       return "If it only takes long, raise " + setting("patience", "--patience");
     case advice::show_the_spin:
       return "If it spins on an atomic, yield in the loop, or build it with tidypool_instrument.";
+    case advice::needs_no_preemption:
+      return "It fails without any preemption. Before you hunt for a race, see whether it also "
+             "fails without tidypool.";
     case advice::build_with_lines:
       return "For files and lines, build with -g.";
     case advice::install_a_symbolizer:

@@ -15,12 +15,11 @@ namespace {
 
 // Takes one file's outcome into that of them all. The page is that of the first of the worst.
 void absorb(outcome& all, outcome one) {
-  const check::verdict worst = text::worse(all.report.verdict, one.report.verdict);
-  if (all.files.empty() || worst != all.report.verdict) all.files = std::move(one.files);
-  all.report.verdict = worst;
-  text::add_new(all.report.broken, one.report.broken);
-  text::add_new(all.report.checked, one.report.checked);
-  all.report.text += "\n" + text::printable(one.subject) + ":\n" + one.report.text;
+  const check::verdict worst = text::worse(all.found.verdict(), one.found.verdict());
+  if (all.files.empty() || worst != all.found.verdict()) all.files = std::move(one.files);
+  for (const reports::finding& each : one.found.findings) all.found.add(each);
+  text::add_new(all.found.checked, one.found.checked);
+  all.text += "\n" + text::printable(one.subject) + ":\n" + one.text;
   all.fields["events"] =
       all.fields["events"].get<std::size_t>() + one.fields["events"].get<std::size_t>();
   for (const char* const list : {"findings", "open"}) {
@@ -30,9 +29,9 @@ void absorb(outcome& all, outcome one) {
     }
   }
   all.fields["files"].push_back({{"file", one.subject},
-                                 {"verdict", to_string(one.report.verdict)},
-                                 {"broken", one.report.broken},
-                                 {"checked", one.report.checked}});
+                                 {"verdict", to_string(one.found.verdict())},
+                                 {"broken", one.found.broken()},
+                                 {"checked", one.found.checked}});
 }
 
 class check_command : public subcommand {
@@ -57,7 +56,7 @@ class check_command : public subcommand {
   outcome run(const shared_options& shared) override {
     how_.ignore = shared.ignore;
     outcome told = files_.size() == 1 ? one_file(files_.front()) : every_file();
-    if (told.report.passed()) told.report.text += scope_of(told.report);
+    if (told.found.passed()) told.text += scope_of(told.found);
     return told;
   }
 
@@ -65,26 +64,28 @@ class check_command : public subcommand {
   // A file that cannot be read does not cost the findings in the others.
   outcome every_file() const {
     const nlohmann::json none = nlohmann::json::array();
-    outcome all{{.verdict = check::verdict::pass},
-                {{"events", 0}, {"findings", none}, {"open", none}, {"files", none}}};
+    outcome all{{}, {{"events", 0}, {"findings", none}, {"open", none}, {"files", none}}};
     text::progress progress("histories");
     for (const std::string& file : files_) {
-      progress.update(all.suites.size(), files_.size());
+      progress.update(all.parts.size(), files_.size());
       const auto began = std::chrono::steady_clock::now();
       try {
         outcome one = one_file(file);
         const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-        all.suites.push_back({one.subject, one.report, took.count()});
+        one.seconds = took.count();
+        all.parts.push_back(static_cast<const account&>(one));
         absorb(all, std::move(one));
       } catch (const input_error& error) {
-        all.suites.push_back({.subject = file, .report = {.text = error.what()}, .is_error = true});
+        account& unread =
+            all.parts.emplace_back(no_verdict(reports::reason::incomplete, error.what()));
+        unread.subject = file;
+        unread.is_bad_input = true;
+        all.found.add(unread.found.findings.front());
       }
     }
-    const auto passed = std::ranges::count_if(all.suites, &check::report::passed, &suite::report);
-    const bool is_short = all.report.passed() && passed < std::ssize(files_);
-    if (is_short) all.report.verdict = check::verdict::undecided;
-    all.report.text = text::verdict_word(all.report.verdict) + ": " + text::grouped(passed) +
-                      " of " + text::grouped(files_.size()) + " histories pass\n" + all.report.text;
+    const auto passed = std::ranges::count_if(all.parts, &reports::result::passed, &account::found);
+    all.text = text::verdict_word(all.found.verdict()) + ": " + text::grouped(passed) + " of " +
+               text::grouped(files_.size()) + " histories pass\n" + all.text;
     return all;
   }
 
@@ -94,21 +95,21 @@ class check_command : public subcommand {
     const auto lack = harness::shortage_in([&] { told = judged_file(file); });
     if (!lack) return told;
     const nlohmann::json none = nlohmann::json::array();
-    return {{.text = "UNDECIDED: " + *lack + "; --partial can judge a long log in slices\n"},
-            {{"events", 0}, {"findings", none}, {"open", none}},
-            file == "-" ? "<stdin>" : file};
+    told = {no_verdict(reports::reason::resources,
+                       *lack + "; --partial can judge a long log in slices"),
+            {{"events", 0}, {"findings", none}, {"open", none}}};
+    told.subject = file == "-" ? "<stdin>" : file;
+    return told;
   }
 
   outcome judged_file(const std::string& file) const {
     jsonl::reader input(file);
     const history::record log = partial_ ? history::read_slice(input) : history::read_jsonl(input);
     const history::judgement found = judged(log, input.name());
-    outcome told{{.verdict = found.verdict,
-                  .checked = {found.checked.begin(), found.checked.end()},
-                  .text = explain(log, found)}};
-    for (const history::finding& one : found.broken) told.report.broken.emplace_back(one.promise);
+    outcome told{{{.checked = {found.checked.begin(), found.checked.end()}}, explain(log, found)}};
+    add_findings(found, told.found);
     if (found.verdict == check::verdict::pass && found.states > 0) {
-      told.report.text += "  the model allows an order of its calls\n";
+      told.text += "  the model allows an order of its calls\n";
     }
     told.subject = input.name();
     told.fields["events"] = log.events.size() - log.inferred;

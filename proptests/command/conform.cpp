@@ -20,12 +20,11 @@ class conform_command : public subcommand {
     }
     const harness::tally total = harness::conform(
         {shared.seed, scenarios_}, *options_.executor(shared), options_.settings(shared));
-    outcome result{harness::report_of(total, "the model", shared.ignore), fields_of(total),
-                   total.executor_name};
-    result.report.text += "  a random sample, from seed " + std::to_string(shared.seed) + "\n";
+    outcome result{account_of(total, "the model", shared), fields_of(total)};
+    result.text += "  a random sample, from seed " + std::to_string(shared.seed) + "\n";
     if (!total.failures.empty()) {
-      result.report.text += save_failure(save_, harness::to_line(total.failures.front().scenario),
-                                         {"tidypool", "replay"}, shared);
+      result.text += save_failure(save_, harness::to_line(total.failures.front().scenario),
+                                  {"tidypool", "replay"}, shared);
     }
     return result;
   }

@@ -15,7 +15,7 @@ class driver_command : public subcommand {
     pool.set_timeout(harness::default_timeout / 2);  // To reply before a checker gives up.
     jsonl::reader requests("-");
     harness::serve(pool, requests, std::cout, harness::race_the_pool);
-    return {{.verdict = check::verdict::pass}};
+    return {};
   }
 };
 

@@ -17,10 +17,10 @@ bool lists(const std::vector<std::string>& names, std::string_view name) {
 
 std::string cell_of(const part& column, const model::promise_text& promise,
                     const shared_options& shared) {
-  if (lists(column.report.broken, promise.name)) return "BROKEN";
+  if (lists(column.found.broken(), promise.name)) return "BROKEN";
   if (lists(shared.ignore, promise.name)) return "ignored";
   // A check that did not pass vouches for nothing.
-  const bool vouches = column.report.passed() && column.evidence.contains(promise.id);
+  const bool vouches = column.found.passed() && column.evidence.contains(promise.id);
   return vouches ? column.evidence.at(promise.id) : std::string(no_evidence);
 }
 
@@ -38,16 +38,24 @@ std::string legend(const std::vector<part>& parts) {
 
 }  // namespace
 
+bool stands(const proof::evidence& claim, reports::result& found) {
+  if (claim.strength == proof::strength::broken) {
+    found.add({.broken = {claim.subject}, .what = claim.detail});
+  } else if (claim.strength == proof::strength::unknown) {
+    found.add({.why = reports::reason::incomplete, .what = claim.subject + ": " + claim.detail});
+  }
+  return claim.strength == proof::strength::proved;
+}
+
 outcome evidence_table(const std::vector<part>& parts, const shared_options& shared) {
-  outcome result{{.verdict = check::verdict::pass}};
-  check::report& report = result.report;
+  outcome result;
+  reports::result& report = result.found;
   std::vector<text::row> rows{{"promise"}};
   for (const part& column : parts) {
-    report.verdict = text::worse(report.verdict, column.report.verdict);
-    text::add_new(report.broken, column.report.broken);
-    report.text += column.report.text;
+    for (const reports::finding& each : column.found.findings) report.add(each);
+    result.text += column.text;
     rows.front().push_back(column.heading);
-    result.fields["checks"][column.heading] = to_string(column.report.verdict);
+    result.fields["checks"][column.heading] = to_string(column.found.verdict());
   }
   for (const model::promise_text& promise : model::promises) {
     const std::string name(promise.name);
@@ -59,15 +67,15 @@ outcome evidence_table(const std::vector<part>& parts, const shared_options& sha
       result.fields["promises"][name][column.heading] = cells.back();
       has_evidence = true;
     }
-    if (has_evidence && !lists(report.broken, name) && !lists(shared.ignore, name)) {
+    if (has_evidence && !lists(report.broken(), name) && !lists(shared.ignore, name)) {
       report.checked.push_back(name);
     }
   }
   const std::string summary = report.passed()
                                   ? "the model is proved, and the shipped pool is tested against it"
-                              : report.broken.empty() ? "a check above did not finish"
-                                                      : text::joined(report.broken);
-  report.text += "\n" + text::verdict_word(report.verdict) + ": " + summary + " (seed " +
+                              : report.broken().empty() ? "a check above did not finish"
+                                                        : text::joined(report.broken());
+  result.text += "\n" + text::verdict_word(report.verdict()) + ": " + summary + " (seed " +
                  std::to_string(shared.seed) + ")\n\n" + legend(parts) + "\n" +
                  text::table(std::move(rows));
   return result;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/text.hpp"
 #include "proptests/command/search_options.hpp"
 #include "proptests/pools/logs/page/page.hpp"
@@ -15,14 +16,14 @@ namespace {
 constexpr std::string_view shipped_pool = "tidypool";
 
 outcome list_subjects() {
-  outcome listed{.report = {.verdict = check::verdict::pass}};
+  outcome listed;
   const auto add = [&](std::string_view name, std::string_view summary, std::string_view breaks) {
     constexpr std::size_t name_width = 20;
     std::string line(name);
     line.resize(std::max(name_width, name.size() + 1), ' ');
     line += summary;
     if (!breaks.empty()) line.append(" (fails: ").append(breaks).append(")");
-    listed.report.text += line + '\n';
+    listed.text += line + '\n';
     listed.fields["subjects"].push_back({{"name", name}, {"summary", summary}, {"breaks", breaks}});
   };
   add(shipped_pool, "The shipped pool, under programs that use all of its interface", "");
@@ -41,7 +42,10 @@ class explore_command : public subcommand {
 
   outcome run(const shared_options& shared) override {
     if (list_) return list_subjects();
-    const scheduler::result found = search(search_.settings(shared, harness::race_budget));
+    const check::settings how = with_budget(search_.settings(shared), harness::race_budget);
+    std::optional<reports::interrupt_catcher> catcher;  // Also between the parts of the search.
+    if (how.replay.empty()) catcher.emplace();
+    const scheduler::result found = search(how);
     const std::string command =
         subject_ == shipped_pool ? "tidypool explore" : "tidypool explore --subject " + subject_;
     outcome told = outcome_of(found, search_.audience(command), subject_);

@@ -26,7 +26,16 @@ nlohmann::json findings_json(const history::record& log, const std::vector<histo
   return list;
 }
 
-std::string scope_of(const check::report& report) {
+void add_findings(const history::judgement& found, reports::result& into) {
+  for (const history::finding& one : found.broken) {
+    into.add({.broken = {std::string(one.promise)}, .what = one.what});
+  }
+  if (found.verdict != check::verdict::undecided) return;
+  into.add({.why = reports::reason::incomplete,
+            .what = found.owed.empty() ? "the history settles nothing" : found.owed.front().what});
+}
+
+std::string scope_of(const reports::result& report) {
   std::vector<std::string> unjudged;
   for (const model::promise_text& promise : model::promises) {
     if (std::ranges::count(report.checked, promise.name) == 0) unjudged.emplace_back(promise.name);

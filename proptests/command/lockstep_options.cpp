@@ -46,6 +46,12 @@ std::unique_ptr<harness::executor> lockstep_options::executor(const shared_optio
   return std::make_unique<harness::driver_executor>(shared.driver, timeout);
 }
 
+account account_of(const harness::tally& total, const std::string& source,
+                   const shared_options& shared) {
+  return {harness::result_of(total, source, shared.ignore),
+          harness::report_of(total, source, shared.ignore).text, total.executor_name};
+}
+
 nlohmann::json fields_of(const harness::tally& total) {
   nlohmann::json object;
   object["executor"] = total.executor_name;

@@ -24,6 +24,8 @@ class lockstep_options {
   double timeout_ = harness::run_settings().timeout.count();
 };
 
+/// `source` says where the scenarios came from, as in "the recordings".
+account account_of(const harness::tally&, const std::string& source, const shared_options&);
 nlohmann::json fields_of(const harness::tally&);
 
 }  // namespace tidypool::command

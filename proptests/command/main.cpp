@@ -42,12 +42,12 @@ struct report_paths {
 
 // So that nobody takes an older run's verdict for this one's.
 void retract(const report_paths& paths, const std::string& why) {
+  const outcome nothing{no_verdict(reports::reason::incomplete, why)};
   if (holds(paths.junit, file_format::junit)) {
-    written({paths.junit, file_format::junit,
-             as_junit({{.report = {.text = why}, .is_error = true}}, paths.subcommand_name)});
+    written({paths.junit, file_format::junit, as_junit(nothing, paths.subcommand_name)});
   }
   if (holds(paths.page, file_format::page)) {
-    written({paths.page, file_format::page, as_plain_page({.text = why})});
+    written({paths.page, file_format::page, as_plain_page(nothing)});
   }
 }
 
@@ -57,26 +57,27 @@ exit_code carry_out(const invocation& call) {
   outcome result = call.chosen->action->run(call.shared);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
   if (about.seeded) result.fields.emplace("seed", call.shared.seed);
-  if (result.suites.empty()) result.suites.push_back({result.subject, result.report, took.count()});
+  result.seconds = took.count();
   if (!call.junit.empty())
-    result.files.push_back({call.junit, file_format::junit, as_junit(result.suites, about.name)});
+    result.files.push_back({call.junit, file_format::junit, as_junit(result, about.name)});
   // This run may have nothing to draw, as when a search passes.
   if (std::ranges::count(result.files, file_format::page, &output_file::format) == 0 &&
       holds(call.page, file_format::page)) {
-    result.files.push_back({call.page, file_format::page, as_plain_page(result.report)});
+    result.files.push_back({call.page, file_format::page, as_plain_page(result)});
   }
 
-  std::cout << (call.json ? as_json(result) : as_text(result.report, wants_colour()));
+  std::cout << (call.json ? as_json(result) : for_terminal(result.text, wants_colour()));
   bool is_whole = static_cast<bool>(std::cout.flush());
   if (!is_whole) complain("cannot write to standard output");
   for (const output_file& file : result.files) is_whole = written(file) && is_whole;
-  for (const suite& each : result.suites) {
-    if (each.is_error) complain(each.report.text);
+  for (const account& each : result.parts) {
+    if (each.is_bad_input) complain(each.found.findings.front().what);
   }
-  if (std::ranges::any_of(result.suites, &suite::is_error)) return exit_bad_input;
-  if (result.report.verdict == check::verdict::fail) return exit_fail;
+  if (std::ranges::any_of(result.parts, &account::is_bad_input)) return exit_bad_input;
+  if (result.found.verdict() == check::verdict::fail) return exit_fail;
   if (!is_whole) return exit_bad_input;
-  return result.report.passed() ? exit_pass : exit_undecided;
+  if (!result.skipped.empty()) return exit_skipped;
+  return result.found.passed() ? exit_pass : exit_undecided;
 }
 
 exit_code answer(const std::vector<std::string>& words) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <span>
 #include <sstream>
 #include <utility>
 
+#include "proptests/base/render.hpp"
 #include "proptests/base/text.hpp"
 
 namespace tidypool::command {
@@ -21,51 +23,71 @@ std::string coloured(std::string line) {
 
 std::string xml_escaped(std::string_view raw) { return text::as_html(raw, "<>&\""); }
 
+enum class junit_mark { none, failure, error, skipped };
+
 struct junit_case {
   std::string name;
-  check::verdict verdict;
+  junit_mark mark;
+  const account* told;
+  double seconds = 0;
 };
 
-std::vector<junit_case> cases_of(const check::report& report, const std::string& whole) {
-  std::vector<junit_case> cases{{whole, report.verdict}};
-  for (const std::string& name : report.broken) cases.push_back({name, check::verdict::fail});
-  // A run that failed or gave up stopped early, so it vouches for none of the other promises.
-  const auto others = report.passed() ? check::verdict::pass : check::verdict::undecided;
-  for (const std::string& name : report.checked) {
-    if (std::ranges::count(report.broken, name) == 0) cases.push_back({name, others});
+junit_case case_of(const account& told, std::string name) {
+  const junit_mark mark = !told.skipped.empty()                          ? junit_mark::skipped
+                          : told.found.passed()                          ? junit_mark::none
+                          : told.found.verdict() == check::verdict::fail ? junit_mark::failure
+                                                                         : junit_mark::error;
+  return {std::move(name), mark, &told, told.seconds};
+}
+
+// A run that failed or gave up stopped early, so it vouches for none of the other promises.
+std::vector<junit_case> promises_as_cases(const account& told, const std::string& whole) {
+  std::vector<junit_case> cases{case_of(told, whole)};
+  for (const std::string& name : told.found.passed() ? told.found.checked : told.found.broken()) {
+    cases.push_back({name, cases.front().mark, &told});
   }
   return cases;
 }
 
-void write_suite(std::ostream& xml, const suite& one, const std::string& subcommand_name) {
-  const std::string subject = text::printable(one.subject);
-  const std::string whole = subcommand_name + (subject.empty() ? "" : " " + subject);
-  const std::string title =
-      xml_escaped("tidypool." + subcommand_name + (subject.empty() ? "" : "." + subject));
-  const std::vector<junit_case> cases = cases_of(one.report, whole);
-  const auto count = [&](check::verdict kind) {
-    return one.is_error ? 0 : std::ranges::count(cases, kind, &junit_case::verdict);
-  };
-  const std::string report_text = xml_escaped(one.report.text);
-  const std::string headline = report_text.substr(0, report_text.find('\n'));
-
-  xml << "  <testsuite name=\"" << title << "\" tests=\"" << cases.size() << "\" failures=\""
-      << count(check::verdict::fail) << "\" errors=\"" << (one.is_error ? 1 : 0) << "\" skipped=\""
-      << count(check::verdict::undecided) << "\" time=\"" << one.seconds << "\">\n";
-  double seconds = one.seconds;  // One run judges every promise, so the first case has it all.
-  for (const auto& [name, verdict] : cases) {
-    xml << "    <testcase classname=\"" << title << "\" name=\"" << xml_escaped(name)
-        << "\" time=\"" << std::exchange(seconds, 0) << "\">";
-    if (one.is_error) {
-      xml << "<error message=\"" << headline << "\"/>";
-    } else if (verdict == check::verdict::fail) {
-      xml << "<failure message=\"" << headline << "\">" << report_text << "</failure>";
-    } else if (verdict == check::verdict::undecided) {
-      xml << "<skipped message=\"" << headline << "\"/>";
-    }
-    xml << "</testcase>\n";
+// A suite may be undecided though none of its tests is, as when it is interrupted.
+std::vector<junit_case> tests_as_cases(const outcome& suite, const std::string& whole) {
+  std::vector<junit_case> cases;
+  cases.reserve(suite.tests.size() + 1);
+  for (const account& test : suite.tests) cases.push_back(case_of(test, test.subject));
+  const junit_case all = case_of(suite, whole);
+  if (all.mark == junit_mark::error &&
+      std::ranges::count(cases, all.mark, &junit_case::mark) == 0) {
+    cases.push_back({whole, all.mark, &suite});
   }
-  xml << "    <system-out>" << report_text << "</system-out>\n  </testsuite>\n";
+  return cases;
+}
+
+void write_case(std::ostream& xml, const junit_case& one, const std::string& title) {
+  constexpr const char* tags[] = {"", "failure", "error", "skipped"};
+  xml << "    <testcase classname=\"" << title << "\" name=\""
+      << xml_escaped(text::printable(one.name)) << "\" time=\"" << one.seconds << "\">";
+  if (one.mark != junit_mark::none) {
+    const char* const tag = tags[static_cast<int>(one.mark)];
+    const std::string message =
+        one.mark == junit_mark::skipped ? one.told->skipped : headline(one.told->found);
+    xml << '<' << tag << " message=\"" << xml_escaped(text::printable(message)) << "\">"
+        << xml_escaped(one.told->text) << "</" << tag << '>';
+  }
+  xml << "</testcase>\n";
+}
+
+void write_suite(std::ostream& xml, const account& told, const std::vector<junit_case>& cases,
+                 const std::string& subcommand_name) {
+  const std::string subject = told.subject.empty() ? "" : '.' + text::printable(told.subject);
+  const std::string title = xml_escaped("tidypool." + subcommand_name + subject);
+  const auto count = [&](junit_mark mark) {
+    return std::ranges::count(cases, mark, &junit_case::mark);
+  };
+  xml << "  <testsuite name=\"" << title << "\" tests=\"" << cases.size() << "\" failures=\""
+      << count(junit_mark::failure) << "\" errors=\"" << count(junit_mark::error) << "\" skipped=\""
+      << count(junit_mark::skipped) << "\" time=\"" << told.seconds << "\">\n";
+  for (const junit_case& one : cases) write_case(xml, one, title);
+  xml << "    <system-out>" << xml_escaped(told.text) << "</system-out>\n  </testsuite>\n";
 }
 
 nlohmann::json json_of(const reports::frame& one) {
@@ -97,12 +119,11 @@ nlohmann::json json_fields(const reports::result& found) {
                         {"token", found.token()},
                         {"findings", nlohmann::json::array()}};
   for (const reports::finding& one : found.findings) fields["findings"].push_back(json_of(one));
-  if (found.verdict() == check::verdict::undecided) fields["reason"] = name(found.why());
   return fields;
 }
 
-std::string as_text(const check::report& report, bool colour) {
-  std::istringstream lines(text::printable_lines(report.text));
+std::string for_terminal(const std::string& text, bool colour) {
+  std::istringstream lines(text::printable_lines(text));
   std::string page;
   for (std::string line; std::getline(lines, line);) {
     page.append(colour ? coloured(line) : line).append("\n");
@@ -110,25 +131,35 @@ std::string as_text(const check::report& report, bool colour) {
   return page;
 }
 
-std::string as_plain_page(const check::report& report) {
-  return std::string(page_opening).append(to_string(report.verdict)) + "</title>\n<pre>" +
-         text::as_html(report.text) + "</pre>\n</html>\n";
+std::string as_plain_page(const account& told) {
+  return std::string(page_opening).append(to_string(told.found.verdict())) + "</title>\n<pre>" +
+         text::as_html(told.text) + "</pre>\n</html>\n";
 }
 
 std::string as_json(const outcome& result) {
   nlohmann::json object = result.fields;
-  object["verdict"] = to_string(result.report.verdict);
-  object["broken"] = result.report.broken;
-  object["checked"] = result.report.checked;
-  object["text"] = result.report.text;
+  object["verdict"] = to_string(result.found.verdict());
+  object["broken"] = result.found.broken();
+  object["checked"] = result.found.checked;
+  object["text"] = result.text;
+  if (result.found.verdict() == check::verdict::undecided)
+    object["reason"] = name(result.found.why());
   return object.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
 }
 
-std::string as_junit(const std::vector<suite>& suites, const std::string& subcommand_name) {
+std::string as_junit(const outcome& result, const std::string& subcommand_name) {
   std::ostringstream xml;
   xml << std::fixed << std::setprecision(3)
       << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
-  for (const suite& one : suites) write_suite(xml, one, subcommand_name);
+  const account& alone = result;
+  const auto parts = result.parts.empty() ? std::span(&alone, 1) : std::span(result.parts);
+  for (const account& one : parts) {
+    const std::string whole = subcommand_name + (one.subject.empty() ? "" : ' ' + one.subject);
+    write_suite(
+        xml, one,
+        result.tests.empty() ? promises_as_cases(one, whole) : tests_as_cases(result, whole),
+        subcommand_name);
+  }
   xml << "</testsuites>\n";
   return xml.str();
 }

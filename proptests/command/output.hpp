@@ -8,8 +8,8 @@
 
 namespace tidypool::command {
 
-/// The report's text, safe for a terminal. With `colour`, a verdict that begins a line has one.
-std::string as_text(const check::report&, bool colour);
+/// A report's text, safe for a terminal. With `colour`, a verdict that begins a line has one.
+std::string for_terminal(const std::string& text, bool colour);
 
 /// Every page that tidypool draws begins so, and goes on with its verdict.
 inline constexpr std::string_view page_opening =
@@ -17,15 +17,16 @@ inline constexpr std::string_view page_opening =
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>";
 
 /// The report's text, for a run that has nothing to draw.
-std::string as_plain_page(const check::report&);
+std::string as_plain_page(const account&);
 
-/// One object on one line.
-/// What `as_json` says of a search, beyond its report.
+/// What `as_json` says of a search, beyond what it says of every outcome.
 nlohmann::json json_fields(const reports::result&);
 
+/// One object on one line.
 std::string as_json(const outcome&);
 
-/// Each suite has a case for the whole run, and one for each promise that was held or broken.
-std::string as_junit(const std::vector<suite>&, const std::string& subcommand_name);
+/// A case for each test of a suite. Otherwise each file or executor has a case for the whole run,
+/// and one for each promise that was held or broken. Undecided is an error.
+std::string as_junit(const outcome&, const std::string& subcommand_name);
 
 }  // namespace tidypool::command

@@ -6,7 +6,7 @@
 #include "proptests/base/table.hpp"
 #include "proptests/base/text.hpp"
 #include "proptests/base/verdicts.hpp"
-#include "proptests/command/subcommand.hpp"
+#include "proptests/command/evidence_table.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -20,22 +20,21 @@ class prove_command : public subcommand {
   outcome run(const shared_options& shared) override {
     const proof::findings found = proof::examine({.on_query = exporter()});
     outcome result;
-    result.report.verdict = check::verdict::pass;
     std::vector<text::row> rows = {{"promise", "status", "evidence"}};
     for (const proof::evidence& e : found.promises) {
       const bool waived = std::ranges::count(shared.ignore, e.subject) > 0;
-      if (!waived && stands(e, result.report)) result.report.checked.push_back(e.subject);
+      if (!waived && stands(e, result.found)) result.found.checked.push_back(e.subject);
       rows.push_back({e.subject, waived ? "waived" : std::string(name(e.strength)), e.detail});
       result.fields["promises"][e.subject] = {{"status", rows.back()[1]}, {"evidence", e.detail}};
     }
     rows.insert(rows.end(), {{"", "", ""}, {"lemma", "status", "evidence"}});
     for (const proof::evidence& e : found.lemmas) {
-      stands(e, result.report);
+      stands(e, result.found);
       rows.push_back({e.subject, std::string(name(e.strength)), e.detail});
       result.fields["lemmas"][e.subject] = {{"status", rows.back()[1]}, {"evidence", e.detail}};
     }
-    result.report.text = headline(result.report, found) + "\n\n" + text::table(rows);
-    for (const std::string& each : found.counterexamples) result.report.text += "\n" + each;
+    result.text = headline(result.found, found) + "\n\n" + text::table(rows);
+    for (const std::string& each : found.counterexamples) result.text += "\n" + each;
     result.fields["obligations"] = found.obligations;
     result.fields["discharged"] = found.discharged;
     return result;
@@ -52,22 +51,11 @@ class prove_command : public subcommand {
     };
   }
 
-  // If the evidence falls short, says so in the report.
-  static bool stands(const proof::evidence& e, check::report& report) {
-    if (e.strength == proof::strength::broken) {
-      report.broken.push_back(e.subject);
-      report.verdict = check::verdict::fail;
-    } else if (e.strength == proof::strength::unknown && report.passed()) {
-      report.verdict = check::verdict::undecided;
-    }
-    return e.strength == proof::strength::proved;
-  }
-
-  static std::string headline(const check::report& report, const proof::findings& found) {
+  static std::string headline(const reports::result& report, const proof::findings& found) {
     const std::string tally = "Z3 discharged " + text::grouped(found.discharged) + " of " +
                               text::counted(found.obligations, "obligation") + " of the model";
-    const std::string broken = report.broken.empty() ? "" : text::joined(report.broken) + ": ";
-    return text::verdict_word(report.verdict) + ' ' + broken + tally;
+    const std::string broken = report.broken().empty() ? "" : text::joined(report.broken()) + ": ";
+    return text::verdict_word(report.verdict()) + ' ' + broken + tally;
   }
 
   std::string folder_;

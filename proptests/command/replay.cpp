@@ -29,8 +29,7 @@ class replay_command : public subcommand {
     }
     const harness::tally total =
         harness::replay(scenarios, *subject, options_.settings(shared), keep_going_);
-    return {harness::report_of(total, "the recordings", shared.ignore), fields_of(total),
-            total.executor_name};
+    return {account_of(total, "the recordings", shared), fields_of(total)};
   }
 
  private:

@@ -1,16 +1,18 @@
 #include <cstdlib>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/text.hpp"
-#include "proptests/command/launch.hpp"
 #include "proptests/command/search_options.hpp"
+#include "proptests/suites/launch.hpp"
 
 namespace tidypool::command {
 namespace {
 
 constexpr std::pair<const char*, const char*> variables_of_flags[] = {
-    {"--seed", "TIDYPOOL_SEED"},         {"--schedules", "TIDYPOOL_SCHEDULES"},
-    {"--strategy", "TIDYPOOL_STRATEGY"}, {"--jobs", "TIDYPOOL_JOBS"},
-    {"--shard", "TIDYPOOL_SHARD"},       {"--replay", "TIDYPOOL_REPLAY"}};
+    {"--seed", "TIDYPOOL_SEED"},           {"--time", "TIDYPOOL_TIME"},
+    {"--schedules", "TIDYPOOL_SCHEDULES"}, {"--strategy", "TIDYPOOL_STRATEGY"},
+    {"--jobs", "TIDYPOOL_JOBS"},           {"--shard", "TIDYPOOL_SHARD"},
+    {"--replay", "TIDYPOOL_REPLAY"}};
 
 class run_command : public subcommand {
  public:
@@ -29,7 +31,7 @@ class run_command : public subcommand {
   outcome run(const shared_options& shared) override {
     if (shared.driver.empty()) throw input_error("name a program after --");
     constexpr std::uint64_t exhaustive_budget = 1'000'000;
-    check::settings how = search_.settings(shared, exhaustive_budget);
+    check::settings how = search_.settings(shared);
     how.early_timeouts = early_timeouts_;
     if (sequential_) how.memory = check::memory_model::sequential;
 
@@ -38,36 +40,25 @@ class run_command : public subcommand {
       if (shared.given.contains(flag)) unsetenv(variable);  // A flag wins.
     }
 
-    std::uint64_t seed = how.seed;
-    const scheduler::result found = scheduler::under_environment(
-        how,
-        [&](const auto& chosen) {
-          seed = chosen.seed;
-          return search(shared.driver, chosen);
-        },
-        audience(shared));
-    outcome told = outcome_of(found, audience(shared), text::for_shell(shared.driver));
-    told.fields["seed"] = seed;
-    const std::string page = search_.html.empty() ? "" : as_page(found, audience(shared));
+    const reports::interrupt_catcher catcher;
+    check::settings used = how;
+    const auto search = [&](const check::settings& chosen) {
+      used = with_budget(chosen, exhaustive_budget);
+      return suites::search_program(shared.driver, used);
+    };
+    const std::string subject = text::for_shell(shared.driver);
+    const scheduler::result found = scheduler::under_environment(how, search, {});
+    const reports::audience reader =
+        search_.audience(early_timeouts_ ? "tidypool run --early-timeouts" : "tidypool run",
+                         " -- " + subject, used.step_limit);
+    outcome told = outcome_of(found, reader, subject);
+    told.fields["seed"] = used.seed;
+    const std::string page = search_.html.empty() ? "" : as_page(found, reader);
     if (!page.empty()) told.files.push_back({search_.html, file_format::page, page});
     return told;
   }
 
  private:
-  /// A whole suite may well be longer than the usual limit, which finds a livelock sooner.
-  scheduler::result search(const std::vector<std::string>& program, check::settings how) {
-    scheduler::result found = search_program(program, how);
-    const bool is_usual = how.step_limit == check::settings().step_limit;
-    if (found.why() != reports::reason::step_limit || !is_usual) return found;
-    how.step_limit = search_.step_limit *= 10;
-    return search_program(program, how);
-  }
-
-  reports::audience audience(const shared_options& shared) const {
-    return search_.audience(early_timeouts_ ? "tidypool run --early-timeouts" : "tidypool run",
-                            " -- " + text::for_shell(shared.driver));
-  }
-
   search_options search_;
   bool early_timeouts_ = false, sequential_ = false;
 };

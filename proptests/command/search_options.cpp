@@ -20,8 +20,9 @@ std::vector<argument> search_options::after(std::vector<argument> own) {
       own.end(),
       {{.name = "--schedules",
         .target = &schedules_,
-        .help = "The budget (default: 10,000, and more for an exhaustive search)",
+        .help = "The budget (default: 10,000, more for an exhaustive search, and none with --time)",
         .least = 1},
+       {"--time", &time_, "A budget of real time", "SECONDS"},
        {.name = "--strategy",
         .target = &strategy_,
         .help = "mixed, random, pct, conflicts or exhaustive",
@@ -33,7 +34,7 @@ std::vector<argument> search_options::after(std::vector<argument> own) {
        {"--shard", &shard_, "Run only part I of a search that is split N ways", "I/N"},
        {"--keep-going", &keep_going_, "Spend the whole budget, and report each distinct failure"},
        {.name = "--step-limit",
-        .target = &step_limit,
+        .target = &step_limit_,
         .help = "The most steps in one schedule",
         .least = 1},
        {.name = "--patience",
@@ -44,8 +45,7 @@ std::vector<argument> search_options::after(std::vector<argument> own) {
   return own;
 }
 
-check::settings search_options::settings(const shared_options& shared,
-                                         std::uint64_t exhaustive_budget) const {
+check::settings search_options::settings(const shared_options& shared) const {
   if (!replay_.empty() && !scheduler::is_token(replay_)) {
     throw input_error("--replay: \"" + text::printable(text::clipped(replay_, 40)) +
                       "\" is not a token; copy all of it from a report's last line");
@@ -54,25 +54,39 @@ check::settings search_options::settings(const shared_options& shared,
   const auto& names = scheduler::strategy_names;
   check::settings how{
       .seed = shared.seed,
+      .schedules = schedules_,
       .strategy = check::strategy(std::ranges::find(names, strategy_) - names.begin()),
       .replay = replay_,
       .ignore = shared.ignore,
       .preemptions = clamped(preemptions_),
       .jobs = clamped(jobs_),
-      .step_limit = step_limit,
+      .step_limit = step_limit_,
       .patience = std::chrono::seconds(std::min(patience_, longest_patience)),
       .keep_going = keep_going_};
   if (!scheduler::read_shard(shard_, how.shard)) {
     throw input_error("--shard: expected I/N with I from 1 to N, such as 2/8, found " +
                       text::printable(shard_));
   }
-  if (how.strategy == check::strategy::exhaustive) how.schedules = exhaustive_budget;
-  if (schedules_ != 0) how.schedules = schedules_;
+  if (shared.given.contains("--time") && !scheduler::read_time(time_, how.time)) {
+    throw input_error("--time: expected a number of seconds, such as 600 or 0.5, found " +
+                      text::printable(time_));
+  }
+  return how;
+}
+
+check::settings with_budget(check::settings how, std::uint64_t exhaustive_budget) {
+  constexpr std::uint64_t endless = std::uint64_t{1} << 48;
+  if (how.schedules != 0) return how;
+  how.schedules = how.time.count() > 0                          ? endless
+                  : how.strategy == check::strategy::exhaustive ? exhaustive_budget
+                                                                : check::settings().schedules;
   return how;
 }
 
 // It repeats what a token does not carry.
-reports::audience search_options::audience(std::string command, std::string after_token) const {
+reports::audience search_options::audience(std::string command, std::string after_token,
+                                           std::uint64_t raised_step_limit) const {
+  const std::uint64_t step_limit = std::max(step_limit_, raised_step_limit);
   if (step_limit != check::settings{}.step_limit)
     command += " --step-limit " + std::to_string(step_limit);
   if (patience_ != usual_patience_) command += " --patience " + std::to_string(patience_);
@@ -81,7 +95,7 @@ reports::audience search_options::audience(std::string command, std::string afte
 
 outcome outcome_of(const scheduler::result& found, const reports::audience& reader,
                    const std::string& subject) {
-  outcome told{as_report(found, reader), json_fields(found), subject};
+  outcome told{{found, as_text(found, reader), subject}, json_fields(found)};
   told.fields["subject"] = subject;
   return told;
 }

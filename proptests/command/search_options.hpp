@@ -13,16 +13,18 @@ class search_options {
  public:
   /// Those of the subcommand alone come first.
   std::vector<argument> after(std::vector<argument> own);
-  /// The budget of an exhaustive search, unless the user has set one, is `exhaustive_budget`.
-  check::settings settings(const shared_options&, std::uint64_t exhaustive_budget) const;
+  /// `schedules` is 0 unless the user has set it.
+  check::settings settings(const shared_options&) const;
 
   /// `command` is what stands before the options in a line that replays a token.
-  reports::audience audience(std::string command, std::string after_token = "") const;
+  reports::audience audience(std::string command, std::string after_token = "",
+                             std::uint64_t raised_step_limit = 0) const;
 
   std::string html;
-  std::uint64_t step_limit = check::settings{}.step_limit;
 
  private:
+  std::uint64_t step_limit_ = check::settings{}.step_limit;
+  std::string time_;
   std::uint64_t schedules_ = 0;
   std::string strategy_ = "mixed";
   std::uint64_t preemptions_ = check::settings{}.preemptions;
@@ -33,6 +35,9 @@ class search_options {
   const std::uint64_t usual_patience_ = check::settings{}.patience / std::chrono::seconds(1);
   std::uint64_t patience_ = usual_patience_;
 };
+
+/// Fills in `schedules` if it is 0. With a time there is no other limit.
+check::settings with_budget(check::settings, std::uint64_t exhaustive_budget);
 
 outcome outcome_of(const scheduler::result&, const reports::audience&, const std::string& subject);
 

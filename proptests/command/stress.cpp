@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "proptests/base/jsonl/reader.hpp"
+#include "proptests/base/render.hpp"
 #include "proptests/base/text.hpp"
 #include "proptests/command/history_report.hpp"
 #include "proptests/command/lockstep_options.hpp"
@@ -37,7 +38,7 @@ harness::race saved_race(const std::string& path, const harness::abilities& can,
   return saved;
 }
 
-std::string account_of(const round_result& shown) {
+std::string story_of(const round_result& shown) {
   if (!shown.log.events.empty()) return explain(shown.log, shown.found);
   const history::finding& breakdown =
       (shown.failed() ? shown.found.broken : shown.found.owed).front();
@@ -116,48 +117,50 @@ class stress_command : public subcommand {
  private:
   outcome outcome_of(const stress_tally& total, const std::string& name,
                      const shared_options& shared) const {
-    outcome told{{.checked = {total.checked.begin(), total.checked.end()}},
-                 {{"executor", name},
-                  {"rounds", total.rounds},
-                  {"programs", total.programs},
-                  {"points", total.points},
-                  {"slow", total.slow},
-                  {"findings", nlohmann::json::array()}},
-                 name};
-    check::report& report = told.report;
+    outcome told{
+        {.found = {.checked = {total.checked.begin(), total.checked.end()}}, .subject = name},
+        {{"executor", name},
+         {"rounds", total.rounds},
+         {"programs", total.programs},
+         {"points", total.points},
+         {"slow", total.slow},
+         {"findings", nlohmann::json::array()}}};
+    const auto untested = [&](const std::string& why) {
+      told.found.add({.why = reports::reason::untested, .what = name + why});
+      told.text = headline(told.found) + '\n';
+    };
     const std::string rounds =
         text::counted(total.rounds, "round") + " of " + text::counted(total.programs, "program");
     const std::string source =
         replay_.empty() ? "  a random sample, from seed " + std::to_string(shared.seed) + '\n' : "";
     if (total.failure) {
-      report.verdict = check::verdict::fail;
       told.fields["reruns"] = total.failure->reruns;
       told.fields["recurred"] = total.failure->recurred;
       show(total.failure->shown, told);
-      report.text += "\nFAIL: " + name + " failed in round " + text::grouped(total.rounds) + '\n' +
-                     source + notes_on(*total.failure) + reservations(total) +
-                     save(total.failure->shown, shared);
+      told.text += "\nFAIL: " + name + " failed in round " + text::grouped(total.rounds) + '\n' +
+                   source + notes_on(*total.failure) + reservations(total) +
+                   save(total.failure->shown, shared);
     } else if (total.undecided) {
       show(*total.undecided, told);
-      report.text += "\nUNDECIDED: " + name + " broke no promise for certain in " + rounds + '\n' +
-                     source + reservations(total) + save(*total.undecided, shared);
+      told.text += "\nUNDECIDED: " + name + " broke no promise for certain in " + rounds + '\n' +
+                   source + reservations(total) + save(*total.undecided, shared);
     } else if (total.rounds == 0) {
-      report.text = "UNDECIDED: " + name + " allows no configuration\n";
+      untested(" allows no configuration");
     } else if (!total.accepted_a_task && replay_.empty()) {
-      report.text = "UNDECIDED: " + name + " accepted no task in " + rounds + '\n' + source;
+      untested(" accepted no task in " + rounds);
+      told.text += source;
     } else {
-      report.verdict = check::verdict::pass;
-      report.text = "PASS: " + name + " broke no promise in " + rounds + ", with " +
-                    text::counted(total.points, "pause point") + '\n' + source +
-                    reservations(total) + scope_of(report);
+      told.text = "PASS: " + name + " broke no promise in " + rounds + ", with " +
+                  text::counted(total.points, "pause point") + '\n' + source + reservations(total) +
+                  scope_of(told.found);
     }
     return told;
   }
 
   void show(const round_result& shown, outcome& told) const {
     const history::judgement& found = shown.found;
-    for (const history::finding& one : found.broken) told.report.broken.emplace_back(one.promise);
-    told.report.text = account_of(shown) + '\n' + describe(shown.race);
+    add_findings(found, told.found);
+    told.text = story_of(shown) + '\n' + describe(shown.race);
     told.fields["race"] = nlohmann::json::parse(encode(shown.race).dump());
     told.fields["findings"] = findings_json(shown.log, shown.failed() ? found.broken : found.owed);
     if (!html_.empty())

@@ -14,6 +14,10 @@ std::vector<entry>& registry() {
   return entries;
 }
 
+account no_verdict(reports::reason because, const std::string& why) {
+  return {reports::undecided(because, why), "UNDECIDED: " + why + '\n'};
+}
+
 argument output_option(std::string name, file_format format, std::string& path, std::string help) {
   return {.name = std::move(name),
           .target = &path,

@@ -7,18 +7,24 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <tidypool/check/report.hpp>
 #include <variant>
 #include <vector>
 
 #include "proptests/base/jsonl/input_error.hpp"
+#include "proptests/base/result.hpp"
 
 namespace tidypool::command {
 
 /// Thrown by a subcommand for wrong usage or unreadable input: exit code 2.
 using jsonl::input_error;
 
-enum exit_code { exit_pass = 0, exit_fail = 1, exit_bad_input = 2, exit_undecided = 3 };
+enum exit_code {
+  exit_pass = 0,
+  exit_fail = 1,
+  exit_bad_input = 2,
+  exit_undecided = 3,
+  exit_skipped = 77
+};
 
 enum class file_format { junit, page, json_lines };
 
@@ -57,23 +63,30 @@ struct shared_options {
   std::set<std::string> given;      // The options that the command line has, as in "--seed".
 };
 
-/// What was found about one executor or file.
-struct suite {
-  std::string subject{};
-  check::report report;
-  double seconds = 0;
-  bool is_error = false;  // There is no verdict, and the report's text says why.
-};
-
-struct outcome {
-  /// Gives the exit code, the text, and what `--json` and `--junit` write.
-  check::report report;
-  /// Further fields for `--json`.
-  nlohmann::json fields = nlohmann::json::object();
+/// What was found about one executor, file or test.
+struct account {
+  /// Gives the exit code, and the verdicts in `--json` and `--junit`.
+  reports::result found;
+  /// The same for a reader. No code looks inside it.
+  std::string text{};
   /// What was checked, where that can differ. It tells JUnit cases apart.
   std::string subject{};
-  /// In place of that, if there were several. One that is an error makes the exit code 2.
-  std::vector<suite> suites{};
+  double seconds = 0;
+  /// If set, why this counts as neither a pass nor a failure.
+  std::string skipped{};
+  bool is_bad_input = false;
+};
+
+/// For a run that could not be made or did not end.
+account no_verdict(reports::reason, const std::string& why);
+
+struct outcome : account {
+  /// Further fields for `--json`.
+  nlohmann::json fields = nlohmann::json::object();
+  /// If there were several files. Bad input in one makes the exit code 2.
+  std::vector<account> parts{};
+  /// If it was a suite.
+  std::vector<account> tests{};
   /// The frame writes them once it has printed the report.
   std::vector<output_file> files{};
 };

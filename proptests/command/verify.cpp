@@ -5,7 +5,7 @@
 #include "proptests/base/text.hpp"
 #include "proptests/base/verdicts.hpp"
 #include "proptests/command/evidence_table.hpp"
-#include "proptests/command/subcommand.hpp"
+#include "proptests/command/lockstep_options.hpp"
 #include "proptests/pools/lockstep/campaign.hpp"
 #include "proptests/pools/lockstep/decode.hpp"
 #include "proptests/pools/lockstep/gated_executor.hpp"
@@ -19,30 +19,24 @@ part proof_part() {
   const text::progress progress("proving the model");
   const proof::findings found = proof::examine();
 
-  part result{.report = {.verdict = check::verdict::pass}};
+  part result;
   for (const auto* claims : {&found.promises, &found.lemmas}) {
-    for (const proof::evidence& claim : *claims) {
-      if (claim.strength == proof::strength::broken) result.report.broken.push_back(claim.subject);
-      if (claim.strength == proof::strength::unknown) {
-        result.report.verdict = check::verdict::undecided;
-      }
-    }
+    for (const proof::evidence& claim : *claims) stands(claim, result.found);
   }
-  if (!result.report.broken.empty()) result.report.verdict = check::verdict::fail;
   for (const auto& promise : model::promises) {
     const proof::evidence& claim = found.promises[static_cast<std::size_t>(promise.id)];
     if (claim.strength == proof::strength::proved) result.evidence[promise.id] = "proved";
   }
-  result.report.text = text::joined(found.counterexamples, "\n") +
-                       text::verdict_word(result.report.verdict) + ": Z3 discharged " +
-                       text::grouped(found.discharged) + " of the model's " +
-                       text::counted(found.obligations, "proof obligation") + "\n";
+  result.text = text::joined(found.counterexamples, "\n") +
+                text::verdict_word(result.found.verdict()) + ": Z3 discharged " +
+                text::grouped(found.discharged) + " of the model's " +
+                text::counted(found.obligations, "proof obligation") + "\n";
   return result;
 }
 
 part lockstep_part(const harness::tally& total, const std::string& source,
                    const shared_options& shared) {
-  part result{.report = harness::report_of(total, source, shared.ignore)};
+  part result{account_of(total, source, shared)};
   for (const auto& [promise, scenarios] : total.tested) {
     result.evidence[promise] = "sampled " + text::grouped(scenarios);
   }
@@ -51,7 +45,7 @@ part lockstep_part(const harness::tally& total, const std::string& source,
 
 part search_part(const check::settings& how) {
   const scheduler::result found = harness::explore_pool(how);
-  part result{.report = as_report(found, {"tidypool explore --replay "})};
+  part result{{found, as_text(found, {"tidypool explore --replay "})}};
   for (const std::string& name : found.checked) {
     result.evidence[model::promise_named(name).value()] = found.exhausted ? "exhausted" : "sampled";
   }
@@ -62,7 +56,7 @@ part sample_part(std::uint64_t schedules, const shared_options& shared) {
   const check::settings how{
       .seed = shared.seed, .schedules = schedules, .ignore = shared.ignore, .jobs = 0};
   part result = search_part(how);
-  result.notes.push_back("schedules: " + text::grouped(result.report.schedules) +
+  result.notes.push_back("schedules: " + text::grouped(result.found.schedules) +
                          " concurrent programs, each judged by every promise under one schedule");
   return result;
 }
@@ -102,8 +96,7 @@ class verify_command : public subcommand {
     // One part's running out of memory or threads does not cost what the others found.
     const auto add = [&](const std::string& heading, const auto& make) {
       const auto lack = harness::shortage_in([&] { parts.push_back(make()); });
-      if (lack)
-        parts.push_back({.report = {.text = "UNDECIDED: " + heading + ": " + *lack + '\n'}});
+      if (lack) parts.push_back({no_verdict(reports::reason::resources, heading + ": " + *lack)});
       parts.back().heading = heading;
     };
     add("the model", proof_part);

@@ -34,6 +34,9 @@ inline constexpr std::array<std::string_view, 2> waivable_failures{"data_race", 
 /// Returns whether the word is a shard that exists, such as "2/8".
 bool read_shard(std::string_view word, check::shard&);
 
+/// Returns whether the word is a number of seconds that is not negative, such as "0.5".
+bool read_time(std::string_view word, std::chrono::milliseconds&);
+
 /// Whether the text is a well-formed token. `search` is undecided about one that is not.
 bool is_token(std::string_view);
 

@@ -93,7 +93,7 @@ TEST(Frame, JunitHasTheVerdictWithUsersTextEscaped) {
               AllOf(HasSubstr(R"(tests="2" failures="2")"), HasSubstr("<failure message=\"FAIL"),
                     HasSubstr(R"(&#60;b&#62;&#38;\x1b[2J)")));
   run_tidypool({"replay", "-", "--junit", file});
-  EXPECT_THAT(read_file(file), HasSubstr("<skipped message=\"UNDECIDED"));
+  EXPECT_THAT(read_file(file), HasSubstr("<error message=\"UNDECIDED"));
 }
 
 const std::string drained = TIDYPOOL_SOURCE_DIR "/proptests/histories/examples/drained.jsonl";

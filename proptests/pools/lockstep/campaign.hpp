@@ -2,6 +2,7 @@
 
 #include <tidypool/check/report.hpp>
 
+#include "proptests/base/result.hpp"
 #include "proptests/pools/lockstep/run.hpp"
 
 namespace tidypool::harness {
@@ -47,6 +48,9 @@ struct sample {
 tally conform(const sample&, executor&, const run_settings& = {});
 
 /// `source` says where the scenarios came from, as in "the recordings".
+reports::result result_of(const tally&, const std::string& source,
+                          const std::vector<std::string>& ignored = {});
+/// The same, with the steps of its failures.
 check::report report_of(const tally&, const std::string& source,
                         const std::vector<std::string>& ignored = {});
 

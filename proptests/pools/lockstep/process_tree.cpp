@@ -130,7 +130,9 @@ process_tree::process_tree(const std::function<void()>& exec) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &usual_mask);
   for (const int signal : ending_signals) {
-    if (std::signal(signal, end_tree_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);  // nohup
+    // It is ignored under nohup, and caught by a search that wants to report first.
+    const auto usual = std::signal(signal, end_tree_and_die);
+    if (usual != SIG_DFL) std::signal(signal, usual);
   }
   const pid_t owner = getpid(), forked = fork();
   if (forked == 0) guard(owner, exec, usual_mask, *ending_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "proptests/base/render.hpp"
 #include "proptests/base/table.hpp"
 #include "proptests/base/text.hpp"
 #include "proptests/base/verdicts.hpp"
@@ -161,37 +162,45 @@ std::string reservations(const tally& total) {
 
 }  // namespace
 
-check::report report_of(const tally& total, const std::string& source,
-                        const std::vector<std::string>& ignored) {
-  check::report report;
-  for (const finding& found : total.failures) text::add_new(report.broken, found.fault.broken);
+reports::result result_of(const tally& total, const std::string& source,
+                          const std::vector<std::string>& ignored) {
+  reports::result all{.summary = total.executor_name + " agrees with " + source + " on " +
+                                 text::grouped(total.agreed) + " of " +
+                                 text::counted(total.scenarios, "scenario") + " (" +
+                                 text::counted(total.steps, "step") + ")"};
+  std::vector<std::string> broken;
+  for (const finding& found : total.failures) text::add_new(broken, found.fault.broken);
   for (const auto& entry : total.tested) {
     const std::string_view promise = name(entry.first);
-    if (std::ranges::count(report.broken, promise) + std::ranges::count(ignored, promise) == 0) {
-      report.checked.emplace_back(promise);
+    if (std::ranges::count(broken, promise) + std::ranges::count(ignored, promise) == 0) {
+      all.checked.emplace_back(promise);
     }
   }
-  const std::string score = total.executor_name + " agrees with " + source + " on " +
-                            text::grouped(total.agreed) + " of " +
-                            text::counted(total.scenarios, "scenario") + " (" +
-                            text::counted(total.steps, "step") + ")";
+  const auto untested = [&](std::string what) {
+    all.add({.why = reports::reason::untested, .what = std::move(what)});
+  };
   if (!total.failures.empty()) {
-    report.verdict = check::verdict::fail;
-    report.text = list_of(total.failures) + paragraph("FAIL: " + score);
+    all.add({.broken = broken, .what = all.summary});
   } else if (!total.hollow_step.empty()) {
-    report.text =
-        paragraph("UNDECIDED: " + total.hollow_step + " expects no field that can be compared");
-  } else if (total.agreed > 0 && total.fields_compared == 0) {
-    report.text =
-        paragraph("UNDECIDED: no field was compared in " + text::counted(total.agreed, "scenario"));
-  } else if (total.agreed > 0) {
-    report.verdict = check::verdict::pass;
-    report.text = paragraph("PASS: " + score);
-  } else {
-    report.text = paragraph("UNDECIDED: no scenario ran against " + total.executor_name);
+    untested(total.hollow_step + " expects no field that can be compared");
+  } else if (total.agreed == 0) {
+    untested("no scenario ran against " + total.executor_name);
+  } else if (total.fields_compared == 0) {
+    untested("no field was compared in " + text::counted(total.agreed, "scenario"));
   }
-  report.text += reservations(total);
-  return report;
+  return all;
+}
+
+check::report report_of(const tally& total, const std::string& source,
+                        const std::vector<std::string>& ignored) {
+  const reports::result all = result_of(total, source, ignored);
+  const std::string verdict = total.failures.empty()
+                                  ? paragraph(reports::headline(all))
+                                  : list_of(total.failures) + paragraph("FAIL: " + all.summary);
+  return {.verdict = all.verdict(),
+          .broken = all.broken(),
+          .checked = all.checked,
+          .text = verdict + reservations(total)};
 }
 
 }  // namespace tidypool::harness

@@ -1,4 +1,5 @@
 #include "proptests/base/text.hpp"
+#include "proptests/base/time_budget.hpp"
 #include "proptests/base/verdicts.hpp"
 #include "proptests/pools/executor/subject_executor.hpp"
 #include "proptests/pools/program/generate.hpp"
@@ -50,11 +51,14 @@ scheduler::result sample_bursts(program_space space, check::settings how, std::u
 scheduler::result sample_onlookers(const program_space& space, check::settings how,
                                    std::uint64_t schedules, const scheduler::result& before) {
   const bool keeps_going = std::exchange(how.keep_going, false);
+  const reports::time_budget time(how.time);
   scheduler::result found = sample_programs(space, how, first_with_onlookers, schedules, before);
-  if (found.passed() || std::ranges::count(found.broken(), "terminates") != 0) {
+  if (found.passed() || std::ranges::count(found.broken(), "terminates") != 0 ||
+      found.why() == reports::reason::interrupted) {
     return found;
   }
   how.keep_going = keeps_going;
+  how.time = time.left();
   return sample_programs(space, how, first_with_onlookers / 2, schedules, before);  // With none.
 }
 
@@ -68,14 +72,18 @@ void add_part(scheduler::result& found, scheduler::result later) {
 }
 
 scheduler::result sample_all(const program_space& space, const abilities& can,
-                             const check::settings& how) {
+                             check::settings how) {
   const std::uint64_t onlookers = has_room_for_onlookers(can) ? how.schedules / 10 : 0;
   const std::uint64_t bursts = how.schedules < 10 ? 0 : 1 + how.schedules / schedules_per_burst;
+  const reports::time_budget time(how.time);
+  how.time = time.left(1 - (onlookers > 0 ? 0.1 : 0) - (bursts > 0 ? 0.1 : 0));
   scheduler::result found = sample_programs(space, how, 0, how.schedules - onlookers - bursts);
   const auto goes_on = [&] {
     return found.passed() || (how.keep_going && found.verdict() == check::verdict::fail);
   };
+  how.time = time.left(onlookers > 0 ? 0.5 : 1);
   if (goes_on() && bursts > 0) add_part(found, sample_bursts(space, how, bursts, found));
+  how.time = time.left();
   if (goes_on() && onlookers > 0) add_part(found, sample_onlookers(space, how, onlookers, found));
   const auto [index, count] = how.shard;
   const std::string shard = ", shard " + std::to_string(index) + '/' + std::to_string(count);

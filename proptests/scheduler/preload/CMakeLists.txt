@@ -1,4 +1,4 @@
-add_library(tidypool_run MODULE start.cpp static_sanitizer.cpp)
+add_library(tidypool_run MODULE pass_rules.cpp start.cpp static_sanitizer.cpp)
 target_link_libraries(tidypool_run PRIVATE tidypool_base)
 tidypool_link_scheduler(tidypool_run)
 # Optimised in every build, for the tail call in dlsym.

@@ -6,12 +6,15 @@
 #include <tidypool/check/explore.hpp>
 
 #include "proptests/base/packing.hpp"
+#include "proptests/scheduler/preload/pass_rules.hpp"
 #include "proptests/scheduler/runtime/shared_memory.hpp"
 
 TIDYPOOL_PACKED(tidypool::check::shard, index, count);
 TIDYPOOL_PACKED(tidypool::check::settings, seed, schedules, strategy, replay, ignore, preemptions,
                 reduction, jobs, shard, step_limit, patience, shrink, thread_switch, early_timeouts,
-                background_threads, keep_going, memory, html);
+                background_threads, keep_going, memory, html, time);
+TIDYPOOL_PACKED(tidypool::scheduler::pass_rules, will_fail, pass_patterns, fail_patterns,
+                skip_patterns, skip_statuses, skip_lines);
 
 namespace tidypool::scheduler {
 
@@ -21,7 +24,7 @@ inline constexpr const char* request_variable = "TIDYPOOL_RUN_REQUEST";
 struct request {
   /// It is needed before the settings can be unpacked.
   std::chrono::milliseconds::rep patience;
-  fixed_list<char, 1 << 24> settings;
+  fixed_list<char, 1 << 24> settings;  // And then the `pass_rules`.
 
   bool answered;
   fixed_list<char, 1 << 28> result;

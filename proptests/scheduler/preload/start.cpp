@@ -129,7 +129,10 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
         "a shared library's constructor has started a thread, which the scheduler cannot take over "
         "under this sanitizer; link that library statically");
   }
+  const auto settings = packing::take<check::settings>(asked);
+  const auto rules = packing::take<pass_rules>(asked);
   const auto life = [&](std::string_view) {
+    judge_at_exit(rules);
     for (const auto& [handle, routine, argument] : early_threads.view()) {
       entry()->spawn(routine, argument, 0).alias = handle;
     }
@@ -137,7 +140,7 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
     start(controlled_main, count, arguments, init, fini, loaders_fini, stack_end);
   };
   try {
-    answer(search({.body = life, .is_whole_program = true}, packing::take<check::settings>(asked)));
+    answer(search({.body = life, .is_whole_program = true}, settings));
   } catch (const std::exception& error) {
     refuse(std::string("the search itself failed: ") + error.what(), reason::resources);
   }

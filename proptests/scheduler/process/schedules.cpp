@@ -46,6 +46,7 @@ bool stays_alone(const errand& task, const run_log& log) {
 
 /// Returns false at the end of the search.
 bool begin_next(const errand& task, run_log& log) {
+  if (log.schedules > 0) log.note_fingerprint();
   const std::optional<std::uint64_t> index =
       stays_alone(task, log) ? std::nullopt : task.strategy->begin();
   log.begun = index.has_value();

@@ -85,10 +85,12 @@ void worker::resume() {
   start();
 }
 
-bool worker::any_runs_on(std::span<const std::unique_ptr<worker>> workers) {
+bool worker::any_runs_on(std::span<const std::unique_ptr<worker>> workers,
+                         std::chrono::milliseconds at_most) {
   std::vector<pollfd> watched;
   for (const auto& next : workers) watched.push_back({next->lifeline_, 0, 0});
-  poll(watched.data(), watched.size(), tick.count());
+  poll(watched.data(), watched.size(),
+       static_cast<int>((at_most.count() > 0 ? std::min(at_most, tick) : tick).count()));
   const auto now = std::chrono::steady_clock::now();
   for (std::size_t index = 0; index < workers.size(); ++index) {
     worker& next = *workers[index];

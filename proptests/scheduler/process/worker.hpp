@@ -22,8 +22,10 @@ class worker {
   ~worker();
 
   /// Waits a moment, or less if a process ends, and returns whether any worker still runs. One that
-  /// is stuck out of the scheduler's sight is ended as undecided.
-  static bool any_runs_on(std::span<const std::unique_ptr<worker>>);
+  /// is stuck out of the scheduler's sight is ended as undecided. `at_most`, unless zero, shortens
+  /// the moment.
+  static bool any_runs_on(std::span<const std::unique_ptr<worker>>,
+                          std::chrono::milliseconds at_most = {});
 
   bool ended() const { return pid_ == 0; }
   const run_log& log() const { return *log_; }

@@ -66,6 +66,7 @@ thread& engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack
   recorder_.name_family(child);
   if (running_ != nullptr) {
     log_.saw_second_thread = true;
+    log_.most_threads = std::max<std::uint64_t>(log_.most_threads, threads_.size());
     child.signal_mask = running_->signal_mask;
     write(child.life);
     recorder_.note_enabled(child);

@@ -35,11 +35,19 @@ struct run_log {
     why = because;
     end = how;
   }
+  /// Between two schedules.
+  void note_fingerprint() {
+    std::uint64_t& known = fingerprints[fingerprint / 64 % std::size(fingerprints)];
+    const std::uint64_t bit = std::uint64_t{1} << fingerprint % 64;
+    if ((known & bit) == 0) known |= bit, ++behaviours;
+  }
   void show_life() { __atomic_store_n(&heartbeat, heartbeat + 1, __ATOMIC_RELAXED); }
 
   std::uint64_t heartbeat;
   std::uint64_t schedules;
   std::uint64_t schedules_ended;
+  std::uint64_t behaviours;  // Bits in `fingerprints`.
+  std::uint64_t most_threads;
   std::uint64_t marks;
   std::uint64_t tallies[reports::tally_count];
   ending end;
@@ -72,6 +80,7 @@ struct run_log {
   bool is_unexplained;
   bool read_clock;
 
+  std::uint64_t fingerprints[1 << 14];           // A bit for each that a schedule has had.
   fixed_list<std::size_t, 1 << 14> stack_sizes;  // One for each seat that a schedule has needed.
   fixed_list<const void*, 1 << 12> racy_code;    // Besides that of the setup.
   fixed_list<fixed_list<char, 64>, 64> broken;

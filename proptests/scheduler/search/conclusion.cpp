@@ -55,6 +55,9 @@ coverage least_of(std::span<const coverage> parts, unsigned preemptions) {
 void totals::add(const run_log& log) {
   counted.count_on(
       {.schedules = log.schedules, .marks = log.marks, .tallies = std::to_array(log.tallies)});
+  counted.threads = std::max(counted.threads, log.most_threads);
+  ended += log.schedules_ended;
+  counted.behaviours += log.behaviours;
   saw_second_thread |= log.saw_second_thread;
   saw_atomics |= log.saw_atomics;
   saw_sanitizers_atomics |= log.saw_sanitizers_atomics;

@@ -17,6 +17,7 @@ struct totals {
   void add(const run_log&);
 
   result counted{};
+  std::uint64_t ended = 0;  // Schedules that ran to their end, and passed.
   unsigned modes = 0;
   bool whole_program = false;
   bool saw_second_thread = false;

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <cctype>
+#include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <optional>
+#include <sstream>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/text.hpp"
 #include "proptests/scheduler/search.hpp"
 
@@ -34,6 +39,8 @@ constexpr variable variables[] = {
      [](auto word, auto& into) { return read_number(word, into.seed); }},
     {"TIDYPOOL_SCHEDULES", "a whole number above 0",
      [](auto word, auto& into) { return read_number(word, into.schedules) && into.schedules > 0; }},
+    {"TIDYPOOL_TIME", "a number of seconds",
+     [](auto word, auto& into) { return read_time(word, into.time); }},
     {"TIDYPOOL_STRATEGY", "mixed, random, pct, conflicts or exhaustive", read_strategy},
     {"TIDYPOOL_JOBS", "a whole number",
      [](auto word, auto& into) { return read_number(word, into.jobs); }},
@@ -64,6 +71,16 @@ bool read_shard(std::string_view word, check::shard& part) {
          part.index <= part.count;
 }
 
+bool read_time(std::string_view word, std::chrono::milliseconds& time) {
+  constexpr double longest = 1e8;
+  std::istringstream digits{std::string(word)};
+  digits.imbue(std::locale::classic());
+  double seconds = -1;
+  if (!(digits >> seconds) || !digits.eof() || seconds < 0 || seconds > longest) return false;
+  time = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+  return true;
+}
+
 result under_environment(check::settings settings,
                          const std::function<result(const check::settings&)>& check,
                          const reports::audience& reader) {
@@ -82,9 +99,11 @@ result under_environment(check::settings settings,
 
   // Only the check that made a token takes the steps that it records, and fails at their end.
   result found = has_token ? check(replay) : result{};
+  std::optional<reports::interrupt_catcher> catcher;
   if (found.owns_token && !found.passed()) {
     applied.assign({"TIDYPOOL_REPLAY"});
   } else {
+    if (settings.replay.empty()) catcher.emplace();
     found = check(settings);
     if (has_token) {
       found.remarks.emplace_back(
@@ -99,6 +118,13 @@ result under_environment(check::settings settings,
     found.remarks.push_back(written ? "page: " + settings.html
                                     : "The page was not written to " + settings.html + ": " +
                                           std::strerror(errno));
+  }
+  // The signal was meant to end the caller's program, and only has to wait for the report.
+  if (catcher && catcher->has_caught()) {
+    std::fflush(nullptr);
+    std::fputs(as_text(found, reader).c_str(), stderr);
+    catcher.reset();
+    std::raise(reports::interrupted());
   }
   return found;
 }

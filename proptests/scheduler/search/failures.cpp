@@ -24,6 +24,12 @@ token with_clocks_if_needed(const runner& run, const outcome& failure) {
   return schedule;
 }
 
+/// A data race is one on any schedule, and so is left out.
+bool needs_no_preemption(const outcome& failure) {
+  return failure.end == ending::failed && failure.schedule.choices.empty() &&
+         !failure.by_sanitizer && std::ranges::count(failure.found.broken, "data_race") == 0;
+}
+
 /// Equal for failures that happen in the same places.
 std::string places_of(const finding& found) {
   using reports::stance;
@@ -112,6 +118,9 @@ void failure_list::explain(result& into) const {
     found.origin.recurs = shown.has_value();
     if (shown && rests_on_weak_memory(run_, last)) {
       found.advice.push_back(advice::was_not_tried_sequentially);
+    }
+    if (shown && run_.work.is_whole_program && needs_no_preemption(last)) {
+      found.advice.push_back(advice::needs_no_preemption);
     }
     into.add(std::move(found));
   }

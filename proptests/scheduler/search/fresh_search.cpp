@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/progress.hpp"
 #include "proptests/base/text.hpp"
 #include "proptests/scheduler/search/conclusion.hpp"
@@ -43,13 +44,20 @@ class fresh_search {
       start_workers();
       supervise();
     } while (takes_up_races());
+    workers_.clear();
     result found = failures_.empty() ? conclude() : result();
+    run_.time = time_.for_a_failure();
     failures_.explain(found);
     found.count_on(seen_.counted);
     const bool stopped = !settings_.keep_going && !failures_.empty();
     const std::uint64_t end = stopped ? failures_.first_index() + 1 : shared_->stop_at;
     const bool is_counted = !exhausts_ && (seen_.saw_second_thread || !run_.work.is_whole_program);
     if (is_counted || stopped) found.schedules = is_counted ? share_of(shard_, end) : end;
+    if (cut_at_ && !stopped) found.schedules = seen_.ended + failed_;
+    if (was_interrupted_ && settings_.keep_going && !failures_.empty()) {
+      found.remarks.push_back("The search was interrupted after " +
+                              text::counted(found.schedules, "schedule") + '.');
+    }
     return found;
   }
 
@@ -80,7 +88,7 @@ class fresh_search {
       seen_.add(log);
       if (log.end == ending::learnt && log.index == shared_->stop_at) earliest = &log;
     }
-    if (earliest == nullptr) return false;
+    if (earliest == nullptr || cut_at_) return false;
     failures_.forget_after(earliest->index);
     std::vector<const void*>& racy = run_.setup.racy_code;
     racy.insert(racy.end(), earliest->racy_code.view().begin(), earliest->racy_code.view().end());
@@ -93,21 +101,38 @@ class fresh_search {
     text::progress progress("schedules");
     std::vector<bool> finished(workers_.size());
     while (std::ranges::count(finished, false) > 0) {
-      worker::any_runs_on(workers_);
+      worker::any_runs_on(workers_, cut_at_ ? std::chrono::milliseconds() : time_.left());
+      if (must_stop()) return;
       std::uint64_t done = 0;
       for (std::size_t index = 0; index < workers_.size(); ++index) {
         worker& next = *workers_[index];
         done += __atomic_load_n(&next.log().schedules, __ATOMIC_RELAXED);
         if (next.ended() && !finished[index]) finished[index] = !goes_on(next);
       }
-      progress.update(done, exhausts_ ? 0 : share_of(shard_, settings_.schedules));
+      const bool knows_total = !exhausts_ && !time_.is_limited();
+      progress.update(done, knows_total ? share_of(shard_, settings_.schedules) : 0);
     }
+  }
+
+  /// Once the time is up no schedule begins, and those that run get a moment to end and clean up.
+  /// After a signal nothing that the workers say counts, since it may have gone to them too.
+  bool must_stop() {
+    was_interrupted_ = reports::interrupted() != 0;
+    if (!cut_at_ && (was_interrupted_ || time_.is_spent())) {
+      cut_at_ = time_.spent();
+      __atomic_store_n(&shared_->stop_at, 0, __ATOMIC_RELAXED);
+    }
+    if (was_interrupted_) worker::any_runs_on(workers_);
+    using namespace std::chrono_literals;
+    const auto grace = std::clamp<std::chrono::milliseconds>(settings_.time / 10, 50ms, 1s);
+    return was_interrupted_ || (cut_at_ && time_.spent() > *cut_at_ + grace);
   }
 
   /// After a failure the others go on up to its index, so that the earliest wins however they race.
   bool goes_on(worker& ended) {
     const run_log& log = ended.log();
     if (log.end == ending::sampled) return false;
+    if (log.end != ending::learnt) ++failed_;
     reports::origin origin{.schedule = log.index + 1};
     if (!exhausts_) origin.seed = settings_.seed;
     const std::string program =
@@ -127,14 +152,19 @@ class fresh_search {
     if (settings_.schedules == 0 || (run_.work.is_whole_program && has_no_share)) {
       return reports::undecided(reason::budget, "the budget allows no schedule");
     }
+    if (was_interrupted_) return {.findings = {reports::interrupted_after(seen_.ended)}};
+    if (cut_at_ && seen_.ended == 0) {
+      return reports::undecided(reason::budget, "the time ran out before any schedule had ended");
+    }
     if (run_.work.is_whole_program && !seen_.saw_second_thread && seen_.counted.schedules > 0) {
       return conclude_alone();
     }
     totals seen = seen_;
     seen.whole_program = run_.work.is_whole_program;
     seen.modes = run_.setup.modes;
-    seen.ran = text::counted(
-        exhausts_ ? seen.counted.schedules : share_of(shard_, settings_.schedules), "schedule");
+    const std::uint64_t whole =
+        exhausts_ ? seen.counted.schedules : share_of(shard_, settings_.schedules);
+    seen.ran = text::counted(cut_at_ ? seen.ended : whole, "schedule");
     if (const auto [index, count] = settings_.shard; count > 1) {
       seen.ran += " in shard " + std::to_string(index) + '/' + std::to_string(count);
     }
@@ -148,7 +178,11 @@ class fresh_search {
   runner run_;
   const check::settings& settings_;
   const token* guide_;
+  reports::time_budget time_{settings_.time};
+  std::optional<std::chrono::milliseconds> cut_at_;
+  bool was_interrupted_ = false;
   totals seen_;
+  std::uint64_t failed_ = 0;
   bool exhausts_;
   lane shard_;
   failure_list failures_{run_, settings_.keep_going, settings_.shrink};
@@ -157,15 +191,39 @@ class fresh_search {
   std::vector<std::unique_ptr<worker>> workers_;
 };
 
+/// Jobs that share something, such as a scratch path, can make each other fail.
+result confirmed_alone(const runner& run, check::settings settings, const token* guide) {
+  const reports::time_budget time(settings.time);
+  result found = fresh_search(run, settings, guide).finish();
+  const auto needs_company = [](const finding& one) { return !one.origin.recurs; };
+  if (job_count(settings.jobs) == 1 || std::erase_if(found.findings, needs_company) == 0) {
+    return found;
+  }
+  settings.jobs = 1;
+  settings.time = time.for_a_failure().left();
+  result alone = fresh_search(run, settings, guide).finish();
+  if (alone.verdict() != check::verdict::fail && found.verdict() == check::verdict::fail) {
+    alone.findings = std::move(found.findings);
+  }
+  alone.remarks.emplace_back(
+      "A schedule failed beside other jobs and not alone, so the search went on with one job. The "
+      "jobs may share something, such as a scratch path.");
+  return alone;
+}
+
 }  // namespace
 
 result search_afresh(const runner& run, const check::settings& settings, const token* guide) {
-  result found = fresh_search(run, settings, guide).finish();
+  const reports::interrupt_catcher catcher;
+  const reports::time_budget time(settings.time);
+  result found = confirmed_alone(run, settings, guide);
+  check::settings again = settings;
+  again.time = time.for_a_failure().left();
   std::optional<advice> sequentially;
   for (finding& one : found.findings) {
     const auto untried = std::ranges::find(one.advice, advice::was_not_tried_sequentially);
     if (untried == one.advice.end()) continue;
-    if (!sequentially) sequentially = search_sequentially(run, settings, guide);
+    if (!sequentially) sequentially = search_sequentially(run, again, guide);
     *untried = *sequentially;
   }
   return found;

@@ -1,5 +1,6 @@
 #include "proptests/scheduler/search/runner.hpp"
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/scheduler/process/memory_file.hpp"
 #include "proptests/scheduler/trace/assertions.hpp"
 #include "proptests/scheduler/trace/reader.hpp"
@@ -85,7 +86,10 @@ outcome runner::replay(const token& schedule, std::uint64_t steps_to_trace, matc
   errand task = run.errand_for(schedule.program, strategy);
   std::optional<memory_file> output;
   if (steps_to_trace > 0) task.output = output.emplace().descriptor;
+  const int signal = reports::interrupted();
   outcome last = finish(run, std::move(task));
+  // The signal may have gone to the whole process group, and ended that schedule.
+  if (reports::interrupted() != signal) return replay(schedule, steps_to_trace, how);
   if (output) add_output(*output, last.is_unexplained, last.found);
   last.faithful = strategy->faithful;
   last.schedule.epochs = schedule.epochs;

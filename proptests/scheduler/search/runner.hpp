@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "proptests/base/time_budget.hpp"
 #include "proptests/scheduler/process/worker.hpp"
 #include "proptests/scheduler/search.hpp"
 #include "proptests/scheduler/strategies/strategies.hpp"
@@ -39,10 +40,12 @@ inline constexpr std::uint64_t every_step = std::numeric_limits<std::uint64_t>::
 struct runner {
   const job& work;
   scheduler::setup setup;
+  /// For shrinking.
+  reports::time_budget time{};
 
   /// For schedules that are known not to end.
   runner briefly() const {
-    return {work, setup.with_limit(std::max<std::uint64_t>(setup.step_limit / 25, 2))};
+    return {work, setup.with_limit(std::max<std::uint64_t>(setup.step_limit / 25, 2)), time};
   }
 
   /// With `steps_to_trace`, it also gathers the trace and the body's output.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
 #include "proptests/scheduler/search/runner.hpp"
 #include "proptests/scheduler/strategies/strategies.hpp"
@@ -45,7 +46,7 @@ class shrinker {
   /// Looks for schedules with half the choices, for as long as it finds them.
   void sample_sparser() {
     constexpr std::size_t few_choices = 8;
-    while (size() > few_choices && best_.end == ending::failed) {
+    while (size() > few_choices && best_.end == ending::failed && !is_late()) {
       const token& from = best_.schedule;
       const outcome found = run_.search(make_thinner(from, budget_of(3'000'000)), from.program);
       if (!takes(found)) return;
@@ -62,7 +63,7 @@ class shrinker {
 
   /// Removing choices cannot move one, so a short exhaustive search looks for a simpler way in.
   void start_over() {
-    if (size() < 2 || best_.end != ending::failed || best_.by_sanitizer) return;
+    if (size() < 2 || best_.end != ending::failed || best_.by_sanitizer || is_late()) return;
     const auto budget = make_shared_memory<rendezvous>();
     budget->stop_at = budget_of(300'000);
     const bounds brief{size() == 2 ? 1U : 2U, check::reduction::always, 1'024};
@@ -91,6 +92,8 @@ class shrinker {
  private:
   std::size_t size() const { return best_.schedule.choices.size(); }
 
+  bool is_late() const { return run_.time.is_spent() || reports::interrupted() != 0; }
+
   /// From the end, where a removal leaves the meaning of the others as it is.
   bool drop_runs(std::size_t run, std::size_t stride) {
     bool any = false;
@@ -110,7 +113,8 @@ class shrinker {
 
   /// A try that removes a tenth of the choices is free.
   bool try_instead(const token& simpler) {
-    if (tries_ == 0) return false;
+    // Whether it needs any choice at all is always worth a try.
+    if (tries_ == 0 || (is_late() && !simpler.choices.empty())) return false;
     const std::size_t before = size();
     const bool is_taken = accept(simpler, matching::by_landmarks);
     if (10 * size() >= 9 * before) --tries_;

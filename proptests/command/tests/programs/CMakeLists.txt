@@ -30,6 +30,11 @@ ordinary(_own_malloc gcc -DOWN_MALLOC)
 ordinary(_library gcc ${with_library})
 ordinary(_library_tsan_gcc gcc -fsanitize=thread ${with_library})
 
+set(timed ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/timed)
+add_custom_command(OUTPUT ${timed} DEPENDS timed.c
+  COMMAND gcc -O1 -g -pthread ${CMAKE_CURRENT_SOURCE_DIR}/timed.c -o ${timed})
+list(APPEND programs ${timed})
+
 find_program(TIDYPOOL_CLANG clang-19)
 execute_process(COMMAND ${TIDYPOOL_CLANG} --print-resource-dir OUTPUT_VARIABLE resources
   OUTPUT_STRIP_TRAILING_WHITESPACE)

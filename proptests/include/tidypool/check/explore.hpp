@@ -66,6 +66,8 @@ struct settings {
   memory_model memory = memory_model::cpp;
   /// A file in which to draw the failure, as a web page.
   std::string html{};
+  /// A budget of real time, or zero for none. A sample ends when either budget does.
+  std::chrono::milliseconds time{};
 };
 
 /// Runs `body` again and again, each time under another interleaving of the threads that it starts.

@@ -1,35 +1,28 @@
-#include "proptests/command/launch.hpp"
+#include "proptests/suites/launch.hpp"
 
 #include <fcntl.h>
 #include <link.h>
 #include <sys/personality.h>
 
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
-#include "proptests/command/subcommand.hpp"
+#include "proptests/base/interrupts.hpp"
+#include "proptests/base/jsonl/input_error.hpp"
+#include "proptests/base/time_budget.hpp"
 #include "proptests/pools/lockstep/process_tree.hpp"
 #include "proptests/scheduler/preload/request.hpp"
 #include "proptests/scheduler/process/memory_file.hpp"
 
-namespace tidypool::command {
+namespace tidypool::suites {
 namespace {
 
 namespace fs = std::filesystem;
 using scheduler::request;
-
-std::string executable_named(const std::string& name) {
-  const char* const path = name.find('/') == std::string::npos ? std::getenv("PATH") : nullptr;
-  std::istringstream folders(path == nullptr ? ":" : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path file = fs::path(folder) / name;
-    std::error_code none;
-    if (fs::is_regular_file(file, none) && access(file.c_str(), X_OK) == 0) return file;
-  }
-  throw input_error(name + ": there is no such program, or it may not be run");
-}
 
 /// Nothing for a script, which is left to its interpreter.
 std::string why_out_of_reach(const std::string& executable) {
@@ -102,9 +95,23 @@ void become(const std::string& executable, std::vector<std::string>& words, std:
   execv(executable.c_str(), arguments.data());
 }
 
-}  // namespace
+/// It passes on a signal that came to this process alone. A short search is looked at more often.
+harness::process_tree::ending wait_for(harness::process_tree& tree, const pid_t& searcher) {
+  using namespace std::chrono_literals;
+  bool has_passed_on = false;
+  for (std::chrono::microseconds waited{};;) {
+    if (const auto ending = tree.ended()) return *ending;
+    const pid_t id = __atomic_load_n(&searcher, __ATOMIC_RELAXED);
+    if (reports::interrupted() != 0 && id != 0 && !std::exchange(has_passed_on, true))
+      kill(id, SIGTERM);
+    const auto nap = std::clamp<std::chrono::microseconds>(waited / 32, 500us, 20ms);
+    usleep(nap.count());
+    waited += nap;
+  }
+}
 
-scheduler::result search_program(std::vector<std::string> words, const check::settings& how) {
+reports::result search_once(std::vector<std::string> words, const check::settings& how,
+                            const scheduler::pass_rules& rules) {
   const auto undecided = [&](const std::string& why) {
     return reports::undecided(reports::reason::unsupported, words[0] + ' ' + why);
   };
@@ -122,18 +129,48 @@ scheduler::result search_program(std::vector<std::string> words, const check::se
   const scheduler::shared_memory<request> asked(static_cast<request*>(memory), {sizeof(request)});
   std::string settings;
   packing::put(settings, how);
+  packing::put(settings, rules);
   asked->settings.append(settings);
   asked->patience = how.patience.count();
 
-  harness::process_tree tree(
-      [&] { become(executable, words, library, file.descriptor, output.descriptor); });
-  if (const int error = tree.wait().exec_error; error != 0) {
+  const auto searcher = scheduler::make_shared_memory<pid_t>();
+  harness::process_tree tree([&] {
+    __atomic_store_n(searcher.get(), getpid(), __ATOMIC_RELAXED);
+    become(executable, words, library, file.descriptor, output.descriptor);
+  });
+  if (const int error = wait_for(tree, *searcher).exec_error; error != 0) {
     return undecided(std::string("cannot be run: ") + std::strerror(error));
   }
   if (asked->answered) return reports::unpacked_result(asked->result.text());
+  if (reports::interrupted() != 0) return {.findings = {reports::interrupted_after(0)}};
   return undecided(
       "ended without the scheduler: it did not load, is setuid, has MemorySanitizer, or does not "
       "start through glibc");
 }
 
-}  // namespace tidypool::command
+}  // namespace
+
+std::string executable_named(const std::string& name) {
+  const char* const path = name.find('/') == std::string::npos ? std::getenv("PATH") : nullptr;
+  std::istringstream folders(path == nullptr ? ":" : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const fs::path file = fs::path(folder) / name;
+    std::error_code none;
+    if (fs::is_regular_file(file, none) && access(file.c_str(), X_OK) == 0) return file;
+  }
+  throw jsonl::input_error(name + ": there is no such program, or it may not be run");
+}
+
+// A whole program may well be longer than the usual limit, which finds a livelock sooner.
+reports::result search_program(const std::vector<std::string>& words, check::settings& how,
+                               const scheduler::pass_rules& rules) {
+  const reports::time_budget time(how.time);
+  reports::result found = search_once(words, how, rules);
+  const bool is_usual = how.step_limit == check::settings().step_limit;
+  if (found.why() != reports::reason::step_limit || !is_usual) return found;
+  how.step_limit *= 10;
+  how.time = time.left();
+  return search_once(words, how, rules);
+}
+
+}  // namespace tidypool::suites

@@ -1,0 +1,45 @@
+// Two threads add to a total. The arguments say what else happens.
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int total, is_racy;
+
+static void* add(void* unused) {
+  pthread_mutex_lock(&mutex);
+  const int seen = total;
+  if (is_racy) pthread_mutex_unlock(&mutex), pthread_mutex_lock(&mutex);
+  total = seen + 1;
+  pthread_mutex_unlock(&mutex);
+  return unused;
+}
+
+static void count_this_run(void) {
+  const int runs = open("runs", O_WRONLY | O_CREAT | O_APPEND, 0600);
+  if (write(runs, "x", 1) == 1 && lseek(runs, 0, SEEK_END) == 500) close(creat("reached", 0600));
+  close(runs);
+}
+
+// The first to take the lock keeps it until another has found it taken.
+static int collides(void) {
+  const int scratch = open("scratch", O_WRONLY | O_CREAT, 0600);
+  if (flock(scratch, LOCK_EX | LOCK_NB) != 0) return close(creat("met", 0600)), 1;
+  while (access("met", F_OK) != 0) {
+  }
+  return close(scratch);
+}
+
+int main(int count, char** words) {
+  if (count > 2) count_this_run();
+  is_racy = strcmp(words[1], "racy") == 0;
+  pthread_t other;
+  pthread_create(&other, NULL, add, NULL);
+  add(NULL);
+  pthread_join(other, NULL);
+  for (volatile unsigned turns = 0; strcmp(words[1], "spins") == 0;) ++turns;
+  if (strcmp(words[1], "collides") == 0) return collides();
+  return total != 2 || strcmp(words[1], "broken") == 0;
+}

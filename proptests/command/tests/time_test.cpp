@@ -1,0 +1,98 @@
+// How a search ends when its time is up, when a signal comes, and when its jobs collide.
+#include <gmock/gmock.h>
+
+#include "proptests/command/tests/run_command.hpp"
+
+namespace tidypool::command {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+const std::string timed_program = std::filesystem::path(TIDYPOOL_COMMAND).replace_filename("timed");
+
+TEST(Time, EndsASampleThatHasNoOtherLimit) {
+  const jsonl::value told =
+      run_tidypool({"run", "--json", "--time", "2", "--", timed_program, "sound"}).json();
+  EXPECT_EQ(told["verdict"].string(), "pass");
+  EXPECT_GT(told["schedules"].integer(), 0);
+  EXPECT_NE(told["schedules"].integer(), 10'000);
+}
+
+TEST(Time, LeavesTheOtherBudgetInForce) {
+  const run_result ran =
+      run_tidypool({"run", "--json", "--time=1000", "--schedules=7", "--", timed_program, "sound"});
+  EXPECT_EQ(ran.json()["schedules"].integer(), 7);
+}
+
+TEST(Time, IsNoPassIfNoScheduleHasEnded) {
+  const run_result ran = run_program({"env", "TIDYPOOL_TIME=0.2", TIDYPOOL_COMMAND, "run", "--json",
+                                      "--patience=1000", "--", timed_program, "spins"});
+  EXPECT_EQ(ran.exit_code, 3);
+  EXPECT_EQ(ran.json()["reason"].string(), "budget");
+}
+
+TEST(Time, CoversEveryPartOfASearchOfPrograms) {
+  EXPECT_EQ(run_tidypool({"explore", "--subject=textbook", "--time=2"}).exit_code, 0);
+  const run_result cut = run_tidypool(
+      {"explore", "--json", "--strategy=exhaustive", "--preemptions=9", "--time=0.001"});
+  EXPECT_EQ(cut.json()["reason"].string(), "budget");
+}
+
+TEST(Time, IsANumberOfSeconds) {
+  for (const std::string word : {"-1", "5s", "nan", "1,5"}) {
+    EXPECT_THAT(run_tidypool({"explore", "--time=" + word}).err, HasSubstr("--time: expected"));
+  }
+}
+
+/// The program makes a file in its 500th schedule, and the signal comes after that.
+run_result interrupted_run(const std::string& kill, const std::string& fault,
+                           const scratch_folder& folder) {
+  return run_program({"bash", "-c",
+                      R"(set -m; cd "$0"; "$@" &
+      until [ -e reached ]; do kill -0 $! || exit 9; sleep 0.02; done; )" +
+                          kill + "; wait $!",
+                      folder.path(""), TIDYPOOL_COMMAND, "run", "--json", "--keep-going",
+                      "--time=250", "--junit=run.xml", "--html=run.html", "--", timed_program,
+                      fault, "counts"});
+}
+
+TEST(Interrupt, GivesAnUndecidedReportWhoeverGetsTheSignal) {
+  for (const std::string kill : {"kill -TERM $!", "kill -INT -- -$!"}) {
+    const scratch_folder folder;
+    const run_result ran = interrupted_run(kill, "sound", folder);
+    EXPECT_EQ(ran.exit_code, 3) << ran.out;
+    EXPECT_EQ(ran.json()["reason"].string(), "interrupted");
+    EXPECT_GE(ran.json()["schedules"].integer(), 499);
+    EXPECT_THAT(read_file(folder.path("run.xml")), HasSubstr("<error message=\"UNDECIDED"));
+  }
+}
+
+TEST(Interrupt, KeepsWhatHasFailedInEveryFormat) {
+  const scratch_folder folder;
+  const run_result ran = interrupted_run("kill -TERM -- -$!", "racy", folder);
+  EXPECT_EQ(ran.exit_code, 1) << ran.out;
+  EXPECT_EQ(ran.json()["findings"].elements().size(), 1U);
+  EXPECT_THAT(read_file(folder.path("run.xml")), HasSubstr("<failure"));
+  EXPECT_THAT(read_file(folder.path("run.html")), HasSubstr("<title>FAIL"));
+}
+
+TEST(Failure, IsSaidToNeedNoPreemptionOnlyIfItNeedsNone) {
+  const auto plain = HasSubstr("without any preemption");
+  EXPECT_THAT(run_tidypool({"run", "--", timed_program, "broken"}).out, plain);
+  EXPECT_THAT(run_tidypool({"run", "--", timed_program, "racy"}).out,
+              testing::AllOf(StartsWith("FAIL"), Not(plain)));
+}
+
+TEST(Failure, ThatOnlyJobsCauseInEachOtherIsNoFailure) {
+  const scratch_folder folder;
+  const run_result ran =
+      run_program({"env", "-C", folder.path(""), TIDYPOOL_COMMAND, "run", "--jobs=2",
+                   "--schedules=16", "--", timed_program, "collides"});
+  EXPECT_EQ(ran.exit_code, 0) << ran.out;
+  EXPECT_THAT(ran.out, HasSubstr("not alone"));
+}
+
+}  // namespace
+}  // namespace tidypool::command
