@@ -31,11 +31,15 @@ progress::~progress() {
 }
 
 void progress::update(std::uint64_t done, std::uint64_t total) {
+  if (visible_) show([&] { return grouped(done) + (total > 0 ? " of " + grouped(total) : ""); });
+}
+
+void progress::show(const std::function<std::string()>& standing) {
   if (!visible_) return;
   const auto now = std::chrono::steady_clock::now();
   if (now < next_draw_) return;
   next_draw_ = now + std::chrono::milliseconds(100);
-  redraw(activity_ + ": " + grouped(done) + (total > 0 ? " of " + grouped(total) : ""));
+  redraw(activity_ + ": " + standing());
 }
 
 }  // namespace tidypool::text

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace tidypool::text {
@@ -20,6 +21,8 @@ class progress {
 
   /// Cheap enough to call for every item. A `total` of 0 means that it is not known.
   void update(std::uint64_t done, std::uint64_t total = 0);
+  /// The same, for what is more than a count.
+  void show(const std::function<std::string()>& standing);
 
  private:
   std::string activity_;

@@ -2,7 +2,7 @@ find_package(CLI11 2.1 REQUIRED)
 
 add_executable(tidypool_command
   command_line.cpp evidence_table.cpp history_report.cpp lockstep_options.cpp main.cpp output.cpp
-  overwrites.cpp search_options.cpp subcommand.cpp survival.cpp
+  overwrites.cpp search_options.cpp subcommand.cpp suite_options.cpp survival.cpp
   check.cpp conform.cpp driver.cpp explore.cpp prove.cpp replay.cpp run.cpp stress.cpp verify.cpp)
 add_executable(tidypool::command ALIAS tidypool_command)
 set_target_properties(tidypool_command PROPERTIES OUTPUT_NAME tidypool EXPORT_NAME command
@@ -23,7 +23,7 @@ if(TIDYPOOL_TESTS)
   tidypool_test(command_test LIBRARIES tidypool_jsonl GTest::gmock SOURCES
     tests/check_test.cpp tests/conform_test.cpp tests/driver_test.cpp tests/explore_test.cpp
     tests/frame_test.cpp tests/losses_test.cpp tests/prove_test.cpp tests/replay_test.cpp
-    tests/run_command.cpp tests/run_test.cpp tests/stress_test.cpp tests/time_test.cpp
+    tests/run_command.cpp tests/run_test.cpp tests/stress_test.cpp tests/suite_test.cpp tests/time_test.cpp
     tests/verify_test.cpp)
   target_compile_definitions(command_test PRIVATE
     TIDYPOOL_COMMAND="$<TARGET_FILE:tidypool_command>"

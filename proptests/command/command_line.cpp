@@ -8,6 +8,7 @@
 #include "proptests/base/text.hpp"
 #include "proptests/command/overwrites.hpp"
 #include "proptests/pools/program/contract.hpp"
+#include "proptests/scheduler/search.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -17,7 +18,9 @@ constexpr const char* introduction =
 promises of a proved model.
 
 What you have, and what to run on it:
-  A test program in C, C++ or Rust       tidypool run -- ./my_tests
+  The tests of a CMake build             tidypool run --ctest build --time 600
+  A test program in C, C++ or Rust       tidypool run --each -- ./my_tests
+  Any threaded program                   tidypool run -- ./my_program
   A log of what an executor did          tidypool check run.jsonl
   An executor behind a driver            tidypool conform -- ./my-driver
                                          tidypool stress -- ./my-driver
@@ -73,14 +76,19 @@ std::vector<argument> arguments_of(const entry& command, invocation& call) {
     all.push_back({"--seed", &call.shared.seed, "The same seed gives the same run"});
   }
   if (command.about.judges) {
+    const bool runs_any = command.about.runs_any_program;
+    std::vector<std::string> names =
+        runs_any ? std::vector<std::string>() : harness::all_promises();
+    if (command.about.has_schedules) {
+      names.insert(names.end(), scheduler::waivable_failures.begin(),
+                   scheduler::waivable_failures.end());
+    }
     all.push_back({.name = "--ignore",
                    .target = &call.shared.ignore,
-                   .help = command.about.runs_any_program
-                               ? "data_race: go on past races in instrumented code"
-                               : "Waive a promise; may be repeated",
+                   .help = runs_any ? "Go on past " + text::joined(names, " or ")
+                                    : "Waive a promise; may be repeated",
                    .placeholder = "NAME",
-                   .choices = command.about.runs_any_program ? std::vector<std::string>{"data_race"}
-                                                             : harness::all_promises()});
+                   .choices = names});
     all.push_back({"--json", &call.json, "Print one JSON object in place of the text"});
     all.push_back(output_option("--junit", file_format::junit, call.junit,
                                 "Also write the verdicts as JUnit XML"));

@@ -99,7 +99,8 @@ const registration<explore_command> explore_registration(
      .summary = "Search the interleavings of the shipped pool or a bundled subject",
      .example = "tidypool explore --schedules 100000 --jobs 0\n"
                 "tidypool explore --subject undone_reservation --html failure.html",
-     .seeded = true});
+     .seeded = true,
+     .has_schedules = true});
 
 }  // namespace
 }  // namespace tidypool::command

@@ -107,6 +107,7 @@ struct description {
   bool takes_driver = false;  // Takes "-- DRIVER...".
   bool judges = true;         // Has a verdict to print, and so takes --json, --junit and --ignore.
   bool runs_any_program = false;  // What follows "--" is no driver, and makes no promises.
+  bool has_schedules = false;     // --ignore also takes the scheduler's own failures.
 };
 
 struct entry {

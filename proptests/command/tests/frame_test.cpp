@@ -39,7 +39,7 @@ TEST(Frame, AnswersVersion) {
 TEST(Frame, HelpOpensWithWhatToRun) {
   const std::string help = run_tidypool({"--help"}).out;
   EXPECT_THAT(help.substr(0, help.find("Usage:")),
-              AllOf(HasSubstr("What you have"), HasSubstr("tidypool run -- ./my_tests")));
+              AllOf(HasSubstr("What you have"), HasSubstr("tidypool run --each -- ./my_tests")));
 }
 
 TEST(Frame, EachHelpHasAnExample) {

@@ -8,3 +8,48 @@ function(tidypool_add_test)
   add_test(NAME ${arg_NAME} COMMAND
     tidypool::command run ${arg_OPTIONS} -- $<TARGET_FILE:${arg_TARGET}> ${arg_ARGUMENTS})
 endfunction()
+
+# tidypool_discover_tests(TARGET [OPTIONS option...] [ARGUMENTS argument...]) adds a CTest test,
+# tidypool.TARGET.NAME, for each test of the target. They are listed whenever CTest runs.
+function(tidypool_discover_tests target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "OPTIONS;ARGUMENTS")
+  if(NOT TARGET ${target} OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "tidypool_discover_tests: expected TARGET [OPTIONS ...] [ARGUMENTS ...]")
+  endif()
+  foreach(part OPTIONS ARGUMENTS)
+    set(${part} "")
+    foreach(word IN LISTS arg_${part})
+      string(APPEND ${part} " [====[${word}]====]")
+    endforeach()
+  endforeach()
+  string(SHA1 call "${OPTIONS} -- ${ARGUMENTS}")
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}_${call}_tidypool)
+  string(CONFIGURE [=[
+set(tidypool [====[$<TARGET_FILE:tidypool::command>]====])
+set(program [====[$<TARGET_FILE:@target@>]====])
+execute_process(COMMAND "${tidypool}" run --each --list --json @OPTIONS@ -- "${program}" @ARGUMENTS@
+  WORKING_DIRECTORY [====[@CMAKE_CURRENT_BINARY_DIR@]====] OUTPUT_VARIABLE listed ERROR_QUIET)
+string(JSON count ERROR_VARIABLE error LENGTH "${listed}" tests)
+if(error)  # This one fails, and says why.
+  add_test(tidypool.@target@ "${tidypool}" run --each --list @OPTIONS@ -- "${program}" @ARGUMENTS@)
+elseif(count GREATER 0)
+  string(JSON listed GET "${listed}" tests)
+  math(EXPR last "${count} - 1")
+  foreach(index RANGE ${last})
+    string(JSON name GET "${listed}" ${index} name)
+    add_test("tidypool.@target@.${name}"
+      "${tidypool}" run --each "--test=${name}" @OPTIONS@ -- "${program}" @ARGUMENTS@)
+    set_tests_properties("tidypool.@target@.${name}" PROPERTIES SKIP_RETURN_CODE 77 LABELS tidypool)
+  endforeach()
+endif()
+]=] content @ONLY)
+  file(GENERATE OUTPUT ${script}-$<CONFIG>.cmake CONTENT "${content}")
+
+  get_property(has_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  set(configuration "${CMAKE_BUILD_TYPE}")
+  if(has_configurations)
+    set(configuration "\${CTEST_CONFIGURATION_TYPE}")
+  endif()
+  file(WRITE ${script}.cmake "include(\"${script}-${configuration}.cmake\")\n")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script}.cmake)
+endfunction()

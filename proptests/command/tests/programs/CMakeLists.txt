@@ -35,6 +35,45 @@ add_custom_command(OUTPUT ${timed} DEPENDS timed.c
   COMMAND gcc -O1 -g -pthread ${CMAKE_CURRENT_SOURCE_DIR}/timed.c -o ${timed})
 list(APPEND programs ${timed})
 
+# The same five tests in each framework.
+set(five ${CMAKE_CURRENT_BINARY_DIR}/five.o)
+add_custom_command(OUTPUT ${five} DEPENDS five.c five.h
+  COMMAND gcc -c -O1 -g ${CMAKE_CURRENT_SOURCE_DIR}/five.c -o ${five})
+add_custom_target(five_object DEPENDS ${five})
+function(suite_program name source)
+  add_executable(${name} ${source} ${five})
+  add_dependencies(${name} five_object)
+  target_link_libraries(${name} PRIVATE ${ARGN} Threads::Threads)
+  target_compile_options(${name} PRIVATE -O0 -g1)
+  set(programs ${programs} ${name} PARENT_SCOPE)
+endfunction()
+suite_program(five_gtest five_gtest.cpp GTest::gtest)
+suite_program(many many.cpp GTest::gtest_main)
+
+# Debian 12 has version 2, and later ones have version 3.
+find_package(Catch2 QUIET)
+find_package(doctest QUIET)
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(glib_for_tests QUIET glib-2.0)
+endif()
+find_program(TIDYPOOL_RUSTC rustc)
+if(TARGET Catch2::Catch2WithMain AND doctest_FOUND AND glib_for_tests_FOUND AND TIDYPOOL_RUSTC)
+  suite_program(five_catch five_catch.cpp Catch2::Catch2WithMain)
+  suite_program(five_doctest five_doctest.cpp doctest::doctest)
+  set(five_glib ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/five_glib)
+  add_custom_command(OUTPUT ${five_glib} DEPENDS five_glib.c five_object ${five}
+    COMMAND gcc -g ${glib_for_tests_CFLAGS} ${CMAKE_CURRENT_SOURCE_DIR}/five_glib.c ${five}
+      ${glib_for_tests_LDFLAGS} -o ${five_glib})
+  set(five_rust ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/five_rust)
+  add_custom_command(OUTPUT ${five_rust} DEPENDS five_rust.rs
+    COMMAND ${TIDYPOOL_RUSTC} --test --edition 2021 -g ${CMAKE_CURRENT_SOURCE_DIR}/five_rust.rs -o ${five_rust})
+  list(APPEND programs ${five_glib} ${five_rust})
+elseif(NOT TIDYPOOL_SANITIZER)
+  tidypool_leave_out("`tidypool run --each` on most frameworks" "catch2, doctest-dev, libglib2.0-dev and rustc")
+endif()
+tidypool_discover_tests(five_gtest OPTIONS --schedules 50 --tests "[*]$|skips|alone")
+
 find_program(TIDYPOOL_CLANG clang-19)
 execute_process(COMMAND ${TIDYPOOL_CLANG} --print-resource-dir OUTPUT_VARIABLE resources
   OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -1,6 +1,8 @@
 // Two threads add to a total. The arguments say what else happens.
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -41,5 +43,7 @@ int main(int count, char** words) {
   pthread_join(other, NULL);
   for (volatile unsigned turns = 0; strcmp(words[1], "spins") == 0;) ++turns;
   if (strcmp(words[1], "collides") == 0) return collides();
+  if (strcmp(words[1], "needs") == 0) return access(getenv("NEEDED"), F_OK) != 0;
+  printf("the total is {%d}\n", total);
   return total != 2 || strcmp(words[1], "broken") == 0;
 }
