@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <tuple>
 
 #include "proptests/base/text.hpp"
 #include "proptests/base/verdicts.hpp"
@@ -19,8 +20,8 @@ std::vector<const test*> wrong_ones(const suite_run& run) {
   for (const test& one : run.tests) {
     if (went_wrong(one)) wrong.push_back(&one);
   }
-  std::ranges::stable_sort(
-      wrong, {}, [](const test* one) { return std::pair(one->is_known, !has_failed(*one)); });
+  std::ranges::sort(
+      wrong, {}, [](const test* one) { return std::tuple(one->is_known, !has_failed(*one), one); });
   return wrong;
 }
 
@@ -69,6 +70,25 @@ std::string when(const test& one) {
                                     : "schedule " + text::grouped(first.origin.schedule);
 }
 
+/// A table would break a long name in two, so each test then gets two lines.
+std::string listed(std::vector<text::row> rows) {
+  constexpr std::size_t columns = 4, gutter = 2;
+  std::size_t width = 0;
+  for (std::size_t column = 0; column < columns; ++column) {
+    std::size_t widest = 0;
+    for (const text::row& cells : rows) widest = std::max(widest, text::width(cells[column]));
+    width += gutter + widest;
+  }
+  if (width <= text::page_width) return rows.empty() ? "" : text::table(std::move(rows));
+  std::string lines;
+  for (const text::row& cells : rows) {
+    lines += "  " + cells[0] + ' ' + text::printable(cells[1]) +
+             (cells[3].empty() ? "" : "  (" + cells[3] + ')') + '\n';
+    lines += text::paragraph(cells[2], "    ", "    ");
+  }
+  return lines;
+}
+
 std::string tally_of(const suite_run& run) {
   std::map<std::string, std::size_t> skips;
   std::size_t skipped = 0;
@@ -91,7 +111,8 @@ std::string fewest_schedules(const suite_run& run) {
     if (one.passed() && !one.found.exhausted) sampled.push_back(&one);
   }
   if (sampled.empty()) return "";
-  std::ranges::stable_sort(sampled, {}, [](const test* one) { return one->found.schedules; });
+  std::ranges::sort(sampled, {},
+                    [](const test* one) { return std::pair(one->found.schedules, one); });
   const std::size_t count =
       std::ranges::count_if(sampled, [&](const test* one) { return one->found.schedules < few; });
   std::vector<std::string> named;
@@ -160,8 +181,7 @@ std::string as_text(const suite_run& run, const reports::result& all) {
     if (is_cut && ++out_of_time > most_out_of_time) continue;
     rows.push_back({label_of(*one), one->name, in_brief(one->found.findings.front()), when(*one)});
   }
-  std::string page =
-      opening_line(run, all) + "\n\n" + (rows.empty() ? "" : text::table(std::move(rows)));
+  std::string page = opening_line(run, all) + "\n\n" + listed(std::move(rows));
   if (out_of_time > most_out_of_time) {
     page += "  and " + text::grouped(out_of_time - most_out_of_time) +
             " more for which there was no time\n";
