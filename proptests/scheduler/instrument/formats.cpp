@@ -23,7 +23,11 @@ class format_reader {
     return false;
   }
 
-  bool takes(const char* letters) { return is_among(*next_, letters) && (++next_, true); }
+  bool takes(const char* letters) {
+    if (!is_among(*next_, letters)) return false;
+    ++next_;
+    return true;
+  }
 
   std::size_t number() {
     std::size_t digits = 0;
@@ -42,8 +46,7 @@ class format_reader {
   /// The rest of a conversion such as %[^]a-z].
   void skip_set() {
     takes("^"), takes("]");
-    while (*next_ != 0 && *next_++ != ']') {
-    }
+    while (*next_ != 0 && !takes("]")) ++next_;
   }
 
   std::size_t integer_size = 0, real_size = 0;

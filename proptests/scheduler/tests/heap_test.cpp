@@ -17,11 +17,16 @@ class Heap : public testing::Test {
 using block_of_bytes = std::array<char, 200>;
 
 std::uintptr_t address_of_a_passing_block() {
-  return std::uintptr_t(std::make_unique<block_of_bytes>().get());
+  const auto block = std::make_unique<block_of_bytes>();
+  const volatile auto address = std::uintptr_t(block.get());
+  return address;
 }
 
 TEST_F(Heap, MayHandAFreedBlockOutAgainAtOnceAndSaysSo) {
-  const auto body = [] { require(address_of_a_passing_block() != address_of_a_passing_block()); };
+  const auto body = [] {
+    const std::uintptr_t first = address_of_a_passing_block();
+    require(address_of_a_passing_block() != first);
+  };
   EXPECT_THAT(steps_of(expect_failure("assertion", body), step_kind::cause),
               ElementsAre("thread A allocates a block that it has freed"));
   expect_failure("assertion", body, {.strategy = check::strategy::exhaustive, .preemptions = 1});

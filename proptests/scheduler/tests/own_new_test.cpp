@@ -11,7 +11,8 @@ thread_local unsigned own_allocations = 0;
 
 void* operator new(std::size_t size) {
   ++own_allocations;
-  return static_cast<char*>(std::malloc(size + own_header_size)) + own_header_size;
+  auto* const header = static_cast<char*>(std::malloc(size + own_header_size));
+  return header + own_header_size;
 }
 
 void operator delete(void* block) noexcept {
@@ -48,7 +49,7 @@ TEST(OwnNew, IsStillTheProgramsOwn) {
   expect_pass([] {
     const unsigned before = own_allocations;
     const std::string text(100, 'x');
-    require(own_allocations == before + 1);
+    require(own_allocations == before + 1 && !text.empty());
   });
 }
 

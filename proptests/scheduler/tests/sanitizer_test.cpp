@@ -35,10 +35,9 @@ void plant_race_in_task(bool wait_for_task) {
 
 TEST(ThreadSanitizer, FindsAPlantedRaceInATaskAndReplaysIt) {
   const auto body = [] { plant_race_in_task(false); };
-  const check::report found =
-      expect_failure("crash", body, {.strategy = check::strategy::exhaustive});
+  const finding found = expect_failure("crash", body, {.strategy = check::strategy::exhaustive});
   EXPECT_THAT(found.what, HasSubstr("ThreadSanitizer: data race"));
-  EXPECT_GT(found.schedules, 1);
+  EXPECT_GT(found.origin.schedule, 1);
 }
 
 TEST(ThreadSanitizer, IsSilentOnceTheTaskIsWaitedFor) {
@@ -130,10 +129,9 @@ TEST(AddressSanitizer, FindsAUseAfterFreeInOneScheduleAndReplaysIt) {
     std::this_thread::sleep_for(1s);
     word.reset();
   };
-  const check::report found =
-      expect_failure("crash", body, {.strategy = check::strategy::exhaustive});
+  const finding found = expect_failure("crash", body, {.strategy = check::strategy::exhaustive});
   EXPECT_THAT(found.what, HasSubstr("heap-use-after-free"));
-  EXPECT_GT(found.schedules, 1);
+  EXPECT_GT(found.origin.schedule, 1);
 }
 
 #endif

@@ -37,7 +37,7 @@ template <class T>
 std::uint64_t any_atomic::operate_as(void* address, operation does, int order,
                                      std::uint64_t value) const {
   T* const at = static_cast<T*>(address);
-  const auto wanted = static_cast<T>(initial_ + value);
+  const auto wanted = static_cast<T>(T(initial_) + T(value));
   auto found = static_cast<T>(initial_);
   if (does == load) found = __atomic_load_n(at, order);
   // A compiler that does not know the order makes it seq_cst, and the processor would show nothing.

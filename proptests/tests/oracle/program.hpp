@@ -45,7 +45,7 @@ struct program {
 
   /// The first thread makes it before it starts the others, and destroys it once they have ended.
   template <class T, class... Arguments>
-  handle<T> add(Arguments... arguments) {
+  handle<T> add(const Arguments&... arguments) {
     const handle<T> made{take_room(sizeof(T))};
     before.emplace_back([=](actor& self) { new (self.objects + made.offset) T{arguments...}; });
     after.emplace(after.begin(), [=](actor& self) { made.in(self).~T(); });

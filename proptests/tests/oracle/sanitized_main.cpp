@@ -12,7 +12,7 @@ bool has_reported = false;  // The sanitizer makes one report at a time.
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern "C" [[gnu::no_sanitize("thread")]] void __tsan_on_report(const void*) {
+extern "C" __attribute__((no_sanitize("thread"))) void __tsan_on_report(const void*) {
   has_reported = true;
 }
 

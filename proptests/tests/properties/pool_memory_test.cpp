@@ -7,7 +7,7 @@ namespace {
 
 TEST(ShippedPool, KeepsEveryPromiseUnderTheMemoryModelWithEveryAccessWatched) {
   const tidypool::check::report found =
-      tidypool::harness::as_report(explore_pool({.schedules = 20'000}));
+      as_report(tidypool::harness::explore_pool({.schedules = 20'000}));
   EXPECT_TRUE(found.passed()) << found;
 }
 

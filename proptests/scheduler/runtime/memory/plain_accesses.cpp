@@ -72,9 +72,9 @@ void memory::touch(const void* address, std::size_t size, bool writes, const voi
 // A number that now stands for another file has nothing to do with what was done to the last.
 void memory::use_descriptor(int descriptor, bool closes, const void* caller) {
   if (!sees_plain_accesses_ || descriptor < 0) return;
+  const std::uintptr_t place = first_descriptor + descriptor * shadow::word_size;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const auto* const address =
-      reinterpret_cast<const void*>(first_descriptor + descriptor * shadow::word_size);
+  const auto* const address = reinterpret_cast<const void*>(place);
   if (const std::optional<channels> open = descriptors.channels_of(descriptor)) {
     const auto [known, is_new] = open_files_.try_emplace(descriptor, open->in);
     if (is_new || std::exchange(known->second, open->in) != open->in) forget(address, 1);

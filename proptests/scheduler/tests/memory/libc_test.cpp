@@ -34,7 +34,7 @@ TEST(Libc, TouchesJustTheBytesThatItIsGiven) {
       {3, [](char* text) { std::snprintf(text, 9, "%d", 100); }},
       {1,
        [](char* text) {
-         require(std::sscanf("7 8", "%*d %hd", static_cast<short*>(static_cast<void*>(text))) == 1);
+         require(std::sscanf("7 8", "%*d %hd", reinterpret_cast<short*>(text)) == 1);
        }},
       {2, [](char* text) { require(std::sscanf("ab]", "%[^]]", text) == 1); }},
       {2, [](char* text) { require(std::strchr(text, '3') != nullptr); }},
