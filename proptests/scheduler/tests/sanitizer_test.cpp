@@ -98,15 +98,21 @@ TEST(ThreadSanitizer, SeesAReadingOfTheClockBeingStored) {
   expect_failure("crash", body, {.schedules = 1, .shrink = false});
 }
 
+void take_and_then_write(const own_pipe& link, char& byte) {
+  char signal = 0;
+  link.take(&signal);
+  byte = 2;
+}
+
 TEST(ThreadSanitizer, IsOrderedByAPipeButNotByAnother) {
   expect_pass([] {
     const own_pipe link;
     char byte = 0;
     const std::jthread sender([&] { byte = 1, link.put(); });
-    link.take(&byte);
+    take_and_then_write(link, byte);
   });
   expect_report([](const own_pipe&, char& byte) { byte = 1, own_pipe().put(); },
-                [](const own_pipe& link, char& byte) { link.take(&byte); });
+                take_and_then_write);
 }
 
 TEST(ThreadSanitizer, BlamesNoSignalHandlerForWhatAHookDoes) {
