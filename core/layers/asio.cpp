@@ -29,8 +29,8 @@ class posted_handler final : public errand {
       lateness_ = running->lateness_ + 1;
       sent = pool_.send(*this, {.is_owed = true});
     }
-    if (!sent.is_accepted) throw rejected("tidypool: the pool is shut down");
-    report_from_post(pool_, std::move(sent.delay));
+    const auto refuse = [] { throw rejected("tidypool: the pool is shut down"); };
+    report_from_post(pool_, sent.is_accepted ? std::move(sent.delay) : attempt(refuse));
   }
 
  private:
@@ -61,9 +61,10 @@ class posted_handler final : public errand {
 }  // namespace
 
 void post_handler(const pool_link& to, task handler) noexcept {
-  const pool_link pool = to;  // The handler may own the executor.
-  report_from_post(
-      pool, attempt([&] { std::make_shared<posted_handler>(pool, std::move(handler))->post(); }));
+  std::shared_ptr<posted_handler> posted;
+  const auto make = [&] { posted = std::make_shared<posted_handler>(to, std::move(handler)); };
+  report_from_post(to, attempt(make));
+  if (posted) posted->post();  // From here on the handler may destroy the executor.
 }
 
 }  // namespace tidypool::detail

@@ -75,7 +75,7 @@ class group_list final : public errand {
 
   // It spares the destructor a lock, after the usual wait.
   static bool was_renewed_here(const task_group& group) {
-    return group.renewed_by_.load(std::memory_order_relaxed) == &waited_for;
+    return group.renewed_by_.load(std::memory_order_relaxed) == &this_thread;
   }
 
   const pool_link pool;
@@ -105,7 +105,7 @@ class group_list final : public errand {
     for (group_waiter* each = std::exchange(group.waiters_, nullptr); each; each = each->next) {
       each->told = outcome;
     }
-    group.renewed_by_.store(&waited_for, std::memory_order_relaxed);
+    group.renewed_by_.store(&this_thread, std::memory_order_relaxed);
   }
 
   task redeem() noexcept override {
@@ -185,6 +185,7 @@ class group_list final : public errand {
   }
 
   static constexpr std::size_t most_spare_nodes = 64;
+  static inline constinit thread_local char this_thread = 0;  // Its address tells threads apart.
   static inline constinit thread_local const task_group* waited_for = nullptr;  // The innermost.
   static inline constinit thread_local const frame* innermost_task = nullptr;
 

@@ -53,9 +53,8 @@ bool pool::was_queued(const errand& sent) const {
 // Rule ticket_starts, where a submit would start a worker. This one starts with no task, and then
 // lends the queue a place, so an errand is in the line until it is in the queue.
 std::exception_ptr pool::serve_line() {
-  const bool would_grow = !has_room() || (options_.grow_first && queue_.size() >= idle_);
   std::exception_ptr failure;
-  if (workers() < core_size_ || workers() == 0 || (workers() < max_size_ && would_grow)) {
+  if (would_start_worker()) {
     try {
       std::list<worker> record(1);
       task none;
@@ -64,9 +63,22 @@ std::exception_ptr pool::serve_line() {
       failure = std::current_exception();
     }
   }
+  if (failure) lacks_worker_ = true;
   advance_line();
   if (failure) tidy();
   return failure;
+}
+
+bool pool::would_start_worker() const {
+  const bool would_grow = !has_room() || (options_.grow_first && queue_.size() >= idle_);
+  return workers() < core_size_ || workers() == 0 || (workers() < max_size_ && would_grow);
+}
+
+// A ticket whose worker failed to start may be queued, behind a worker that is waiting for it.
+bool pool::is_line_stalled() const {
+  if (has_given_up_ || starting_ > 0) return false;
+  if (!line_.empty()) return !is_full();
+  return lacks_worker_ && queue_.size() > idle_ && would_start_worker();
 }
 
 void pool::retry_line() {
@@ -90,6 +102,7 @@ void pool::advance_line() {
     }
     leave_line(first);
   }
+  if (line_.empty() && queue_.size() <= idle_) lacks_worker_ = false;
   if (needs_usher()) start_usher();
 }
 

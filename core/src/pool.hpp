@@ -126,6 +126,8 @@ class pool : public std::enable_shared_from_this<pool> {
 
   // line.cpp
   std::exception_ptr serve_line() LOCKED;
+  bool would_start_worker() const LOCKED;
+  bool is_line_stalled() const LOCKED;
   void retry_line() LOCKED;
   [[gnu::noinline]] void advance_line() LOCKED;
   std::shared_ptr<errand> leave_line(errand& leaving) LOCKED;
@@ -173,9 +175,6 @@ class pool : public std::enable_shared_from_this<pool> {
   }
   bool is_full() const LOCKED { return !has_room() && workers() >= max_size_; }
   bool is_idle() const LOCKED { return held_ == 0 && queue_.empty() && line_.empty(); }
-  bool is_line_stalled() const LOCKED {
-    return !line_.empty() && !has_given_up_ && starting_ == 0 && !is_full();
-  }
   bool needs_usher() const LOCKED { return is_line_stalled() && !has_usher_; }
 
   // What the two halves write is kept on separate cache lines.
@@ -222,7 +221,8 @@ class pool : public std::enable_shared_from_this<pool> {
   std::list<worker> asleep_ GUARDED;
   std::list<worker> exited_ GUARDED;
 
-  bool stocking_ GUARDED = false;  // One submitter at a time gets memory for the queue.
+  bool stocking_ GUARDED = false;      // One submitter at a time gets memory for the queue.
+  bool lacks_worker_ GUARDED = false;  // A start for the line failed, and its tickets still wait.
   bool has_usher_ GUARDED = false;
   bool has_given_up_ GUARDED = false;  // On the line.
   bool is_disowned_ GUARDED = false;   // The destructor is done, so what the hooks use may be gone.

@@ -128,6 +128,7 @@ void pool::complete(worker& self) {
 void pool::retire() {
   --idle_;
   admission_changed_.notify_all();
+  if (has_usher_) line_moved_.notify_all();  // Or it would hold up termination for a pause.
   if (options_.on_thread_exit) {
     ++hooks_owed_;
     {

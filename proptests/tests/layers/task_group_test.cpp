@@ -131,6 +131,24 @@ void unattended_program(closing_pool& host) {
   host.drain();
 }
 
+// The pool's first worker waits for a task that only a second can run, and that may fail to start.
+void second_worker_program() {
+  std::atomic<int> failures = 0;
+  const auto make = [&](std::function<void()> body) {
+    if (failures-- > 0) throw no_thread();
+    return std::thread(std::move(body));
+  };
+  gate ran;
+  thread_pool pool({.core_size = 2,
+                    .queue_capacity = one_of<std::optional<std::size_t>>({{}, 0, 1}),
+                    .thread_factory = make});
+  pool.execute(ran.as_task());
+  failures = one_of({1, 3});
+  task_group group(pool);
+  group.run([&] { ran.open(); });
+  ran.pass();
+}
+
 // Two threads wait for a group that was cancelled or has failed. Then one of them uses it again.
 void reuse_program(closing_pool& host) {
   outcome first, second;
@@ -269,7 +287,7 @@ TEST(TaskGroupRace, AnInterruptEndsEachOfTheWaitersTasksAndNotTheWait) {
 TEST(TaskGroupRace, EveryProgramKeepsThePromises) {
   expect_of_every_program([] {
     const std::size_t kind = check::choose(10);
-    if (kind == 9) return endless_loop_program();
+    if (kind == 9) return one_in(2) ? endless_loop_program() : second_worker_program();
     closing_pool host(true);
     if (kind >= 7) return reuse_program(host);
     if (kind >= 4 && host.stays_open()) return unattended_program(host);

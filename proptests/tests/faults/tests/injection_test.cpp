@@ -1,6 +1,11 @@
 // One representative run, with each of its allocations and thread starts failed in turn.
 #include <array>
+#include <tidypool/coroutine.hpp>
+#include <tidypool/priority.hpp>
+#include <tidypool/task_group.hpp>
+#include <tidypool/timer.hpp>
 
+#include "core/tests/detached.hpp"
 #include "heap.hpp"
 #include "schedules.hpp"
 
@@ -124,7 +129,81 @@ void fail_each_in_turn(injected_run::failing what, int at_least) {
   require(failures >= at_least, "the run reached what it is meant to fail");
 }
 
+detached count_resumption(const future<void>& awaited, std::atomic<int>& ran) {
+  try {
+    co_await awaited;
+  } catch (const std::exception&) {  // There may be no memory for a `cancelled`.
+    ++ran;
+  }
+}
+
+// The first start fails too, so the allocations of a second try are reached.
+// Returns false if the run was over before the failure was due.
+bool layers_survive(int successes) {
+  std::atomic<int> starts = 0;
+  const auto make = [&](std::function<void()> body) {
+    if (++starts == 1) throw no_thread_left();
+    return std::thread(std::move(body));
+  };
+  std::atomic<int> ran = 0;
+  int owed = 0;
+  const auto count = [&] { ++ran; };
+  const auto offer = [&](const auto& call) { owed += !throws<std::bad_alloc>(call); };
+  thread_pool pool({.core_size = 1, .thread_factory = make, .on_error = [](const auto&) {}});
+  timer later(pool);
+  task_group group(pool);
+  prioritized ranked(pool);
+  future<void> distant = later.after(for_ever, nothing);
+  offer([&] { count_resumption(distant, ran); });
+
+  heap::fail_after(successes);
+  if (check::choose(2) == 0) offer([&] { later.after(0s, count).get(); });
+  distant.cancel();
+  pool.wait_idle();
+  offer([&] { group.run(count); });
+  offer([&] { ranked.submit(0, count); });
+  pool.wait_idle();
+  const bool injected = !heap::failure_is_pending();
+  heap::cancel_failure();
+  require(ran == owed, "what a layer has accepted runs, and nothing else does");
+  return injected;
+}
+
 }  // namespace
+
+TEST(Injection, AFailedAllocationOnlyDelaysALayersWork) {
+  expect_always(
+      [] {
+        int failures = 0;
+        while (layers_survive(failures)) ++failures;
+        require(failures >= 10, "the run reached what it is meant to fail");
+      },
+      30);
+}
+
+TEST(Injection, WithNoThreadToTryAgainATimerOrAWaitDoes) {
+  expect_always(
+      [] {
+        std::atomic<int> starts = 0;
+        const auto make = [&](std::function<void()> body) {
+          if (++starts > 1) return std::thread(std::move(body));
+          heap::fail_all();
+          throw no_thread_left();
+        };
+        thread_pool pool({.core_size = 1, .thread_factory = make, .on_error = [](const auto&) {
+                            heap::cancel_failure();
+                          }});
+        timer later(pool);
+        if (check::choose(2) == 0) return later.after(0s, nothing).get();
+        std::atomic<int> ran = 0;
+        future<void> distant = later.after(for_ever, nothing);
+        count_resumption(distant, ran);
+        distant.cancel();
+        pool.wait_idle();
+        require(ran == 1, "the wait got the pool a worker");
+      },
+      30);
+}
 
 TEST(Injection, EveryAllocationMayFail) {
   expect_always([] { fail_each_in_turn(injected_run::allocation, 30); }, 30);

@@ -1,5 +1,6 @@
 // What the pool allocates, by count, and what it does when it cannot.
 #include <array>
+#include <tidypool/priority.hpp>
 
 #include "heap.hpp"
 #include "schedules.hpp"
@@ -72,6 +73,15 @@ TEST(Memory, AQueuedTaskTakesAtMostEightyBytes) {
   };
   EXPECT_LT(most_bytes_a_task([bytes = std::array<char, 48>()] { return bytes[0]; }), 80);
   EXPECT_LT(most_bytes_a_task([bytes = std::array<char, 16>()] { return bytes[0]; }), 40);
+}
+
+TEST(Memory, AWaitingTaskOfPrioritizedTakesAtMost280Bytes) {
+  thread_pool pool({.core_size = 1});
+  prioritized ranked(pool);
+  int count = 0;
+  const std::int64_t before = heap::bytes_in_use();
+  const std::int64_t peak = burst(pool, 20'000, [&] { ranked.submit(++count % 10, nothing); });
+  EXPECT_LE((peak - before) / count, 280);
 }
 
 TEST(Leak, TheMemoryOfABurstIsGivenBack) {
