@@ -10,6 +10,13 @@ string(REGEX MATCHALL "\n(_Z[^ \n]+ [Wn]|_Z(nwm|dlPvm?) [TU])" own "\n${symbols}
 list(TRANSFORM own REPLACE "\n([^ ]+) ." "\\1 \\1.tidypool")
 list(FILTER own EXCLUDE REGEX "^_ZNSt13random_device")  # A hook.
 list(REMOVE_DUPLICATES own)
+
+# Under clang an inline thread_local is a W too, and of that there must be only one.
+execute_process(COMMAND ${NM} --format=sysv ${FROM} OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "\n_Z[^\n]+ TLS\\|" variables "${table}")
+list(TRANSFORM variables REPLACE "\n([^ |]+).*" "\\1 \\1.tidypool")
+list(REMOVE_ITEM own ${variables})
+
 foreach(operator _Znwm _ZdlPv _ZdlPvm)
   list(APPEND own "tidypool_programs${operator} ${operator}")
 endforeach()
