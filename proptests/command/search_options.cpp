@@ -28,7 +28,8 @@ std::vector<argument> search_options::after(std::vector<argument> own) {
         .help = "mixed, random, pct, conflicts or exhaustive",
         .placeholder = "S",
         .choices = {scheduler::strategy_names.begin(), scheduler::strategy_names.end()}},
-       {"--preemptions", &preemptions_, "The bound of an exhaustive search"},
+       {"--preemptions", &preemptions_, "The bound of an exhaustive search, or `all` for none",
+        "N"},
        {"--replay", &replay_, "Run the one schedule that a report's token names", "TOKEN"},
        {"--jobs", &jobs_, "Processes that search at once; 0 is one a core"},
        {"--shard", &shard_, "Run only part I of a search that is split N ways", "I/N"},
@@ -58,7 +59,6 @@ check::settings search_options::settings(const shared_options& shared) const {
       .strategy = check::strategy(std::ranges::find(names, strategy_) - names.begin()),
       .replay = replay_,
       .ignore = shared.ignore,
-      .preemptions = clamped(preemptions_),
       .jobs = clamped(jobs_),
       .step_limit = step_limit_,
       .patience = std::chrono::seconds(std::min(patience_, longest_patience)),
@@ -66,6 +66,15 @@ check::settings search_options::settings(const shared_options& shared) const {
   if (!scheduler::read_shard(shard_, how.shard)) {
     throw input_error("--shard: expected I/N with I from 1 to N, such as 2/8, found " +
                       text::printable(shard_));
+  }
+  if (preemptions_ == "all") {
+    how.preemptions = check::unbounded;
+    if (!shared.given.contains("--strategy")) how.strategy = check::strategy::exhaustive;
+  } else if (std::uint64_t bound = 0; text::read_number(preemptions_, bound)) {
+    how.preemptions = clamped(bound);
+  } else {
+    throw input_error("--preemptions: expected a whole number or `all`, found " +
+                      text::printable(preemptions_));
   }
   if (shared.given.contains("--time") && !scheduler::read_time(time_, how.time)) {
     throw input_error("--time: expected a number of seconds, such as 600 or 0.5, found " +

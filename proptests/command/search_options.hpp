@@ -27,7 +27,7 @@ class search_options {
   std::string time_;
   std::uint64_t schedules_ = 0;
   std::string strategy_ = "mixed";
-  std::uint64_t preemptions_ = check::settings{}.preemptions;
+  std::string preemptions_ = std::to_string(check::settings{}.preemptions);
   std::string replay_;
   std::uint64_t jobs_ = 1;
   std::string shard_ = "1/1";

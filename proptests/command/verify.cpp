@@ -10,6 +10,7 @@
 #include "proptests/pools/lockstep/decode.hpp"
 #include "proptests/pools/lockstep/gated_executor.hpp"
 #include "proptests/pools/lockstep/shortage.hpp"
+#include "proptests/pools/properties/bare_races.hpp"
 #include "proptests/pools/schedules/explore.hpp"
 
 namespace tidypool::command {
@@ -72,6 +73,19 @@ part race_part(const shared_options& shared) {
   return result;
 }
 
+part bare_race_part() {
+  const scheduler::result found = harness::exhaust_bare_races(1);
+  part result{
+      {found,
+       as_text(found, {"tidypool verify, whose search is the same each time. Its token is "})}};
+  for (const std::string_view name : harness::promises_of_a_bare_race) {
+    result.evidence[model::promise_named(name).value()] = "exhausted";
+  }
+  result.notes.emplace_back(
+      "no bound: the races on one worker, with no history kept and any number of preemptions");
+  return result;
+}
+
 class verify_command : public subcommand {
  public:
   std::vector<argument> arguments() override {
@@ -112,6 +126,7 @@ class verify_command : public subcommand {
     add("schedules",
         [&] { return sample_part(schedules_ > 0 ? schedules_ : usual_schedules, shared); });
     add("races", [&] { return race_part(shared); });
+    add("no bound", bare_race_part);
     return evidence_table(parts, shared);
   }
 

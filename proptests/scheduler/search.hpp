@@ -37,6 +37,9 @@ bool read_shard(std::string_view word, check::shard&);
 /// Returns whether the word is a number of seconds that is not negative, such as "0.5".
 bool read_time(std::string_view word, std::chrono::milliseconds&);
 
+/// "within 2 preemptions"
+std::string in_words_of_a_bound(unsigned preemptions);
+
 /// Whether the text is a well-formed token. `search` is undecided about one that is not.
 bool is_token(std::string_view);
 

@@ -96,8 +96,8 @@ result exhaust(const program_space& space, const check::settings& how) {
     if (!all.exhausted) break;
   }
   if (all.exhausted) {
-    all.summary = text::counted(space.small_programs.size(), "small program") +
-                  " exhausted within " + text::counted(how.preemptions, "preemption") + " by " +
+    all.summary = text::counted(space.small_programs.size(), "small program") + " exhausted " +
+                  scheduler::in_words_of_a_bound(how.preemptions) + " by " +
                   text::counted(all.schedules, "schedule");
   }
   if (all.token().empty()) all.sections.push_back(std::move(programs));

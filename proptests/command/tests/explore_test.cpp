@@ -77,8 +77,9 @@ TEST(Explore, DrawsAFailureThatOnlyTheSchedulerCanSee) {
 
 TEST(Explore, NamesTheArgumentThatIsWrong) {
   const std::pair<std::string, std::string> mistakes[] = {
-      {"--subject", "nobody"}, {"--replay", "1:zzz"}, {"--strategy", "luck"}, {"--schedules", "0"},
-      {"--shard", "3/2"},      {"--shard", "1/0"},    {"--shard", "2"},       {"--jobs", "-1"}};
+      {"--subject", "nobody"}, {"--replay", "1:zzz"}, {"--strategy", "luck"},
+      {"--schedules", "0"},    {"--shard", "3/2"},    {"--shard", "1/0"},
+      {"--shard", "2"},        {"--jobs", "-1"},      {"--preemptions", "many"}};
   for (const auto& [option, value] : mistakes) {
     const run_result run = run_tidypool({"explore", option, value});
     EXPECT_EQ(run.exit_code, 2) << option << ' ' << value;

@@ -127,6 +127,8 @@ TEST(Run, HasTheOptionsAndFieldsOfExplore) {
   EXPECT_THAT(read_file(folder.path("run.html")), HasSubstr("pthread_mutex_lock(&#38;mutex);"));
   EXPECT_THAT(run_under({"--strategy", "exhaustive"}, "ordinary", "sound").out,
               HasSubstr("PASS: exhausted"));
+  EXPECT_THAT(run_under({"--preemptions", "all"}, "ordinary", "sound").out,
+              HasSubstr("PASS: exhausted with no bound"));
 }
 
 TEST(Run, LetsAFlagWinOverAVariable) {

@@ -19,6 +19,7 @@ TEST(Verify, GivesEveryPromiseEvidenceFromTheChecksThatBearOnIt) {
   EXPECT_EQ(table["fifo"]["the model"].string(), "proved");
   EXPECT_EQ(table["fifo"]["schedules"].string(), "sampled");
   EXPECT_EQ(table["no_task_lost"]["races"].string(), "exhausted");
+  EXPECT_EQ(table["no_task_lost"]["no bound"].string(), "exhausted");
   EXPECT_FALSE(table["idle_means_no_tasks"].find("races"));
   // No recording waits for an idle pool.
   EXPECT_FALSE(table["idle_means_no_tasks"].find("JDK recordings"));

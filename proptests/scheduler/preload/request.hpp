@@ -9,10 +9,12 @@
 #include "proptests/scheduler/preload/pass_rules.hpp"
 #include "proptests/scheduler/runtime/shared_memory.hpp"
 
+TIDYPOOL_PACKED(tidypool::check::allowance, retries, early_timeouts, spurious_wake_ups,
+                unusual_values);
 TIDYPOOL_PACKED(tidypool::check::shard, index, count);
 TIDYPOOL_PACKED(tidypool::check::settings, seed, schedules, strategy, replay, ignore, preemptions,
                 reduction, jobs, shard, step_limit, patience, shrink, thread_switch, early_timeouts,
-                background_threads, keep_going, memory, html, time);
+                background_threads, keep_going, memory, html, time, allowance);
 TIDYPOOL_PACKED(tidypool::scheduler::pass_rules, will_fail, pass_patterns, fail_patterns,
                 skip_patterns, skip_statuses, skip_lines);
 

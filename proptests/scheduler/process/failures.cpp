@@ -72,7 +72,7 @@ void on_exit_call(int status, void*) {
   const bool is_whole = in->settings().whole_program;
   if (!is_whole) in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
   // Other threads run on until the process ends, and may meet what its destructors have left.
-  if ((status & 0xff) == 0 && in->live().size() > 1) in->reach({.what = &goes_on});
+  if ((status & 0xff) == 0 && in->live().size() > 1) in->reach({.what = &ends_all});
   std::fflush(nullptr);
   if ((status & 0xff) == 0) in->finish();
   in->log().is_unexplained = true;

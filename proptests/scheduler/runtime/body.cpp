@@ -10,8 +10,7 @@
 namespace tidypool::scheduler {
 namespace {
 
-constexpr action awaits_quiet{
-    .code = op::quiet, .waits = "waits for quiet", .hides_accesses = true};
+constexpr action awaits_quiet{.code = op::quiet, .waits = "waits for quiet"};
 
 struct until_true final : waiting {
   explicit until_true(const std::function<bool()>& condition) : holds(condition) {}
@@ -57,7 +56,7 @@ void wait_until(const void* shared, const std::function<bool()>& ready, std::str
   const std::string words = reporting() ? "waits for " + std::string(what) : "";
   const action waits{.code = op::predicate, .waits = words};
   const until_true condition(ready);
-  the_engine().reach({.what = &waits, .waits = &condition});
+  the_engine().reach({.what = &waits, .on = &in->objects.at(shared), .waits = &condition});
   in->read(in->objects.at(shared));
   if (in->known_memory() != nullptr) in->memory().model.see(in.self().number, shared);
 }

@@ -67,12 +67,21 @@ struct choice {
 /// Objects are numbered from 1, in the order in which a schedule comes to them.
 using object_number = std::uint32_t;
 
+/// How an object stands, as bits, in so far as that can keep a step waiting.
+enum standing : std::uint8_t { is_owned = 1, is_counted = 2, is_empty = 4 };
+
 struct touch {
+  bool changes() const { return how == writes || how == rewrites; }
+  bool operator==(const touch&) const = default;
+
   enum kind : std::uint8_t {
     reads,
     writes,
-    enables,  // It starts a thread, or ends its wait.
+    rewrites,  // It leaves the thread no further on than it was.
+    enables,   // It starts a thread, or ends its wait.
   } how;
+  /// How the object stood before.
+  std::uint8_t found;
   /// The object's number, or the thread's.
   std::uint32_t what;
 };
@@ -83,6 +92,8 @@ struct footprint {
   std::span<const touch> touches;
   /// It may depend on more than it lists, as through atomics that the scheduler cannot see.
   bool is_partial;
+  /// What it wrote to an atomic.
+  std::optional<std::uint64_t> stored{};
 
   bool is_local() const { return touches.empty() && !is_partial; }
 };
@@ -98,11 +109,18 @@ struct position {
   footprint done;
 };
 
+enum class op : std::uint8_t;
+
 /// A step that a thread is about to take.
 struct event {
   /// Equal where like threads do the same to the same object, from the same code.
   std::uint64_t kind;
   object_number object;  // 0 if it has none.
+  std::uint32_t verb;    // Equal for steps that do the same, in whatever code.
+  op code;
+  bool polls, tries, may_block, has_deadline;
+  /// The standings of its object that keep it waiting, if nothing else does.
+  std::uint8_t blocked_by;
 };
 
 struct option {
@@ -110,6 +128,8 @@ struct option {
   move how;
   /// Takes the turn from a thread that could go on, or is unfair, early or spurious.
   bool preempts;
+  /// The step tries a lock that another thread has.
+  bool is_in_vain;
   /// If the step is sure to be another try in vain: the thread that has the lock.
   std::optional<std::uint16_t> holder;
   /// How many scheduling points the thread has come to.
@@ -128,6 +148,8 @@ struct decision : position {
   /// Fairness alone would take the turn from it. This option lets it run on, which is no
   /// preemption.
   std::optional<std::size_t> runs_on;
+  /// The running thread's, whether or not it can run. It stays in place as the schedule goes on.
+  const event* next;
 };
 
 /// Which value below `count` does the running thread get?
@@ -141,6 +163,8 @@ struct question : position {
 /// What a strategy wants to be told in one schedule. Each makes a step slower.
 struct interests {
   bool footprints = false;
+  /// Footprints that also show which steps could not have come in another order.
+  bool races = false;
   bool events = false;
   bool landmarks = false;
 };
@@ -156,6 +180,10 @@ class chooser {
   virtual std::uint64_t answer(const question&) = 0;
   /// Whether it wants a decision before that plain access, which is not known to race.
   virtual bool stops_at(const site&) const { return false; }
+  /// Whether it wants to be asked of `topic::reused_blocks` now, and not at a later allocation.
+  virtual bool is_ready_for_reuse(unsigned /*thread*/) { return true; }
+  /// The last thread has ended. A schedule that exits or fails does not call this.
+  virtual void end(const footprint& /*done*/) {}
 };
 
 constexpr std::uint64_t mix(std::uint64_t first, std::uint64_t second) {

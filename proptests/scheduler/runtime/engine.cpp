@@ -97,8 +97,8 @@ void engine::begin(thread& self) {
 
 [[gnu::flatten]] void engine::end(thread& self) {
   self.hook_frame = nullptr;
-  const bool ends_all = self.number == 0 && setup_.has(background_threads);
-  if (ends_all && live_.size() > 1) reach({.what = &goes_on});
+  const bool is_last = self.number == 0 && setup_.has(background_threads);
+  if (is_last && live_.size() > 1) reach({.what = &ends_all});
   release(&self.life);
   trace.step("ends");
   write(self.life);
@@ -107,11 +107,13 @@ void engine::begin(thread& self) {
   }
   self.life.owner = nullptr;
   std::erase(live_, &self);
-  if (ends_all) fail_at_a_cycle(*this);
+  if (is_last) fail_at_a_cycle(*this);
   if (!self.joinable) retire(self);
 
   seat* next = &switcher_.host();
-  if (!ends_all && !live_.empty()) {
+  if (live_.empty() && !is_last) chooser_.end(recorder_.done());
+  if (!is_last && !live_.empty()) {
+    recorder_.name_event(self);
     const thread& chosen = choose_next();
     apply_signal_mask(chosen.signal_mask);
     next = chosen.seat;

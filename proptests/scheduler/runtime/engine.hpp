@@ -79,19 +79,22 @@ class engine {
   std::uint64_t ask(topic, std::uint64_t count, bool preempts);
   /// A choice that a schedule has only once, and that counts as a preemption. It moves no other
   /// choice's site and leaves the fingerprint alone, so it may come sooner or later in a replay.
-  bool ask_once(topic);
+  /// The strategy may put it off.
+  std::optional<bool> ask_to_reuse_blocks();
 
   // What the current step depends on: see `footprint`.
 
   void read(object& shared) { recorder_.note(touch::reads, shared); }
   void write(object& shared) {
-    write_in_place(shared);
+    recorder_.note(touch::writes, shared);
     running_->pace.note_progress();
     running_->clock.reads_in_a_row = 0;
   }
   /// A write that leaves the thread no further on than it was.
-  void write_in_place(object& shared) { recorder_.note(touch::writes, shared); }
+  void write_in_place(object& shared) { recorder_.note(touch::rewrites, shared); }
   void read_everything() { recorder_.note_partial(); }
+  void note_stored(std::uint64_t value) { recorder_.note_stored(value); }
+  void note_freed(const void* start, std::size_t size) { recorder_.note_freed(start, size); }
 
   /// All that the running thread has done happens before whatever follows an `acquire` of the edge.
   void release(const void* edge);

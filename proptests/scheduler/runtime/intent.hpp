@@ -53,6 +53,7 @@ enum class op : std::uint8_t {
   descriptor,
   predicate,
   quiet,
+  exit,
 };
 
 /// A kind of step, and the words that reports use for it.
@@ -65,12 +66,16 @@ struct action {
   bool polls = false;
   /// The code around the step probably uses atomics that the scheduler cannot see.
   bool hides_accesses = false;
-  /// It tries a lock again that it has just failed to get.
+  /// It tries a lock, and it does so again after it has just failed to get it.
+  bool tries = false;
   bool retries = false;
 };
 
 /// Running on, up to the next scheduling point.
 inline constexpr action goes_on{};
+
+/// The end of the process, with every other thread where it is.
+inline constexpr action ends_all{.code = op::exit};
 
 /// What a blocked thread waits for. Each kind of wait is a type, which holds what its waker needs
 /// to know: see `thread::waiting_as`. It lives on the waiter's stack, or is a constant.
@@ -78,6 +83,8 @@ class waiting {
  public:
   /// It is asked between any two steps. By default only the deadline or `engine::resume` ends it.
   virtual bool is_over(const thread& /*waiter*/) const { return false; }
+  /// The standings of the step's object that keep it waiting, if it is over in any other.
+  virtual std::uint8_t blocked_by(const thread& /*waiter*/) const { return 0; }
   virtual bool wakes_spuriously() const { return false; }
   /// Whether `engine::interrupt` ends it.
   virtual bool is_interruptible() const { return false; }

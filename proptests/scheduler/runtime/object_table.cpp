@@ -55,6 +55,7 @@ void object_table::let_go(object& lock) {
 
 bool object_table::check_unused(const void* start, std::size_t size, fate end) {
   const thread* const self = &engine_.running();
+  engine_.note_freed(start, size);
   const auto is_inside = [&](const object* record) {
     if (record == nullptr || record->is == primitive::none) return false;
     return std::uintptr_t(record->address) - std::uintptr_t(start) < size;

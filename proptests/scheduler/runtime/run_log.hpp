@@ -53,6 +53,7 @@ struct run_log {
   ending end;
   reason why;  // It is undecided.
   bool saw_atomics;
+  bool saw_plain_accesses;
   bool saw_sanitizers_atomics;
   bool saw_second_thread;
   /// Real nanoseconds that were spent waiting for the outside world, in vain.

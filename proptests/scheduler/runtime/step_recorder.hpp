@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -14,16 +15,25 @@ class step_recorder {
   explicit step_recorder(interests wanted) : wanted_(wanted) {}
 
   void note(touch::kind how, object& shared) {
-    if (wanted_.footprints) touches_.push_back({how, number_of(shared)});
+    if (wanted_.footprints) touches_.push_back({how, standing_of(shared), number_of(shared)});
   }
   void note_enabled(const thread& other) {
-    if (wanted_.footprints) touches_.push_back({touch::enables, other.number});
+    if (wanted_.footprints) touches_.push_back({touch::enables, 0, other.number});
   }
   void note_partial() { is_partial_ = true; }
+  void note_stored(std::uint64_t value) { stored_ = value; }
+  /// Whatever another thread does to an object in the range comes before this step, or fails.
+  void note_freed(const void* start, std::size_t size) {
+    if (!by_address_.empty()) note_objects_in(std::uintptr_t(start), size);
+  }
+  /// The thread is about to wait.
+  void note_arrival(const thread& self) {
+    if (wanted_.races && self.next.waits != nullptr) note_unknown_wait(self);
+  }
 
   /// All that was noted since `clear`.
-  footprint done() const { return {touches_, is_partial_}; }
-  void clear() { touches_.clear(), is_partial_ = false; }
+  footprint done() const { return {touches_, is_partial_, stored_}; }
+  void clear() { touches_.clear(), is_partial_ = false, stored_.reset(); }
 
   void name_family(thread& started) const;
   /// Names the step that the thread is about to take.
@@ -37,15 +47,25 @@ class step_recorder {
 
  private:
   object_number number_of(object& shared) {
-    return shared.number != 0 ? shared.number : shared.number = ++objects_;
+    if (shared.number != 0) return shared.number;
+    if (wanted_.races) by_address_[std::uintptr_t(shared.address)] = &shared;
+    return shared.number = ++objects_;
   }
+  static std::uint8_t standing_of(const object& shared) {
+    const bool has_owner = shared.owner != nullptr && !shared.owner->has_ended();
+    return (has_owner ? is_owned : 0) | (shared.count > 0 ? is_counted : is_empty);
+  }
+  [[gnu::noinline]] void note_objects_in(std::uintptr_t start, std::size_t size);
+  [[gnu::noinline]] void note_unknown_wait(const thread&);
   void name_wanted_event(thread&);
   [[gnu::noinline]] void name_wanted_landmark(thread&);
 
   const interests wanted_;
   std::vector<touch> touches_;
   bool is_partial_ = false;
+  std::optional<std::uint64_t> stored_;
   object_number objects_ = 0;
+  std::map<std::uintptr_t, object*> by_address_;
   std::unordered_map<std::uint64_t, std::uint32_t> visits_;  // By thread and code.
 };
 

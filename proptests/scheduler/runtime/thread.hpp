@@ -93,6 +93,7 @@ class thread {
   move resumed_by = move::run;
   bool resumed_early = false;
   bool starts_surely = false;
+  bool was_at_an_atomic = false;
   /// While above 0 it initialises a static, and its steps are side steps: see `engine::reach`.
   unsigned initialising = 0;
   const object* last_failed_try = nullptr;
@@ -112,6 +113,7 @@ class thread {
 /// A wait until the step's object has no owner.
 struct until_free final : waiting {
   bool is_over(const thread& waiter) const override { return waiter.next.on->owner == nullptr; }
+  std::uint8_t blocked_by(const thread&) const override { return is_owned; }
 };
 inline constexpr until_free is_free;
 

@@ -24,18 +24,22 @@ constexpr cut_short interruption;
 [[gnu::flatten, gnu::noinline]] wait_end engine::reach(const intent& step) {
   thread& self = *running_;
   intend(self, step);
+  recorder_.note_arrival(self);
   const bool blocked = !self.can_run();
   const bool side_step = self.initialising > 0 && !blocked && !step.what->polls &&
                          self.progress.side_steps < most_side_steps;
 
-  if (step.what->hides_accesses) read_everything();
+  // A pause right after an instrumented atomic is in a loop on that, and not on an unseen one.
+  const bool follows_an_atomic = std::exchange(self.was_at_an_atomic, step.caller != nullptr);
+  const bool hides = step.what->hides_accesses && !(step.what->polls && follows_an_atomic);
+  if (hides) read_everything();
   if (!side_step) {
     fairness_.watch_for_spinning(self);
     fingerprint_ = mix(fingerprint_, static_cast<unsigned>(step.what->code));
   }
   pass_turn(self, choose_next(side_step));
 
-  if (step.what->hides_accesses) read_everything();
+  if (hides) read_everything();
   return conclude_wait(self, blocked);
 }
 
@@ -96,7 +100,6 @@ void engine::list_options() {
       if (step.waits == &all_is_quiet) awaits_quiet = someone;
     }
     if (!runnable && awaits_quiet != nullptr) {
-      menu_.options.clear();
       add_option(*awaits_quiet, move::run);
       return;
     }
@@ -111,8 +114,9 @@ option& engine::add_option(const thread& someone, move how) {
   made.preempts = how != move::notify;
   made.ordinal = someone.progress.decisions;
   made.next = &someone.names.next;
-  if (someone.next.what->retries && someone.next.on->owner != nullptr) {
-    made.holder = someone.next.on->owner->number;
+  if (someone.next.what->tries && someone.next.on->owner != nullptr) {
+    made.is_in_vain = someone.next.on->owner != &someone;
+    if (someone.next.what->retries) made.holder = someone.next.on->owner->number;
   }
   return made;
 }
@@ -131,7 +135,8 @@ const option& engine::decide(bool side_step) {
                                            menu_.options,
                                            menu_.usual,
                                            self.next.what->polls || self.pace.yielded,
-                                           menu_.runs_on});
+                                           menu_.runs_on,
+                                           &self.names.next});
   recorder_.clear();
   const option& chosen = menu_.options[index];
   const bool is_unusual = index != menu_.usual;
@@ -161,7 +166,9 @@ std::uint64_t engine::ask(topic about, std::uint64_t count, bool preempts) {
   return value;
 }
 
-bool engine::ask_once(topic about) {
+std::optional<bool> engine::ask_to_reuse_blocks() {
+  constexpr topic about = topic::reused_blocks;
+  if (!chooser_.is_ready_for_reuse(running_->number)) return std::nullopt;
   if (!count_step()) return false;
   const site at{running_->number, 0, 0, {}};
   const std::uint64_t value =
@@ -221,9 +228,11 @@ wait_end engine::conclude_wait(thread& self, bool blocked) {
                                                            : wait_end::timed_out;
   const intent step = std::exchange(self.next, {.what = &goes_on});
   if (how == wait_end::ready && blocked) self.pace.polls = 0;
-  if (is_quiet) settle_memory();
+  if (is_quiet) read_everything(), settle_memory();
   if (how == wait_end::timed_out) {
     if (self.resumed_by == move::expire && !self.resumed_early) settle_memory();
+    // Any other thread's step decides whether it is early, and so whether old values outlast it.
+    if (self.resumed_early && log_.saw_atomics && !setup_.has(sequential)) read_everything();
     clock.pass_to(step.deadline);
     if (step.on != nullptr) read(*step.on);
   }
@@ -254,6 +263,7 @@ thread* engine::pick_waiter(const std::function<bool(const thread&)>& eligible) 
 
 void engine::resume(thread& waiter, const intent& instead) {
   waiter.next = instead;
+  recorder_.name_event(waiter);
   recorder_.note_enabled(waiter);
 }
 

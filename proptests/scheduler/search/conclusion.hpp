@@ -22,6 +22,7 @@ struct totals {
   bool whole_program = false;
   bool saw_second_thread = false;
   bool saw_atomics = false;
+  bool saw_plain_accesses = false;
   bool saw_sanitizers_atomics = false;
   bool went_fair = false;
   /// "10,000 schedules in shard 1/2"
@@ -32,7 +33,7 @@ struct totals {
 result conclude_sample(const totals&, std::string_view how);
 
 /// An exhaustive search in which nothing failed.
-result conclude_exhaustive(const totals&, std::span<const coverage>, unsigned preemptions);
+result conclude_exhaustive(const totals&, std::span<const coverage>, const check::settings&);
 
 /// A whole program that ran with no second thread.
 result conclude_alone();

@@ -21,13 +21,6 @@ std::uint64_t job_count(unsigned wanted) {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-/// How many of a sample's schedules before `end` belong to the lane.
-std::uint64_t share_of(lane part, std::uint64_t end) {
-  const std::uint64_t round = part.count * block_size;
-  const std::uint64_t first = part.index * block_size;
-  return end / round * block_size + std::clamp(end % round, first, first + block_size) - first;
-}
-
 class fresh_search {
  public:
   fresh_search(const runner& run, const check::settings& settings, const token* guide)
@@ -52,7 +45,7 @@ class fresh_search {
     const bool stopped = !settings_.keep_going && !failures_.empty();
     const std::uint64_t end = stopped ? failures_.first_index() + 1 : shared_->stop_at;
     const bool is_counted = !exhausts_ && (seen_.saw_second_thread || !run_.work.is_whole_program);
-    if (is_counted || stopped) found.schedules = is_counted ? share_of(shard_, end) : end;
+    if (is_counted || stopped) found.schedules = is_counted ? shard_.share_of(end) : end;
     if (cut_at_ && !stopped) found.schedules = seen_.ended + failed_;
     if (was_interrupted_ && settings_.keep_going && !failures_.empty()) {
       found.remarks.push_back("The search was interrupted after " +
@@ -67,12 +60,18 @@ class fresh_search {
     workers_.clear();
     listers_.clear();
     const std::uint64_t jobs = job_count(settings_.jobs);
+    const bounds limits{settings_.preemptions, settings_.reduction, run_.setup.step_limit / 4,
+                        settings_.allowance, settings_.patience};
+    // Which branches it needs depends on all the others, so each shard makes the whole of it.
+    if (exhausts_ && limits.preemptions == check::unbounded)
+      listers_ = make_unbounded(limits, jobs, *shared_);
     for (std::uint64_t number = 0; number < jobs; ++number) {
       const lane part{shard_.index + number * shard_.count, jobs * shard_.count};
-      const bounds limits{settings_.preemptions, settings_.reduction, run_.setup.step_limit / 4};
+      if (exhausts_ && number == listers_.size())
+        listers_.push_back(make_exhaustive(limits, part, *shared_));
       errand task = run_.errand_for(
           run_.work.program,
-          exhausts_ ? listers_.emplace_back(make_exhaustive(limits, part, *shared_))
+          exhausts_ ? listers_[number]
                     : make_sampler(settings_.strategy, settings_.seed, part, *shared_, guide_));
       if (!exhausts_) task.work = run_.work;
       workers_.push_back(std::make_unique<worker>(std::move(task)));
@@ -110,7 +109,7 @@ class fresh_search {
         if (next.ended() && !finished[index]) finished[index] = !goes_on(next);
       }
       const bool knows_total = !exhausts_ && !time_.is_limited();
-      progress.update(done, knows_total ? share_of(shard_, settings_.schedules) : 0);
+      progress.update(done, knows_total ? shard_.share_of(settings_.schedules) : 0);
     }
   }
 
@@ -148,7 +147,7 @@ class fresh_search {
   }
 
   result conclude() const {
-    const bool has_no_share = !exhausts_ && share_of(shard_, settings_.schedules) == 0;
+    const bool has_no_share = !exhausts_ && shard_.share_of(settings_.schedules) == 0;
     if (settings_.schedules == 0 || (run_.work.is_whole_program && has_no_share)) {
       return reports::undecided(reason::budget, "the budget allows no schedule");
     }
@@ -163,7 +162,7 @@ class fresh_search {
     seen.whole_program = run_.work.is_whole_program;
     seen.modes = run_.setup.modes;
     const std::uint64_t whole =
-        exhausts_ ? seen.counted.schedules : share_of(shard_, settings_.schedules);
+        exhausts_ ? seen.counted.schedules : shard_.share_of(settings_.schedules);
     seen.ran = text::counted(cut_at_ ? seen.ended : whole, "schedule");
     if (const auto [index, count] = settings_.shard; count > 1) {
       seen.ran += " in shard " + std::to_string(index) + '/' + std::to_string(count);
@@ -171,7 +170,7 @@ class fresh_search {
     std::vector<coverage> covered(listers_.size());
     std::ranges::transform(listers_, covered.begin(), &exhaustive_chooser::covered);
     const std::string name(strategy_names.at(static_cast<std::size_t>(settings_.strategy)));
-    return exhausts_ ? conclude_exhaustive(seen, covered, settings_.preemptions)
+    return exhausts_ ? conclude_exhaustive(seen, covered, settings_)
                      : conclude_sample(seen, name + ", seed " + std::to_string(settings_.seed));
   }
 

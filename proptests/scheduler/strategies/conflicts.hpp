@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "proptests/scheduler/runtime/intent.hpp"
 #include "proptests/scheduler/strategies/dice.hpp"
 
 namespace tidypool::scheduler {
@@ -30,8 +31,8 @@ class conflicts {
   }
 
   void see(const footprint& done) {
-    for (const auto [how, what] : done.touches) {
-      if (how == touch::writes) ++version(what);
+    for (const touch& one : done.touches) {
+      if (one.changes()) ++version(one.what);
     }
   }
 
@@ -41,6 +42,7 @@ class conflicts {
     held_ = 0;
     patience_ = 64;
     waits_out_timers_ = luck.one_in(2);
+    holds_exit_ = order_ % 2 == 0;
     // What many threads do is the least likely to be late in all of them by chance.
     const bool by_threads = !luck.one_in(3);
     const std::span all(kinds_.data(), count_);
@@ -60,7 +62,7 @@ class conflicts {
     const bool gives_way = now.polling && now.options[now.usual].thread != now.at.thread;
     if (gives_way) use_patience();
     const option& usual = now.options[now.usual];
-    if (usual.thread == now.at.thread && !now.polling && usual.next->object == 0) return now.usual;
+    if (usual.thread == now.at.thread && !now.polling && is_private(*usual.next)) return now.usual;
     std::size_t best = now.usual;
     std::uint64_t highest = 0;
     for (std::size_t index = 0; index < now.options.size(); ++index) {
@@ -72,6 +74,7 @@ class conflicts {
       const std::uint64_t priority = is_held(one) ? drawn : drawn | not_held;
       if (priority >= highest) highest = priority, best = index;
     }
+    if (holds_exit_ && is_exit_on_offer(now)) use_patience();
     if (highest >= not_held) return best;
     if (gives_way && held_ != 0) return own_option(now).value_or(best);
     const auto timer =
@@ -94,12 +97,22 @@ class conflicts {
     return versions_[object == 0 ? 0 : 1 + object % (versions_.size() - 1)];
   }
 
-  bool is_held(const option& one) const { return one.next->kind == held_ && one.next->object != 0; }
+  /// The end of the process conflicts with whatever any other thread has yet to do.
+  static bool is_private(const event& next) { return next.object == 0 && next.code != op::exit; }
+
+  bool is_held(const option& one) const {
+    if (one.next->code == op::exit) return holds_exit_ && patience_ > 0;
+    return one.next->kind == held_ && one.next->object != 0;
+  }
 
   /// Those who spin or sleep may be waiting for the very event that is held.
   void use_patience() {
     if (patience_ > 0) --patience_;
     if (patience_ == 0) held_ = 0, waits_out_timers_ = false;
+  }
+
+  static bool is_exit_on_offer(const decision& now) {
+    return std::ranges::any_of(now.options, [](auto& one) { return one.next->code == op::exit; });
   }
 
   static std::optional<std::size_t> own_option(const decision& now) {
@@ -115,7 +128,7 @@ class conflicts {
   std::array<std::uint8_t, 257> versions_{};
   std::uint64_t order_ = 0, held_ = 0;
   unsigned patience_ = 0;
-  bool waits_out_timers_ = false;
+  bool waits_out_timers_ = false, holds_exit_ = false;
 };
 
 }  // namespace tidypool::scheduler

@@ -1,11 +1,14 @@
-// Depth-first search, in rounds that allow 0, 1, 2... preemptions, so that the simplest failure
-// comes first.
+// An exhaustive search within a bound on preemptions. It lists the schedules that have none, then
+// those that have one, and so on, so that the simplest failure comes first. A branch that costs a
+// preemption is put off until the next round, so no schedule runs twice (Musuvathi and Qadeer, PLDI
+// 2007).
 //
 // The reduction is a cache. A schedule so far is summed up by its happens-before order, and a
-// choice that was searched from an equal state, with at least as many preemptions to spare, is not
-// searched again. Unlike sleep sets and persistent sets, this stays sound under a preemption bound.
+// choice that was searched from an equal state is not searched again: it had as many preemptions to
+// spare then, or more. Unlike sleep sets and source sets, this stays sound under a bound.
 
 #include <algorithm>
+#include <deque>
 #include <vector>
 
 #include "proptests/scheduler/strategies/order_hash.hpp"
@@ -14,48 +17,39 @@
 namespace tidypool::scheduler {
 namespace {
 
-/// For each choice that was searched, the most preemptions that it had to spare.
 class searched_choices {
  public:
-  explicit searched_choices(std::pmr::memory_resource& heap) : slots_(1024, &heap) {}
+  explicit searched_choices(std::pmr::memory_resource& heap) : keys_(1024, &heap) {}
 
-  /// Returns whether it still needs a search.
-  bool claim(std::uint64_t key, unsigned spare) {
-    constexpr std::size_t most_slots = 1 << 25;  // Past it, the search is slower.
-    if (2 * used_ > slots_.size() && slots_.size() < most_slots) grow();
-    slot& place = slot_for(key);
-    if (place.spare_plus_one > spare) return false;
-    if (place.spare_plus_one == 0 && 4 * used_ > 3 * slots_.size()) return true;
-    if (place.spare_plus_one == 0) ++used_;
-    place = {key, std::uint64_t{spare} + 1};
+  bool has(std::uint64_t key) { return slot_for(key) != 0; }
+
+  /// Returns whether it is new.
+  bool claim(std::uint64_t key) {
+    constexpr std::size_t most_slots = 1 << 26;  // Past it, the search is slower.
+    if (2 * used_ > keys_.size() && keys_.size() < most_slots) grow();
+    std::uint64_t& slot = slot_for(key);
+    if (slot != 0) return false;
+    if (4 * used_ <= 3 * keys_.size()) slot = key, ++used_;
     return true;
   }
 
-  void clear() {
-    if (std::exchange(used_, 0) > 0) std::ranges::fill(slots_, slot{});
-  }
-
  private:
-  struct slot {
-    std::uint64_t key, spare_plus_one;
-  };
-
-  slot& slot_for(std::uint64_t key) {
+  std::uint64_t& slot_for(std::uint64_t key) {
     for (std::uint64_t index = key;; ++index) {
-      slot& place = slots_[index & (slots_.size() - 1)];
-      if (place.spare_plus_one == 0 || place.key == key) return place;
+      std::uint64_t& slot = keys_[index & (keys_.size() - 1)];
+      if (slot == 0 || slot == key) return slot;
     }
   }
 
   void grow() {
-    std::pmr::vector<slot> old(2 * slots_.size(), slots_.get_allocator());
-    old.swap(slots_);
-    for (const slot& known : old) {
-      if (known.spare_plus_one != 0) slot_for(known.key) = known;
+    std::pmr::vector<std::uint64_t> old(2 * keys_.size(), keys_.get_allocator());
+    old.swap(keys_);
+    for (const std::uint64_t key : old) {
+      if (key != 0) slot_for(key) = key;
     }
   }
 
-  std::pmr::vector<slot> slots_;
+  std::pmr::vector<std::uint64_t> keys_;
   std::size_t used_ = 0;
 };
 
@@ -69,6 +63,9 @@ class exhaustive final : public exhaustive_chooser {
         path_(&heap),
         branches_(&heap),
         searched_(heap),
+        deviations_(&heap),
+        put_off_(&heap),
+        way_in_(&heap),
         order_(heap) {
     covered.reduced = limits.reduction == check::reduction::always;
   }
@@ -78,7 +75,6 @@ class exhaustive final : public exhaustive_chooser {
     const std::uint64_t index = __atomic_fetch_add(&shared_.spent, 1, __ATOMIC_RELAXED);
     if (index >= __atomic_load_n(&shared_.stop_at, __ATOMIC_RELAXED)) return std::nullopt;
     depth_ = 0;
-    spare_ = bound_;
     coasting_ = deviated_ = false;
     long_turn_.reset();
     order_.reset();
@@ -86,7 +82,9 @@ class exhaustive final : public exhaustive_chooser {
     return index;
   }
 
-  interests wants() const override { return {.footprints = covered.reduced}; }
+  interests wants() const override {
+    return {.footprints = limits_.reduction != check::reduction::never};
+  }
 
   std::size_t pick(const decision& now) override {
     absorb(now);
@@ -137,9 +135,11 @@ class exhaustive final : public exhaustive_chooser {
   }
 
  private:
+  static constexpr std::uint32_t none = ~0U;
+
   struct branch {
     std::size_t option;
-    unsigned spare;  // Preemptions left after it.
+    bool preempts;
     std::uint64_t key;
   };
 
@@ -148,11 +148,23 @@ class exhaustive final : public exhaustive_chooser {
     std::uint64_t fingerprint;
     std::size_t first;
     std::size_t taken;
-    bool goes_on;  // Its first branch leaves the turn where it is.
+    bool goes_on;                    // Its first branch leaves the turn where it is.
+    std::uint32_t deviation = none;  // That of the branch which is taken, once it has been noted.
+  };
+
+  /// Where a path takes another branch than the first. Paths share those that they begin with.
+  struct deviation {
+    std::uint32_t before, depth, option;
+  };
+
+  /// A branch for the next round.
+  struct start {
+    std::uint64_t key;
+    std::uint32_t fingerprint, deviation;
   };
 
   void absorb(const position& now) {
-    if (covered.reduced) order_.absorb(now.at.thread, now.done);
+    order_.absorb(now.at.thread, now.done);
     step_is_local_ = step_is_local_ && now.done.is_local();
   }
 
@@ -162,14 +174,31 @@ class exhaustive final : public exhaustive_chooser {
     if (coasting_) return std::nullopt;
     if (depth_ == path_.size()) {
       branch_out();
-      coasting_ = !settle_on_a_branch();  // A schedule cannot be abandoned, so it runs to its end.
+      // A schedule cannot be abandoned, so it runs to its end.
+      coasting_ = way_in_.empty() ? !settle_on_a_branch() : !follow_the_way_in();
     } else if (path_[depth_].fingerprint != mix(now.fingerprint, count)) {
       coasting_ = covered.diverged = true;
     }
     if (coasting_) return std::nullopt;
-    const branch& taken = branches_[path_[depth_++].taken];
-    spare_ = taken.spare;
-    return taken.option;
+    return branches_[path_[depth_++].taken].option;
+  }
+
+  /// Up to the branch that was put off, all others belong to an earlier round.
+  bool follow_the_way_in() {
+    node& last = path_.back();
+    const deviation next = deviations_[way_in_.back()];
+    if (next.depth == depth_) {
+      const auto own = std::span(branches_).subspan(last.first);
+      const auto wanted = std::ranges::find(own, next.option, &branch::option);
+      last.deviation = way_in_.back();
+      way_in_.pop_back();
+      const bool is_elsewhere = way_in_.empty() && std::uint32_t(last.fingerprint) != way_ins_end_;
+      if (wanted == own.end() || is_elsewhere) return covered.diverged = true, false;
+      own.front() = *wanted;
+      last.goes_on = false;
+    }
+    branches_.resize(last.first + 1);
+    return true;
   }
 
   /// A step that no other thread can see commutes with all of theirs, so whatever preempting it
@@ -187,11 +216,7 @@ class exhaustive final : public exhaustive_chooser {
   void add_branch(std::size_t option, bool preempts, bool is_first, std::uint64_t key) {
     // Lanes share out the first deviation of each schedule.
     if (!is_first && !deviated_ && mix(depth_, option) % part_.count != part_.index) return;
-    if (preempts && spare_ == 0) {
-      bound_mattered_ = true;
-      return;
-    }
-    branches_.push_back({option, spare_ - (preempts ? 1 : 0), key});
+    branches_.push_back({option, preempts, key});
   }
 
   /// The thread spins, so running on has led nowhere that giving way does not.
@@ -201,6 +226,7 @@ class exhaustive final : public exhaustive_chooser {
     if (!coasting_ && long_turn_->depth < path_.size()) {
       branches_.resize(path_[long_turn_->depth].first);
       path_.resize(depth_ = long_turn_->depth);
+      way_in_.clear();
       covered.turn_cut_at = limits_.longest_turn;
       if (++turns_cut_ == patient_turns)
         limits_.longest_turn = std::min(limits_.longest_turn, brief_turn);
@@ -209,59 +235,94 @@ class exhaustive final : public exhaustive_chooser {
     long_turn_.reset();
   }
 
-  /// Skips the last node's branches that need no search, and removes the node if none is left.
+  /// Skips the last node's branches that need no search now, and removes the node if none is left.
   bool settle_on_a_branch() {
     node& last = path_.back();
-    while (last.taken < branches_.size() && !claim(branches_[last.taken])) ++last.taken;
-    if (last.taken < branches_.size()) return true;
+    for (; last.taken < branches_.size(); ++last.taken) {
+      const branch& next = branches_[last.taken];
+      if (next.preempts) {
+        put_off(next);
+      } else if (claim(next.key)) {
+        return true;
+      }
+    }
     branches_.resize(last.first);
     path_.pop_back();
     return false;
   }
 
-  bool claim(const branch& next) {
-    return !covered.reduced || searched_.claim(next.key, next.spare);
+  bool claim(std::uint64_t key) {
+    return limits_.reduction == check::reduction::never || searched_.claim(key) || !covered.reduced;
+  }
+
+  std::uint32_t add_deviation(std::uint32_t before, std::size_t depth, std::size_t option) {
+    deviations_.push_back({before, std::uint32_t(depth), std::uint32_t(option)});
+    return deviations_.size() - 1;
+  }
+
+  void put_off(const branch& later) {
+    constexpr std::size_t most_deviations = 20'000'000;
+    if (covered.reduced && searched_.has(later.key)) return;
+    if (bound_ == limits_.preemptions) return void(bound_mattered_ = true);
+    if (deviations_.size() > most_deviations) return void(is_too_large_ = true);
+    std::uint32_t before = none;
+    for (std::size_t depth = 0; depth + 1 < path_.size(); ++depth) {
+      node& one = path_[depth];
+      if (one.taken != one.first && one.deviation == none) {
+        one.deviation = add_deviation(before, depth, branches_[one.taken].option);
+      }
+      if (one.deviation != none) before = one.deviation;
+    }
+    put_off_.push_back({later.key, std::uint32_t(path_.back().fingerprint),
+                        add_deviation(before, path_.size() - 1, later.option)});
   }
 
   /// Finds the next path, or returns false at the end of the search.
   bool move_on() {
-    if (depth_ < path_.size()) covered.diverged = true;
+    if (depth_ < path_.size() || !way_in_.empty()) covered.diverged = true;
     if (covered.diverged) return false;
+    covered.reduced = covered.reduced || should_begin_reducing();
     while (!path_.empty()) {
       ++path_.back().taken;
-      if (!settle_on_a_branch()) continue;
-      if (should_begin_reducing()) {
-        covered.reduced = true;
-        begin_round();
+      path_.back().deviation = none;
+      if (settle_on_a_branch()) return true;
+    }
+    while (round_left_ > 0 || begin_round()) {
+      const start next = put_off_.front();
+      put_off_.pop_front();
+      covered.left =
+          double(round_left_--) * double(schedules_ - round_began_at_) / double(++round_done_);
+      if (!claim(next.key)) continue;
+      for (std::uint32_t one = next.deviation; one != none; one = deviations_[one].before) {
+        way_in_.push_back(one);
       }
+      way_ins_end_ = next.fingerprint;
       return true;
     }
+    return false;
+  }
+
+  bool begin_round() {
     covered.bounds_finished = bound_ + 1;
-    if (bound_ == limits_.preemptions || !bound_mattered_) {
-      covered.unbounded = !bound_mattered_;
-      covered.finished = true;
-      return false;
-    }
+    covered.left = 0;
+    if (is_too_large_) return false;
+    covered.finished = put_off_.empty();
+    covered.unbounded = covered.finished && !bound_mattered_;
     ++bound_;
-    begin_round();
-    return true;
+    round_left_ = put_off_.size();
+    round_done_ = 0;
+    round_began_at_ = schedules_ - 1;
+    return !covered.finished;
   }
 
   /// The reduction assumes that threads share nothing out of the scheduler's sight. A search that
   /// is small enough does without that assumption.
   bool should_begin_reducing() const {
-    return limits_.reduction == check::reduction::automatic && !covered.reduced &&
+    return limits_.reduction == check::reduction::automatic &&
            (schedules_ - 1) * part_.count >= allowance_;
   }
 
-  void begin_round() {
-    path_.clear();
-    branches_.clear();
-    searched_.clear();
-    bound_mattered_ = false;
-  }
-
-  struct turn {
+  struct long_turn {
     std::uint16_t thread;
     std::uint64_t step;
     std::size_t depth;
@@ -274,22 +335,25 @@ class exhaustive final : public exhaustive_chooser {
   std::uint64_t schedules_ = 0;
   unsigned turns_cut_ = 0;
 
-  // Of this round.
   unsigned bound_ = 0;
-  bool bound_mattered_ = false;
+  bool bound_mattered_ = false, is_too_large_ = false;
+  std::uint64_t round_left_ = 0, round_done_ = 0, round_began_at_ = 0;
   std::pmr::vector<node> path_;
   std::pmr::vector<branch> branches_;
   searched_choices searched_;
+  std::pmr::deque<deviation> deviations_;
+  std::pmr::deque<start> put_off_;          // The rest of this round's, and then the next one's.
+  std::pmr::vector<std::uint32_t> way_in_;  // The deviations up to such a branch, the last first.
+  std::uint32_t way_ins_end_ = 0;
 
   // Of this schedule.
   order_hash order_;
   bool step_is_local_ = true;
   std::size_t depth_ = 0;
-  unsigned spare_ = 0;
   bool deviated_ = false;
   bool coasting_ = false;
   /// From where the running thread ran on, when fairness would have had it give way.
-  std::optional<turn> long_turn_;
+  std::optional<long_turn> long_turn_;
 };
 
 }  // namespace

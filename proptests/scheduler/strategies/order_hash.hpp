@@ -33,9 +33,10 @@ class order_hash {
 
   void absorb(unsigned thread, const footprint& done) {
     if (done.is_partial) absorb(thread, state_);
-    for (const auto [how, what] : done.touches) {
+    for (const touch& one : done.touches) {
+      const auto [how, found, what] = one;
       absorb(thread, how == touch::enables ? history_of(what) : grown(objects_, what));
-      if (how == touch::writes) objects_[what] = threads_[thread];
+      if (one.changes()) objects_[what] = threads_[thread];
       if (how == touch::enables) absorb(what, ~threads_[thread]);
     }
   }

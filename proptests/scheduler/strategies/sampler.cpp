@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "proptests/scheduler/strategies/conflicts.hpp"
+#include "proptests/scheduler/strategies/novelty.hpp"
 #include "proptests/scheduler/strategies/priorities.hpp"
 #include "proptests/scheduler/strategies/strategies.hpp"
 
@@ -11,22 +12,16 @@ class sampler final : public chooser {
  public:
   sampler(std::pmr::memory_resource& heap, check::strategy strategy, std::uint64_t seed, lane part,
           rendezvous& shared, const token* guide)
-      : strategy_(strategy),
-        seed_(seed),
-        part_(part),
-        shared_(shared),
-        next_(part.index * block_size),
-        priorities_(heap) {
+      : strategy_(strategy), seed_(seed), part_(part), shared_(shared), priorities_(heap) {
     if (guide != nullptr) guide_.emplace(heap, *guide), guides_length_ = guide->steps;
   }
 
   [[gnu::flatten]] std::optional<std::uint64_t> begin() override {
-    std::uint64_t index = 0;
-    do {
-      index = next_++;
-      if (next_ % block_size == 0) next_ += (part_.count - 1) * block_size;
-    } while (index < shared_.start_at);
-    if (index >= __atomic_load_n(&shared_.stop_at, __ATOMIC_RELAXED)) return std::nullopt;
+    const std::uint64_t end = __atomic_load_n(&shared_.stop_at, __ATOMIC_RELAXED);
+    next_ = std::max(next_, shared_.start_at);
+    while (next_ < end && !part_.has(next_)) next_ += block_size - next_ % block_size;
+    if (next_ >= end) return std::nullopt;
+    const std::uint64_t index = next_++;
 
     luck_ = dice(mix(mix(seed_, 0), index));
     // No one rate suits every fault, so each schedule draws its own. Odds of 0 mean never.
@@ -50,10 +45,15 @@ class sampler final : public chooser {
     guided_steps_ = guide_ && index % 2 == 0 ? values_.below(guides_length_ + 2) : 0;
     // A back-off costs real time, and seldom has a fault at its end.
     helps_holders_ = index % 16 != 11 && index % 16 != 2;
+    const auto series = strategy_ == check::strategy::mixed ? lane::series_of(index) : std::nullopt;
+    is_steered_ = series.has_value();
+    if (is_steered_ && std::exchange(series_, series) != series) novelty_.forget();
+    if (is_steered_) novelty_.deal(luck_);
     return index;
   }
 
   [[gnu::flatten]] std::size_t pick(const decision& now) override {
+    if (is_steered_) return steer(now);
     conflicts_.see(now.done);
     std::size_t index = now.options.size() == 1 ? 0 : choose(now);
     if (const auto holder = now.options[index].holder; holder && helps_holders_) {
@@ -66,20 +66,41 @@ class sampler final : public chooser {
 
   interests wants() const override {
     const bool by_conflicts = way_ == check::strategy::conflicts;
-    return {.footprints = by_conflicts, .events = takes_census_ || by_conflicts};
+    return {.footprints = by_conflicts || is_steered_,
+            .events = takes_census_ || by_conflicts || is_steered_};
   }
 
   std::uint64_t answer(const question& now) override {
     conflicts_.see(now.done);
-    if (now.step < guided_steps_) return guide_->answer(now);
-    if (!now.preempts) return values_.below(now.count);
-    return values_.one_in(value_odds_) ? 1 + values_.below(now.count - 1) : 0;
+    if (!is_steered_) return now.step < guided_steps_ ? guide_->answer(now) : draw(now);
+    novelty_.see(now);
+    const std::optional<std::uint32_t> kept = novelty_.follow();
+    const std::uint64_t value = kept ? *kept % now.count : draw(now);
+    novelty_.note_choice(value);
+    return value;
   }
 
  private:
   using enum check::strategy;
   static constexpr check::strategy mixture[block_size] = {random, pct,       random,    pct,
                                                           random, conflicts, conflicts, conflicts};
+
+  std::uint64_t draw(const question& now) {
+    if (!now.preempts) return values_.below(now.count);
+    return values_.one_in(value_odds_) ? 1 + values_.below(now.count - 1) : 0;
+  }
+
+  [[gnu::noinline]] std::size_t steer(const decision& now) {
+    novelty_.see(now);
+    std::size_t index = 0;
+    if (now.options.size() > 1) {
+      const std::optional<std::uint32_t> kept = novelty_.follow();
+      index = kept ? *kept % now.options.size() : choose(now);
+      novelty_.note_choice(index);
+    }
+    novelty_.note(now.options[index]);
+    return index;
+  }
 
   std::size_t choose(const decision& now) {
     const std::uint64_t position = position_++;
@@ -99,6 +120,7 @@ class sampler final : public chooser {
       if (const auto waiter = luck_.option_that(move::spurious, now.options)) return *waiter;
     }
     if (usual == move::expire) return now.usual;
+    if (is_steered_) return novelty_.pick(luck_, now);
     if (way_ == check::strategy::pct) return priorities_.pick(luck_, now, position);
     if (way_ == check::strategy::conflicts) return conflicts_.pick(luck_, now);
     const bool can_go_on = now.options[now.usual].thread == now.at.thread;
@@ -110,7 +132,7 @@ class sampler final : public chooser {
   std::uint64_t seed_;
   lane part_;
   rendezvous& shared_;
-  std::uint64_t next_;
+  std::uint64_t next_ = 0;
 
   dice luck_;
   std::uint64_t switch_odds_ = 0;
@@ -124,6 +146,10 @@ class sampler final : public chooser {
   dice values_;
   std::uint64_t value_odds_ = 0;
   std::uint64_t steps_to_run_on_ = 0;
+
+  bool is_steered_ = false;
+  std::optional<std::uint64_t> series_;
+  novelty novelty_;
 
   std::optional<replay_chooser> guide_;
   std::uint64_t guides_length_ = 0;

@@ -12,8 +12,18 @@
 
 namespace tidypool::scheduler {
 
+/// A sample is dealt to the lanes in blocks of this many schedules.
+inline constexpr std::uint64_t block_size = 8;
+
 /// One process's part of a search that `count` processes share, on this machine or on several.
 struct lane {
+  /// One block in eight belongs to a series, whose schedules learn from each other and so go to one
+  /// lane. This is its number, if the schedule at that index is in one.
+  static std::optional<std::uint64_t> series_of(std::uint64_t schedule);
+  bool has(std::uint64_t schedule) const;
+  /// How many of a sample's schedules before `end` it has.
+  std::uint64_t share_of(std::uint64_t end) const;
+
   std::uint64_t index;
   std::uint64_t count;
 };
@@ -28,9 +38,6 @@ struct rendezvous {
   std::uint64_t spent;
 };
 
-/// A sample is dealt to the lanes in blocks of this many schedules.
-inline constexpr std::uint64_t block_size = 8;
-
 // Each lives in memory that child processes share.
 
 /// A schedule depends on the seed and its index, not on the lanes. With a `guide`, every other one
@@ -43,6 +50,9 @@ struct bounds {
   check::reduction reduction;
   /// A turn of this many steps is taken for a spin.
   std::uint64_t longest_turn;
+  // With no bound on preemptions.
+  check::allowance allowance{};
+  std::chrono::milliseconds patience{};
 };
 
 /// How far an exhaustive search has come.
@@ -55,6 +65,14 @@ struct coverage {
   bool drew_at_random = false;
   /// If not 0, a turn of this many steps was cut short.
   std::uint64_t turn_cut_at = 0;
+  /// About how many more schedules would finish it, or the bound that it has come to.
+  double left = 0;
+
+  // With no bound on preemptions.
+  bool grows = false;  // Its schedules get longer without end.
+  // Which allowances kept a thread from something.
+  bool limited_retries = false, limited_timeouts = false, limited_wake_ups = false,
+       limited_values = false;
 };
 
 class exhaustive_chooser : public chooser {
@@ -63,6 +81,10 @@ class exhaustive_chooser : public chooser {
 };
 
 std::shared_ptr<exhaustive_chooser> make_exhaustive(const bounds&, lane, rendezvous&);
+
+/// One for each job. They share their work out as they go.
+std::vector<std::shared_ptr<exhaustive_chooser>> make_unbounded(const bounds&, std::size_t jobs,
+                                                                rendezvous&);
 
 /// How a replay finds the place of each choice.
 enum class matching { by_ordinals, by_landmarks };

@@ -12,6 +12,7 @@ else()
   tidypool_test(own_new_test SOURCES own_new_test.cpp LIBRARIES tidypool::check GTest::gmock)
   add_subdirectory(memory)
   add_subdirectory(places)
+  add_subdirectory(unbounded)
 
   find_library(UV_LIBRARY uv)
   if(TARGET tidypool_asio AND UV_LIBRARY)

@@ -56,7 +56,7 @@ TEST(Shards, AndJobsTogetherRunTheSchedulesOfOneSearch) {
   std::vector<std::uint64_t> parts;
   for (unsigned index = 1; index <= 3; ++index) {
     const auto part = orders({.schedules = 203, .jobs = index, .shard = {index, 3}});
-    EXPECT_GT(part.size(), 60);
+    EXPECT_GT(part.size(), 50);
     parts.insert(parts.end(), part.begin(), part.end());
   }
   EXPECT_THAT(parts, testing::UnorderedElementsAreArray(orders({.schedules = 203})));

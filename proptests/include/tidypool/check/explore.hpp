@@ -31,6 +31,22 @@ struct shard {
   unsigned count = 1;
 };
 
+/// As `settings::preemptions`: there is no bound.
+inline constexpr unsigned unbounded = ~0U;
+
+/// What each thread may do in an exhaustive search with no bound on preemptions, which these keep
+/// finite.
+struct allowance {
+  /// After this many looks in vain, or yields in one place, it waits until what it looks at has
+  /// changed or no other thread can run. With 0, even its first try of a held mutex waits.
+  unsigned retries = 3;
+  /// Its first timed waits may end at any moment, and later ones only when no thread can run.
+  unsigned early_timeouts = 2;
+  unsigned spurious_wake_ups = 1;
+  /// Old values, weak exchanges that fail for no reason, and the like.
+  unsigned unusual_values = 2;
+};
+
 struct settings {
   /// The same seed gives the same run.
   std::uint64_t seed = 1;
@@ -43,6 +59,7 @@ struct settings {
   std::vector<std::string> ignore{};
 
   /// The bound of an exhaustive search. An early timeout or a spurious wake-up counts as one too.
+  /// It may be `unbounded`.
   unsigned preemptions = 2;
   check::reduction reduction = check::reduction::automatic;
   /// Processes that search at once; 0 means one a core. A sample finds the same with any number.
@@ -68,6 +85,7 @@ struct settings {
   std::string html{};
   /// A budget of real time, or zero for none. A sample ends when either budget does.
   std::chrono::milliseconds time{};
+  check::allowance allowance{};
 };
 
 /// Runs `body` again and again, each time under another interleaving of the threads that it starts.

@@ -37,8 +37,8 @@ void* freed_block_again(std::size_t size, std::size_t alignment, bool zeroed) {
   if (!in || in.self().initialising > 0) return nullptr;
   const auto found = heap::last_freed(size, alignment, in.self().number);
   if (!found) return nullptr;
-  if (!heap::reuses_blocks) heap::reuses_blocks = in->ask_once(topic::reused_blocks);
-  if (!*heap::reuses_blocks) return nullptr;
+  if (!heap::reuses_blocks) heap::reuses_blocks = in->ask_to_reuse_blocks();
+  if (!heap::reuses_blocks.value_or(false)) return nullptr;
 
   const auto [block, freed_by] = *found;
   if (freed_by != in.self().number) in->read_everything();

@@ -10,8 +10,8 @@ namespace tidypool::scheduler {
 namespace {
 
 constexpr action locks{.code = op::lock, .does = "locks", .noun = "mutex", .waits = "waits for"};
-constexpr action tries_lock{.noun = "mutex", .waits = "tries"};
-constexpr action tries_again{.noun = "mutex", .waits = "tries", .retries = true};
+constexpr action tries_lock{.noun = "mutex", .waits = "tries", .tries = true};
+constexpr action tries_again{.noun = "mutex", .waits = "tries", .tries = true, .retries = true};
 constexpr action unlocks{.code = op::unlock, .does = "unlocks", .noun = "mutex"};
 
 // As glibc keeps them.
@@ -29,6 +29,7 @@ bool admits(const object& lock, const thread& someone) {
 
 struct until_admitted final : waiting {
   bool is_over(const thread& waiter) const override { return admits(*waiter.next.on, waiter); }
+  std::uint8_t blocked_by(const thread&) const override { return is_owned; }
 };
 constexpr until_admitted is_admitted;
 

@@ -28,9 +28,9 @@ class once_holder {
   once_holder& operator=(const once_holder&) = delete;
 
   ~once_holder() {
+    in_->write(record_);
     record_.owner = nullptr;
     if (!was_done_) in_->release(record_.address);
-    in_->write(record_);
     in_->reach({.what = &leaves_once});
     if (is_static_) --in_.self().initialising;
   }

@@ -17,12 +17,21 @@ constexpr action releases{.code = op::release, .noun = "semaphore", .waits = "re
 
 struct for_a_unit final : waiting {
   bool is_over(const thread& waiter) const override { return waiter.next.on->count > 0; }
+  std::uint8_t blocked_by(const thread&) const override { return is_empty; }
   bool is_interruptible() const override { return true; }
 };
 constexpr for_a_unit has_a_unit;
 
-int try_semaphore(const entry& in, sem_t* semaphore) {
+object& record_of(const entry& in, sem_t* semaphore) {
   object& record = in->objects.use(semaphore, primitive::semaphore);
+  int value = 0;
+  sem_getvalue(semaphore, &value);
+  record.count = static_cast<unsigned>(value);
+  return record;
+}
+
+int try_semaphore(const entry& in, sem_t* semaphore) {
+  object& record = record_of(in, semaphore);
   if (TIDYPOOL_REAL(sem_trywait)(semaphore) != 0) {
     in->read(record);
     ++in.self().pace.reads_in_a_row;
@@ -35,10 +44,7 @@ int try_semaphore(const entry& in, sem_t* semaphore) {
 }
 
 int acquire_semaphore(const entry& in, sem_t* semaphore, instant deadline) {
-  object& record = in->objects.use(semaphore, primitive::semaphore);
-  int value = 0;
-  sem_getvalue(semaphore, &value);
-  record.count = static_cast<unsigned>(value);
+  object& record = record_of(in, semaphore);
   const wait_end end =
       in->reach({.what = &acquires, .on = &record, .waits = &has_a_unit, .deadline = deadline});
   if (end == wait_end::ready) return try_semaphore(in, semaphore);
@@ -68,14 +74,14 @@ TIDYPOOL_HOOK int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespe
 TIDYPOOL_HOOK int sem_trywait(sem_t* semaphore) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(sem_trywait)(semaphore);
-  in->reach({.what = &tries, .on = &in->objects.use(semaphore, primitive::semaphore)});
+  in->reach({.what = &tries, .on = &record_of(in, semaphore)});
   return try_semaphore(in, semaphore);
 }
 
 TIDYPOOL_HOOK int sem_post(sem_t* semaphore) noexcept {
   const entry in;
   if (!in) return TIDYPOOL_REAL(sem_post)(semaphore);
-  object& record = in->objects.use(semaphore, primitive::semaphore);
+  object& record = record_of(in, semaphore);
   in->reach({.what = &releases, .on = &record});
   if (TIDYPOOL_REAL(sem_post)(semaphore) != 0) return -1;
   in->trace.step(releases.waits, releases.noun, &record, line_kind::notification);

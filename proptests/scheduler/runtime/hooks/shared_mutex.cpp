@@ -33,6 +33,10 @@ struct for_entry final : waiting {
   bool is_over(const thread& waiter) const override {
     return admits(*waiter.next.on, *waiter.next.what);
   }
+  std::uint8_t blocked_by(const thread& waiter) const override {
+    if (prefers_writers(*waiter.next.on)) return 0;
+    return waiter.next.what == &excludes ? is_owned | is_counted : is_owned;
+  }
 };
 constexpr for_entry may_enter;
 

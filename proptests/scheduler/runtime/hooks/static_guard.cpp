@@ -35,8 +35,8 @@ void leave_guard(int* guard, int state) {
   const entry in;
   if (in) {
     object& record = in->objects.at(guard);
-    record.owner = nullptr;
     in->write(record);
+    record.owner = nullptr;
     in->release(guard);
     --in.self().initialising;
   } else {

@@ -136,7 +136,9 @@ atomic_result memory::load(const atomic_call& call, weak_memory::location& place
                            weak_memory::store& source) {
   thread& self = engine_.running();
   object& shared = engine_.objects.at(call.address);
-  if (model.read(self.number, source, call.on_failure)) engine_.write_in_place(shared);
+  // Nobody could have read a store that is older than the first.
+  const bool limits_others = model.read(self.number, source, call.on_failure);
+  if (limits_others && &source != &place.stores.front()) engine_.write_in_place(shared);
   if (!compares(call)) model.note_load(self.number, call.on_failure);
   engine_.read(shared);
   ++self.pace.reads_in_a_row;
@@ -182,6 +184,7 @@ atomic_result memory::modify(const atomic_call& call, weak_memory::location& pla
 
   object& shared = engine_.objects.at(call.address);
   if (value != result.found) {
+    engine_.note_stored(static_cast<std::uint64_t>(value));
     engine_.write(shared);
   } else {
     engine_.write_in_place(shared);

@@ -53,7 +53,7 @@ memory::memory(engine& owner)
       sees_plain_accesses_(is_built_for_memory()) {}
 
 void memory::touch(const void* address, std::size_t size, bool writes, const void* caller) {
-  engine_.log().saw_atomics = sees_plain_accesses_ = true;
+  engine_.log().saw_atomics = engine_.log().saw_plain_accesses = sees_plain_accesses_ = true;
   watch_for_spinning(address, writes);
   if (engine_.settings().has(ignores_races)) {
     const bool is_racy = std::ranges::binary_search(engine_.settings().racy_code, caller);
