@@ -1,6 +1,8 @@
 // How a search ends when its time is up, when a signal comes, and when its jobs collide.
 #include <gmock/gmock.h>
 
+#include <csignal>
+
 #include "proptests/command/tests/run_command.hpp"
 
 namespace tidypool::command {
@@ -76,6 +78,16 @@ TEST(Interrupt, KeepsWhatHasFailedInEveryFormat) {
   EXPECT_EQ(ran.json()["findings"].elements().size(), 1U);
   EXPECT_THAT(read_file(folder.path("run.xml")), HasSubstr("<failure"));
   EXPECT_THAT(read_file(folder.path("run.html")), HasSubstr("<title>FAIL"));
+}
+
+TEST(Interrupt, StillEndsAProgramThatCallsTheCheckerOnceItHasReported) {
+  const scratch_folder folder;
+  const run_result ran = run_program(
+      {"sh", "-c", R"(cd "$0"; "$1" &
+      until [ -e reached ]; do kill -0 $! || exit 9; sleep 0.02; done; kill $!; wait $!)",
+       folder.path(""), std::filesystem::path(timed_program).replace_filename("explores")});
+  EXPECT_EQ(ran.exit_code, 128 + SIGTERM);
+  EXPECT_THAT(ran.err, HasSubstr("UNDECIDED: the search was interrupted"));
 }
 
 TEST(Failure, IsSaidToNeedNoPreemptionOnlyIfItNeedsNone) {

@@ -33,7 +33,9 @@ ordinary(_library_tsan_gcc gcc -fsanitize=thread ${with_library})
 set(timed ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/timed)
 add_custom_command(OUTPUT ${timed} DEPENDS timed.c
   COMMAND gcc -O1 -g -pthread ${CMAKE_CURRENT_SOURCE_DIR}/timed.c -o ${timed})
-list(APPEND programs ${timed})
+add_executable(explores explores.cpp)
+target_link_libraries(explores PRIVATE tidypool::check)
+list(APPEND programs ${timed} explores)
 
 # The same five tests in each framework.
 set(five ${CMAKE_CURRENT_BINARY_DIR}/five.o)
