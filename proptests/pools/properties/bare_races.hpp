@@ -20,7 +20,7 @@ inline void submits_against_shutdown(std::size_t workers, bool now) {
   thread_pool pool({.core_size = workers});
   std::array<bool, 2> accepted{};
   std::array<int, 2> runs{};
-  std::vector<task> handed_back;
+  std::vector<tidypool::task> handed_back;
   std::thread closer([&] { now ? void(handed_back = pool.shutdown_now()) : pool.shutdown(); });
   for (std::size_t which = 0; which < runs.size(); ++which) {
     const receipt given = pool.try_execute([&runs, which] { ++runs[which]; });
@@ -28,7 +28,7 @@ inline void submits_against_shutdown(std::size_t workers, bool now) {
   }
   closer.join();
   pool.await_termination();
-  for (const task& each : handed_back) each();
+  for (const tidypool::task& each : handed_back) each();
   for (std::size_t which = 0; which < runs.size(); ++which) {
     if (runs[which] == (accepted[which] ? 1 : 0)) continue;
     const char* const broken = !accepted[which]   ? "refused_never_runs"
