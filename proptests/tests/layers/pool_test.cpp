@@ -10,8 +10,7 @@ class tree_program {
   void run() {
     grow(0);
     host_.drain();
-    for (std::size_t at = 0; at < nodes_.size(); ++at) {
-      const node& each = nodes_[at];
+    for (const node& each : nodes_) {
       require(each.runs <= 1 && each.is_released == each.is_offered, "none runs twice, or leaks");
       each.require_heard();
       // Without a shutdown call, only a failed start or a policy that says so may lose one.
