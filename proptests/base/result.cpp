@@ -19,8 +19,8 @@ TIDYPOOL_PACKED(tidypool::reports::section, heading, rows, leads);
 TIDYPOOL_PACKED(tidypool::reports::origin, schedule, seed, choices_found, choices_left, recurs);
 TIDYPOOL_PACKED(tidypool::reports::finding, broken, why, what, advice, sections, token, origin,
                 trace, output, assertion, program, program_in_words, attachment);
-TIDYPOOL_PACKED(tidypool::reports::result, findings, summary, caveats, sections, remarks, checked,
-                schedules, behaviours, threads, exhausted, owns_token, marks, tallies);
+TIDYPOOL_PACKED(tidypool::reports::result, findings, summary, caveats, unseen, sections, remarks,
+                checked, schedules, behaviours, threads, exhausted, owns_token, marks, tallies);
 
 namespace tidypool::reports {
 
@@ -67,6 +67,7 @@ void result::count_on(const result& before) {
   behaviours += before.behaviours;
   threads = std::max(threads, before.threads);
   marks |= before.marks;
+  text::add_new(unseen, before.unseen);
   std::ranges::transform(tallies, before.tallies, tallies.begin(), std::plus());
 }
 

@@ -71,6 +71,8 @@ struct result {
   /// What a pass covered, and then what it leaves open, a sentence each.
   std::string summary{};
   std::vector<std::string> caveats{};
+  /// The names of what it could not see or control, as in `check::report`.
+  std::vector<std::string> unseen{};
   std::vector<section> sections{};
   /// On how the check was run.
   std::vector<std::string> remarks{};

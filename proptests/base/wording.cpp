@@ -89,7 +89,8 @@ check::report as_report(const result& found, const audience& reader) {
           .checked = found.checked,
           .token = found.token(),
           .schedules = found.schedules,
-          .text = as_text(found, reader)};
+          .text = as_text(found, reader),
+          .unseen = found.unseen};
 }
 
 std::ostream& operator<<(std::ostream& out, const result& found) {

@@ -117,6 +117,7 @@ nlohmann::json json_fields(const reports::result& found) {
   nlohmann::json fields{{"schedules", found.schedules},
                         {"exhausted", found.exhausted},
                         {"token", found.token()},
+                        {"unseen", found.unseen},
                         {"findings", nlohmann::json::array()}};
   for (const reports::finding& one : found.findings) fields["findings"].push_back(json_of(one));
   return fields;

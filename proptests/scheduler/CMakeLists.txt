@@ -18,6 +18,8 @@ function(scheduler_part name folder)
 endfunction()
 
 scheduler_part(tidypool_runtime runtime tidypool_base)
+include(system_call_names.cmake)
+target_include_directories(tidypool_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 scheduler_part(tidypool_process process tidypool_runtime)
 scheduler_part(tidypool_strategies strategies tidypool_runtime)
 scheduler_part(tidypool_trace trace tidypool_process)

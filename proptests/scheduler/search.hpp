@@ -4,6 +4,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <string_view>
 
 #include <tidypool/check/explore.hpp>
@@ -12,6 +13,7 @@
 #include "proptests/base/result.hpp"
 #include "proptests/scheduler/process/job.hpp"
 #include "proptests/scheduler/runtime/body.hpp"
+#include "proptests/scheduler/runtime/choice.hpp"
 
 namespace tidypool::scheduler {
 
@@ -23,6 +25,9 @@ result search(const job&, const check::settings&);
 /// Runs a check with the settings that the TIDYPOOL_* variables leave, and writes its page.
 result under_environment(check::settings, const std::function<result(const check::settings&)>&,
                          const reports::audience& = reports::this_programs_author());
+
+/// What a child process takes its choices from. A seed of 0 gives the usual schedule.
+std::shared_ptr<chooser> strategy_for_child(std::uint64_t seed);
 
 /// In the order of `check::strategy`.
 inline constexpr std::array<std::string_view, 5> strategy_names{"mixed", "random", "pct",

@@ -99,6 +99,8 @@ result exhaust(const program_space& space, const check::settings& how) {
     all.summary = text::counted(space.small_programs.size(), "small program") + " exhausted " +
                   scheduler::in_words_of_a_bound(how.preemptions) + " by " +
                   text::counted(all.schedules, "schedule");
+    if (!all.unseen.empty())
+      all.summary += ", but for what was not seen: " + text::joined(all.unseen);
   }
   if (all.token().empty()) all.sections.push_back(std::move(programs));
   return all;

@@ -44,7 +44,8 @@ std::string failing_report(const std::string& broken, const std::string& program
 TEST(Run, PassesASoundProgramInSilenceAndSaysWhatItCouldNotSee) {
   const std::string report = passing_report("ordinary", "sound");
   EXPECT_THAT(report, HasSubstr("40 schedules"));
-  EXPECT_THAT(report, HasSubstr("Rust and GLib"));
+  EXPECT_THAT(report, HasSubstr("Plain memory was not seen"));
+  EXPECT_THAT(report, Not(HasSubstr("child process")));
   EXPECT_THAT(report, Not(HasSubstr("all is well")));
 }
 
@@ -92,7 +93,29 @@ TEST(Run, FailsAHangButNotAThreadThatIsThereAtExit) {
   passing_report("ordinary", "leaves_a_thread");
 }
 
-TEST(Run, GivesNoInputAndLeavesChildProcessesAlone) {
+TEST(Run, SearchesASuiteThatForksEachTest) {
+  if (!std::filesystem::exists(built("checked_suite"))) GTEST_SKIP() << "there is no Check";
+  EXPECT_THAT(passing_report("checked_suite", ""), Not(HasSubstr("child process")));
+  const std::string report = failing_report("exit_status", "checked_suite", "planted");
+  EXPECT_THAT(report, ContainsRegex("locks mutex +checked_suite.c:12"));
+}
+
+TEST(Run, FollowsAWrapperScript) {
+  EXPECT_THAT(passing_report("wrapper", "sound"), Not(HasSubstr("child process")));
+  passing_report("wrapper", "leaves_a_thread");
+  EXPECT_THAT(failing_report("exit_status", "wrapper", "check_then_act"),
+              ContainsRegex("locks mutex +ordinary.c:21"));
+  failing_report("deadlock", "wrapper", "hang");
+}
+
+TEST(Run, KeepsTimersInVirtualTimeAndLetsOnlyAShortSleepEndEarly) {
+  passing_report("ordinary", "signal");
+  passing_report("ordinary", "timer_thread");
+  failing_report("exit_status", "ordinary", "short_sleep");
+  passing_report("ordinary", "long_sleep");
+}
+
+TEST(Run, GivesNoInputAndHidesItselfFromChildProcesses) {
   passing_report("ordinary", "uses_the_world");
   passing_report("ordinary", "new_session");
   EXPECT_EQ(run_under({"--schedules", "3"}, "ordinary", "polls_a_child").exit_code, 0);
@@ -104,8 +127,6 @@ TEST(Run, NeverPassesWhatItCannotControl) {
         {"ordinary_go", "sound", "Go program"},
         {"ordinary_tsan_gcc_static", "sound", "static sanitizer"},
         {"ordinary_library_tsan_gcc", "data_race", "link that library statically"},
-        {"ordinary", "signal", "sem_wait, which waits on the outside"},
-        {"ordinary", "timer_thread", "SIGEV_THREAD"},
         {"ordinary", "nothing", "no second thread"}}) {
     const run_result ran = run_under({}, program, argument);
     EXPECT_EQ(ran.exit_code, 3) << ran.out << ran.err;

@@ -79,7 +79,7 @@ bool is_excused(const pass_rules& rules, int status) {
 }
 
 void apply_rules(int status, void* rules) {
-  if (engine::active == nullptr) return;  // As in a death test's child.
+  if (engine::active == nullptr || family::is_follower()) return;  // As in a death test's child.
   // glibc goes on with the handlers that are left, and gives them the new status.
   if (is_excused(*static_cast<pass_rules*>(rules), status & 0xff) && status != 0) std::exit(0);
 }

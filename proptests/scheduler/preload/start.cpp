@@ -1,16 +1,20 @@
 // The library that `tidypool run` preloads. The search takes the place of the program's start, and
 // each schedule is one whole life of it.
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <filesystem>
 
 #include <cstdlib>
 #include <cstring>
 
 #include "proptests/scheduler/preload/request.hpp"
 #include "proptests/scheduler/preload/static_sanitizer.hpp"
+#include "proptests/scheduler/process/schedules.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/modules.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 #include "proptests/scheduler/search.hpp"
 
@@ -20,6 +24,7 @@ namespace {
 using main_function = int (*)(int, char**, char**);
 
 constinit main_function programs_main = nullptr;
+constinit bool has_started_a_thread = false;
 
 request* the_request() {
   static constinit request* mapped = nullptr;
@@ -67,6 +72,7 @@ void* stand_in(void*) {
 int start_later(pthread_t* handle, const pthread_attr_t* attributes, void* (*routine)(void*),
                 void* argument) {
   const auto start = TIDYPOOL_REAL(pthread_create);
+  has_started_a_thread = true;
   if (the_request() == nullptr) return start(handle, attributes, routine, argument);
   const int error =
       early_threads.room() == 0 ? EAGAIN : start(handle, attributes, stand_in, nullptr);
@@ -92,13 +98,35 @@ int controlled_main(int count, char** arguments, char** environment) {
   return status;
 }
 
-/// The processes that the program starts run as usual.
+/// The program sees the environment that it would without the scheduler.
 void leave_the_environment() {
+  family::preloaded_library = module_of(&programs_main);
   unsetenv(request_variable);
+  unsetenv(family_variable);
   const char* const preloaded = std::getenv("LD_PRELOAD");
   const char* const others = preloaded == nullptr ? nullptr : std::strchr(preloaded, ':');
   others == nullptr ? unsetenv("LD_PRELOAD")
                     : setenv("LD_PRELOAD", std::string(others + 1).c_str(), 1);
+}
+
+/// Go switches stacks and handles signals by itself, even where it starts through libc.
+bool can_be_followed() {
+  const bool is_go = dlsym(RTLD_DEFAULT, "_cgo_topofstack") != nullptr;
+  dlerror();
+  return !is_go && !has_started_a_thread && come_before_static_sanitizer() && sanitizer_allows(0);
+}
+
+/// For a program that a schedule has started. It returns only if that cannot be followed.
+void join_the_schedule(const std::string& variable, const job& life) {
+  leave_the_environment();
+  const auto seed = can_be_followed() ? family::join(variable.c_str()) : std::nullopt;
+  if (!seed) return;
+  std::error_code none;
+  const std::string own_path = std::filesystem::read_symlink("/proc/self/exe", none);
+  executables_name = own_path.c_str();
+  setup chosen = family::shared_setup();
+  chosen.strategy_for_child = strategy_for_child;
+  run_as_follower({life, chosen, strategy_for_child(*seed)});
 }
 
 }  // namespace
@@ -114,6 +142,16 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
                                     void* fini, void* loaders_fini, void* stack_end) {
   const auto start = TIDYPOOL_REAL_AS(decltype(&__libc_start_main), "__libc_start_main");
   __atomic_store_n(&programs_main, main, __ATOMIC_RELAXED);
+  const auto life = [&](std::string_view) {
+    for (const auto& [handle, routine, argument] : early_threads.view()) {
+      if (thread* const started = entry()->spawn(routine, argument, 0)) started->alias = handle;
+    }
+    if (early_threads.size > 0) schedule_point();
+    start(controlled_main, count, arguments, init, fini, loaders_fini, stack_end);
+  };
+  if (const char* const place = std::getenv(family_variable); place && !the_request()) {
+    join_the_schedule(place, {.body = life, .is_whole_program = true});
+  }
   if (the_request() == nullptr)
     return start(main, count, arguments, init, fini, loaders_fini, stack_end);
 
@@ -131,16 +169,9 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
   }
   const auto settings = packing::take<check::settings>(asked);
   const auto rules = packing::take<pass_rules>(asked);
-  const auto life = [&](std::string_view) {
-    judge_at_exit(rules);
-    for (const auto& [handle, routine, argument] : early_threads.view()) {
-      entry()->spawn(routine, argument, 0).alias = handle;
-    }
-    if (early_threads.size > 0) schedule_point();
-    start(controlled_main, count, arguments, init, fini, loaders_fini, stack_end);
-  };
+  const auto judged_life = [&](std::string_view program) { judge_at_exit(rules), life(program); };
   try {
-    answer(search({.body = life, .is_whole_program = true}, settings));
+    answer(search({.body = judged_life, .is_whole_program = true}, settings));
   } catch (const std::exception& error) {
     refuse(std::string("the search itself failed: ") + error.what(), reason::resources);
   }

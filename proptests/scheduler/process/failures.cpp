@@ -56,7 +56,8 @@ std::string describe_exception() {
 constinit std::terminate_handler usual_on_terminate = nullptr;
 
 [[noreturn]] void on_terminate() {
-  if (engine::active == nullptr) usual_on_terminate(), std::abort();  // As in a death test's child.
+  // How a child ends is for its parent to judge, as in a death test.
+  if (engine::active == nullptr || family::is_follower()) usual_on_terminate(), std::abort();
   const entry in;
   if (std::current_exception()) in->fail("exception", describe_exception(), "throws here");
   if (std::uncaught_exceptions() > 0) {
@@ -69,6 +70,15 @@ constinit std::terminate_handler usual_on_terminate = nullptr;
 void on_exit_call(int status, void*) {
   if (engine::active == nullptr) return;
   const entry in;
+  if (family::is_follower()) {
+    if (in->live().size() > 1) in->reach({.what = &ends_all});
+    if (!in->settings().whole_program) return;  // This was not the last handler.
+    {
+      const program_code out(in.self());  // It may have to wait for a pipe.
+      std::fflush(nullptr);
+    }
+    in->family.exit_as_follower(status & 0xff);
+  }
   const bool is_whole = in->settings().whole_program;
   if (!is_whole) in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
   // Other threads run on until the process ends, and may meet what its destructors have left.
@@ -80,19 +90,21 @@ void on_exit_call(int status, void*) {
            "calls exit here");
 }
 
-/// It lets the signal end the process all the same.
-void on_fatal_signal(int signal) {
-  suspend_control();
-  if (engine::active != nullptr && engine::active->trace.is_on()) engine::active->trace.on_crash();
-  real_syscall(SYS_kill, real_syscall(SYS_getpid), signal);
+void on_fatal_signal(int signal, siginfo_t* cause, void* context) {
+  const entry in;
+  if (in && in->signals.handle_fault(*cause, context)) return;
+  TIDYPOOL_REAL(signal)(signal, SIG_DFL);
+  if (engine::active != nullptr) {
+    if (in->trace.is_on()) in->trace.on_crash();
+    in->family.before_dying_of(signal);
+  }
+  signal_table::die_of(signal);
 }
 
-// A test framework's handlers would carry on as if in the parent. A program can see these, so the
-// search has them as well as the replay.
 void take_fatal_signals() {
   struct sigaction action{};
-  action.sa_handler = on_fatal_signal;
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_ONSTACK);
+  action.sa_sigaction = on_fatal_signal;
+  action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
   constexpr std::size_t size = 256 << 10;
   const stack_t spare{map_untracked(size), 0, size};  // The thread's own may have overflowed.
   sigaltstack(&spare, nullptr);
@@ -147,6 +159,7 @@ extern "C" void tidypool_on_summary(const char* summary) {
   log.add_broken("crash");
   log.by_sanitizer = true;
   log.conclude(ending::failed, finding);
+  engine::active->family.share_verdict();
   end_process();
 }
 

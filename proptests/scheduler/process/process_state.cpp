@@ -5,7 +5,8 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
-#include <map>
+
+#include "proptests/scheduler/runtime/kernel/system_call.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -23,33 +24,6 @@ std::string status_field(const std::filesystem::path& task, std::string_view lab
   while (status >> word && word != label) {
   }
   return status >> word ? word : "";
-}
-
-std::string call_name(long number) {
-  const std::map<long, const char*> names = {
-      {SYS_read, "read"},
-      {SYS_readv, "readv"},
-      {SYS_write, "write"},
-      {SYS_openat, "open"},
-      {SYS_flock, "flock"},
-      {SYS_accept, "accept"},
-      {SYS_accept4, "accept"},
-      {SYS_connect, "connect"},
-      {SYS_recvfrom, "recv"},
-      {SYS_recvmsg, "recvmsg"},
-      {SYS_ppoll, "poll"},
-      {SYS_pselect6, "select"},
-      {SYS_epoll_pwait, "epoll_wait"},
-      {SYS_wait4, "wait"},
-      {SYS_rt_sigtimedwait, "sigwait"},
-#ifdef SYS_poll
-      {SYS_poll, "poll"},
-      {SYS_select, "select"},
-      {SYS_epoll_wait, "epoll_wait"},
-#endif
-  };
-  const auto known = names.find(number);
-  return known != names.end() ? known->second : "system call " + std::to_string(number);
 }
 
 /// The scheduler's own threads sleep in these, and a sanitizer's.
@@ -78,7 +52,7 @@ std::optional<std::string> blocking_call(pid_t process) {
     const std::string line = first_line(task->path() / "syscall");
     char* end = nullptr;
     const long number = std::strtol(line.c_str(), &end, 10);
-    if (end != line.c_str() && !is_parked(number)) call = call_name(number);
+    if (end != line.c_str() && !is_parked(number)) call = name_of_call(number);
   }
   return call;
 }

@@ -18,6 +18,7 @@
 
 #include "proptests/scheduler/runtime/descriptors.hpp"
 #include "proptests/scheduler/runtime/heap.hpp"
+#include "proptests/scheduler/runtime/kernel/mappings.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 #include "proptests/scheduler/runtime/switcher.hpp"
 
@@ -177,6 +178,7 @@ int rollback::keep(void* shared) {
 bool rollback::restore() {
   if (process_is_spent) return false;
   heap::wipe();
+  mappings::unmap_all();
   if (!wire_.is_set()) --wire_due_in_;
   const bool sets_wire = wire_due_in_ == 0;
   if (sets_wire) write_to_own_pages(frame_);

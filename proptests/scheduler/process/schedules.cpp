@@ -14,6 +14,7 @@
 #include "proptests/scheduler/runtime/call_stack.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/runtime/heap.hpp"
+#include "proptests/scheduler/runtime/kernel/system_call.hpp"
 #include "proptests/scheduler/runtime/memory/library_calls.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
@@ -76,10 +77,14 @@ void note_short_life(run_log& log, std::uint64_t schedules) {
   log.forks_due = log.forks_between_tries = schedules < worth_saving_for ? longer : 0;
 }
 
+std::unique_ptr<switcher> make_switcher(const setup& chosen, run_log& log) {
+  std::unique_ptr<switcher> made = chosen.fibers ? make_fibers(log) : nullptr;
+  return made ? std::move(made) : make_baton(log);
+}
+
 [[gnu::noinline]] void run_schedules(const errand& task, run_log& log) {
   if (!log.begun && !begin_next(task, log)) return;
-  std::unique_ptr<switcher> made = task.setup.fibers ? make_fibers(log) : nullptr;
-  switcher& seats = *(made ? made : made = make_baton(log)).release();
+  switcher& seats = *make_switcher(task.setup, log).release();
   const bool watch_gtest = !task.setup.whole_program && !gtest_has_failed();
 
   // The first schedule shows which seats are needed.
@@ -131,19 +136,37 @@ void set_up_libraries() {
   watch_the_cxx_librarys_calls();
 }
 
+void take_over_the_process() {
+  signal_table::take_over();
+  catch_failures();
+  set_up_libraries();
+  dispatch::start();
+  const char* const runtime = module_of(sanitizer::some_code());
+  if (runtime != nullptr && *runtime != 0)
+    sanitizers_code = extent_of_module(sanitizer::some_code());
+}
+
 }  // namespace
 
 void run_as_child(const errand& task, run_log& log) {
   sanitizer::look_away();
   send_output_to(task.output);
-  catch_failures();
-  set_up_libraries();
+  take_over_the_process();
   try {
     run_schedules(task, log);
   } catch (const std::exception& error) {
     log.conclude(ending::undecided, std::string("the search itself failed: ") + error.what(),
                  reason::resources);
   }
+  end_process();
+}
+
+void run_as_follower(const errand& task) {
+  run_log& log = *make_shared_memory<run_log>().release();
+  sanitizer::look_away();
+  take_over_the_process();
+  heap::open();
+  run_one(task, false, *make_switcher(task.setup, log).release(), log);
   end_process();
 }
 

@@ -21,6 +21,9 @@ struct errand {
 /// Runs schedules while it can, and ends the process. Any way of dying becomes an entry in the log.
 [[noreturn]] void run_as_child(const errand&, run_log&);
 
+/// Runs a program that has joined a schedule, and ends the process as that does.
+[[noreturn]] void run_as_follower(const errand&);
+
 /// Runs one schedule in this process, on real threads, and traps at the failure.
 void run_for_debugger(errand);
 

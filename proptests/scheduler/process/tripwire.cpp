@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "proptests/scheduler/runtime/kernel/dispatch.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 #if defined(__x86_64__) && !defined(__ILP32__)
@@ -16,7 +17,7 @@ namespace {
 
 bool dispatch_calls(volatile char* while_set) {
   constexpr long user_dispatch = 59;  // PR_SET_SYSCALL_USER_DISPATCH, since Linux 5.11.
-  return real_syscall(SYS_prctl, user_dispatch, while_set != nullptr, 0, 0, word(while_set)) == 0;
+  return real_syscall(SYS_prctl, user_dispatch, 1, 0, 0, word(while_set)) == 0;
 }
 
 bool protect(address_range range, int access) {
@@ -55,7 +56,7 @@ void tripwire::take_down() {
   for (const address_range& range : memory_) protect(range, PROT_READ | PROT_WRITE);
   TIDYPOOL_REAL(sigaction)(SIGSEGV, &usual_on_write_, nullptr);
   TIDYPOOL_REAL(sigaction)(SIGSYS, &usual_on_call_, nullptr);
-  dispatch_calls(nullptr);
+  dispatch::guard_with(&dispatch::shared_gate);
 }
 
 // A fault that is the program's own comes again, and then goes to the usual handler.

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "proptests/scheduler/process/process_state.hpp"
+#include "proptests/scheduler/runtime/kernel/family.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
 #include "proptests/scheduler/runtime/trace_format.hpp"
 
@@ -38,20 +39,24 @@ void end_for_good(pid_t& process) {
   process = 0;
 }
 
-/// The ends that this thread holds. A child closes them, so that the body's descriptors have the
-/// same numbers with any number of jobs.
+/// The pipes and files that this thread holds for workers. A child closes them, so that the body's
+/// descriptors have the same numbers with any number of jobs.
 thread_local std::vector<int> lifelines;
 
 }  // namespace
 
-worker::worker(errand task) : task_(std::move(task)) { start(); }
+worker::worker(errand task) : task_(std::move(task)) {
+  std::snprintf(family_->path, sizeof family_->path, "/proc/%d/fd/%d", getpid(),
+                family_file_.descriptor);
+  start();
+}
 
 worker::~worker() { put_down(); }
 
 void worker::start() {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
-  lifelines.push_back(lifeline_ = ends[0]);
+  lifelines.insert(lifelines.end(), {lifeline_ = ends[0], family_file_.descriptor});
   log_->end = ending::none;
   std::fflush(nullptr);  // Or the child would print it again.
   const pid_t parent = getpid();
@@ -62,6 +67,7 @@ void worker::start() {
     for (const int other : lifelines) close(other);
     fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(ends[1]);
+    family::record = family_.get();
     run_as_child(task_, *log_);
   }
   const int error = errno;
@@ -112,14 +118,18 @@ void worker::look_in(bool hung_up) {
   if (reaped == 0 || (reaped < 0 && errno == EINTR)) return;
   pid_ = 0;
   put_down();
-  if (log_->end == ending::renewed) return start();
-  if (log_->end != ending::none) return;
+  if (log_->end == ending::none && family_->end == ending::none) judge_the_end(status);
+  family_->hand_in(*log_);
+  if (log_->end == ending::renewed) start();
+}
+
+/// The process has ended without a word.
+void worker::judge_the_end(int status) {
   const bool exits = task_.setup.whole_program && WIFEXITED(status);  // By _exit, or after exec.
   if (exits && WEXITSTATUS(status) == 0) {
     ++log_->schedules_ended;
     log_->begun = false;
-    if (log_->racy_code.size == 0) return start();
-    log_->end = ending::learnt;
+    log_->end = log_->racy_code.size == 0 ? ending::renewed : ending::learnt;
     return;
   }
   log_->add_broken(exits ? "exit_status" : "crash");
@@ -131,6 +141,7 @@ void worker::look_in(bool hung_up) {
 // busy machine has starved is not taken for stuck.
 void worker::watch_for_stall() {
   const std::uint64_t heartbeat = __atomic_load_n(&log_->heartbeat, __ATOMIC_RELAXED) +
+                                  __atomic_load_n(&family_->heartbeat, __ATOMIC_RELAXED) +
                                   __atomic_load_n(&log_->schedules, __ATOMIC_RELAXED);
   if (std::exchange(heartbeat_, heartbeat) != heartbeat) {
     blocked_for_ = {};
@@ -145,6 +156,7 @@ void worker::watch_for_stall() {
   if (!blocks && !spins) return;
 
   put_down();
+  family_->hand_in(*log_);
   if (log_->end == ending::renewed) return start();
   if (log_->end != ending::none) return;
   if (!blocks) log_->advice.add(advice::show_the_spin);
@@ -161,6 +173,7 @@ void worker::put_down() {
   end_for_good(log_->keeper);
   end_for_good(log_->sharer);
   if (std::erase(lifelines, lifeline_) > 0) close(lifeline_);
+  std::erase(lifelines, family_file_.descriptor);
   lifeline_ = -1;
 }
 

@@ -9,7 +9,9 @@
 #include <memory>
 #include <span>
 
+#include "proptests/scheduler/process/memory_file.hpp"
 #include "proptests/scheduler/process/schedules.hpp"
+#include "proptests/scheduler/runtime/kernel/family_record.hpp"
 
 namespace tidypool::scheduler {
 
@@ -38,9 +40,12 @@ class worker {
   void look_in(bool hung_up);
   void watch_for_stall();
   void put_down();
+  void judge_the_end(int status);
 
   errand task_;
   shared_memory<run_log> log_ = make_shared_memory<run_log>();
+  memory_file family_file_;
+  shared_memory<family_record> family_ = family_file_.mapped_as<family_record>();
   pid_t pid_ = 0;
   int lifeline_ = -1;  // A pipe that closes as the child ends.
 

@@ -26,8 +26,13 @@ enum class topic : std::uint8_t {
   stale_read,       // How many readable stores a load misses.
   failed_exchange,  // Whether a weak one fails for no reason.
   reused_blocks,    // Whether the heap hands freed blocks out again at once.
+  recipient,        // Which thread gets a signal for the process.
+  early_signal,     // Whether a signal comes just before a wait.
+  early_timer,      // Whether a timer fires while threads can run.
+  childs_seed,      // What a child process takes its own choices from.
+  other_processes,  // Whether they go first, though this one can run.
 };
-inline constexpr topic last_topic = topic::reused_blocks;
+inline constexpr topic last_topic = topic::other_processes;
 
 /// A scheduling point, told by the code that came to it. Unlike a count of all points, it keeps its
 /// meaning when a loop before it goes round more often or less. It holds in one process alone.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/time.h>
+
 #include <array>
 #include <cstdint>
 #include <ctime>
@@ -35,5 +37,6 @@ instant deadline_at(clockid_t, const timespec*);
 instant deadline_after(const timespec*);
 
 timespec as_timespec(instant);
+timeval as_timeval(instant);
 
 }  // namespace tidypool::scheduler

@@ -1,11 +1,13 @@
 #include "proptests/scheduler/runtime/descriptors.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
 
 #include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/kernel/cancellation.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -27,6 +29,10 @@ virtual_timer* descriptor_table::timer_of(int descriptor) const {
   return is_inside(descriptor) ? entries_[descriptor].timer.get() : nullptr;
 }
 
+signal_reader* descriptor_table::signal_reader_of(int descriptor) const {
+  return is_inside(descriptor) ? entries_[descriptor].signals.get() : nullptr;
+}
+
 std::optional<channels> descriptor_table::channels_of(int descriptor) const {
   const auto index = static_cast<std::size_t>(descriptor);
   return index < entries_.size() ? entries_[index].ways : std::nullopt;
@@ -40,22 +46,44 @@ void descriptor_table::put(int descriptor, entry made) {
 
 void descriptor_table::add(int descriptor, std::shared_ptr<virtual_timer> timer) {
   const std::uint64_t own = ++channels_made_;
-  put(descriptor, {true, std::move(timer), channels{own, own}});
+  put(descriptor, {true, channels{own, own}, std::move(timer)});
 }
 
 void descriptor_table::add_pair(int first, int second) {
   const std::uint64_t there = ++channels_made_, back = ++channels_made_;
-  put(first, {true, nullptr, channels{back, there}});
-  put(second, {true, nullptr, channels{there, back}});
+  put(first, {true, channels{back, there}});
+  put(second, {true, channels{there, back}});
 }
 
 void descriptor_table::duplicate(int original, int copy) {
   if (channels_of(original)) put(copy, entries_[original]);
 }
 
+void descriptor_table::add_signal_reader(int descriptor, signal_set wanted) {
+  add(descriptor);
+  entries_[descriptor].signals = std::make_shared<signal_reader>(signal_reader{wanted});
+}
+
+void descriptor_table::inherit() {
+  constexpr int most_inherited = 64;
+  const int programs_errno = errno;
+  for (int descriptor = 0; descriptor < most_inherited; ++descriptor) {
+    struct stat file{};
+    if (fstat(descriptor, &file) == 0 && S_ISFIFO(file.st_mode)) add(descriptor);
+  }
+  errno = programs_errno;
+}
+
+void descriptor_table::add_to_set(int set, int member) {
+  if (!is_inside(member)) return expose(set);
+  std::vector<int>& sets = entries_[member].sets;
+  if (std::ranges::count(sets, set) == 0) sets.push_back(set);
+}
+
 void descriptor_table::expose(int descriptor) {
-  if (is_inside(descriptor)) entries_[descriptor] = {false, nullptr, entries_[descriptor].ways};
-  update_waiters();
+  if (!is_inside(descriptor)) return;
+  entries_[descriptor].inside = false;
+  for (const int set : entries_[descriptor].sets) expose(set);
 }
 
 // A call that is blocked keeps its file open, and the close does not wake it.
@@ -73,7 +101,15 @@ void descriptor_table::before_closing(int descriptor) {
       duplicate(descriptor, watched.fd);
     }
   }
+  reset_if_last(descriptor);
   forget(descriptor);
+  ++changes;
+}
+
+void descriptor_table::before_closing(unsigned first, unsigned last) {
+  for (unsigned next = first, end = entries_.size(); next <= last && next < end; ++next) {
+    before_closing(static_cast<int>(next));
+  }
 }
 
 void descriptor_table::forget(int descriptor) {
@@ -108,6 +144,18 @@ void descriptor_table::update_waiters() {
   }
 }
 
+void descriptor_table::show_signals(signal_set pending) {
+  for (std::size_t descriptor = 0; descriptor < entries_.size(); ++descriptor) {
+    signal_reader* const reader = entries_[descriptor].signals.get();
+    if (reader == nullptr || reader->is_readable == ((pending & reader->wanted) != 0)) continue;
+    reader->is_readable = !reader->is_readable;
+    std::uint64_t count = 1;
+    engine::active->write_in_place(all);
+    real_syscall(reader->is_readable ? SYS_write : SYS_read, static_cast<long>(descriptor),
+                 word(&count), sizeof count);
+  }
+}
+
 descriptor_wait::descriptor_wait(const char* call, std::vector<pollfd> watched, instant deadline)
     : call_(call), watched_(std::move(watched)), deadline_(deadline) {
   if (engine::active->trace.is_on()) waits_.waits = words_ = std::string("waits in ") + call;
@@ -126,27 +174,32 @@ bool descriptor_wait::is_ready() const {
   return real_syscall(SYS_ppoll, word(watched_.data()), count, word(&no_time)) != 0;
 }
 
-void descriptor_wait::update(intent& step) {
-  const descriptor_table& table = engine::active->descriptors;
+const char* descriptor_wait::outside() const {
+  const engine& schedule = *engine::active;
+  const bool is_exposed = schedule.family.is_exposed();
   const auto is_outside = [&](const pollfd& one) {
-    return one.fd >= 0 && (table.all_exposed || !table.is_inside(one.fd));
+    return one.fd >= 0 && (is_exposed || !schedule.descriptors.is_inside(one.fd));
   };
-  is_outside_ = std::ranges::any_of(watched_, is_outside);
-  step.deadline = std::min(deadline_, table.next_expiry());
+  return std::ranges::any_of(watched_, is_outside) ? call_ : nullptr;
 }
 
-bool descriptor_wait::await() {
-  engine& schedule = *engine::active;
-  descriptor_table& table = schedule.descriptors;
-  do {
+void descriptor_wait::update(intent& step) const {
+  step.deadline = std::min(deadline_, engine::active->descriptors.next_expiry());
+}
+
+wait_end descriptor_wait::await(const entry& in, bool restarts) {
+  descriptor_table& table = in->descriptors;
+  for (;;) {
+    test_cancellation(in);
     intent step{.what = &waits_, .waits = this};
     update(step);
-    schedule.reach(step);
-    table.fire_timers(schedule.clock.now());
-    if (is_ready()) return schedule.write(table.all), true;
-    schedule.read(table.all);
-  } while (schedule.clock.now() < deadline_);
-  return false;
+    const bool is_interrupted = in->reach(step) == wait_end::interrupted;
+    in->read(table.all);
+    if (is_interrupted && !in.self().signals.goes_on(restarts)) return wait_end::interrupted;
+    table.fire_timers(in->clock.now());
+    if (is_ready()) return in->write(table.all), wait_end::ready;
+    if (in->clock.now() >= deadline_) return wait_end::timed_out;
+  }
 }
 
 }  // namespace tidypool::scheduler

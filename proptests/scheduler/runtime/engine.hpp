@@ -12,6 +12,10 @@
 #include "proptests/scheduler/runtime/clocks.hpp"
 #include "proptests/scheduler/runtime/descriptors.hpp"
 #include "proptests/scheduler/runtime/fairness.hpp"
+#include "proptests/scheduler/runtime/kernel/dispatch.hpp"
+#include "proptests/scheduler/runtime/kernel/family.hpp"
+#include "proptests/scheduler/runtime/kernel/signals.hpp"
+#include "proptests/scheduler/runtime/kernel/timers.hpp"
 #include "proptests/scheduler/runtime/memory/memory.hpp"
 #include "proptests/scheduler/runtime/object_table.hpp"
 #include "proptests/scheduler/runtime/run_log.hpp"
@@ -50,15 +54,22 @@ class engine {
   // The rest is for the running thread. First the lives of threads, in engine.cpp.
 
   thread* find(pthread_t);
-  /// A `stack_size` of 0 is the usual one.
-  thread& spawn(void* (*routine)(void*), void* argument, std::size_t stack_size);
+  /// By its id in the kernel, among those that are live.
+  thread* find_by_id(pid_t);
+  /// A `stack_size` of 0 is the usual one. Null if the system has no thread to give.
+  thread* spawn(void* (*routine)(void*), void* argument, std::size_t stack_size);
   void begin(thread& self);
   /// Hands the turn on for good.
   void end(thread& self);
   /// The thread has ended and is joined or detached, so its id may be used again.
   void retire(thread&);
   void rename(thread&, std::string_view);
-  void note_signal_mask();
+  bool shares_one_thread() const { return switcher_.shares_one_thread(); }
+  /// In the child of a fork. The other threads are gone, and keep whatever they held.
+  void go_on_alone(const std::shared_ptr<chooser>&);
+  /// Takes in what other processes have done.
+  void hear_from_others();
+  unsigned hearings() const { return hearings_; }
 
   // Steps and choices, in turns.cpp.
 
@@ -73,8 +84,10 @@ class engine {
   thread* pick_waiter(const std::function<bool(const thread&)>& eligible);
   /// Ends another thread's wait, which takes this step instead.
   void resume(thread& waiter, const intent&);
-  /// Ends another thread's wait as interrupted, and returns whether its kind of wait allows that.
-  bool interrupt(thread& waiter);
+  /// Has a thread attend to a signal or a cancellation before its next step.
+  void interrupt(thread&);
+  /// Whether all who can run seem to be waiting for that time.
+  bool spinners_await(instant deadline) const { return fairness_.spinners_await(deadline); }
   /// A choice of a value below `count`.
   std::uint64_t ask(topic, std::uint64_t count, bool preempts);
   /// A choice that a schedule has only once, and that counts as a preemption. It moves no other
@@ -125,6 +138,9 @@ class engine {
   virtual_clock clock{*this};
   tracer trace;
   descriptor_table descriptors;
+  signal_table signals{*this};
+  timer_table timers{*this};
+  scheduler::family family{*this};
 
   // Set through body.hpp.
   bool starts_may_fail = false;
@@ -134,7 +150,6 @@ class engine {
 
  private:
   [[gnu::noinline]] void make_memory() { memory_ = std::make_unique<scheduler::memory>(*this); }
-  void apply_signal_mask(std::uint64_t);
 
   // turns.cpp
   void intend(thread& self, const intent&);
@@ -148,20 +163,22 @@ class engine {
   void enter(thread&);
   void pass_turn(thread& self, const thread& next);
   wait_end conclude_wait(thread&, bool blocked);
+  [[gnu::noinline]] wait_end attend_to_interruption(thread&);
+  [[gnu::noinline]] void tick();
 
   const setup& setup_;
-  chooser& chooser_;
+  chooser* chooser_;
   switcher& switcher_;
   run_log& log_;
 
   std::vector<std::unique_ptr<thread>> threads_;
   std::vector<thread*> live_;
   thread* running_ = nullptr;
-  std::uint64_t signal_mask_;  // The one that the kernel has.
   std::unique_ptr<scheduler::memory> memory_;
   object settling_;
+  unsigned hearings_ = 0;
 
-  step_recorder recorder_{chooser_.wants()};
+  step_recorder recorder_{chooser_->wants()};
   scheduler::fairness fairness_{*this};
   menu menu_;
   std::uint64_t steps_ = 0;
@@ -179,7 +196,9 @@ class engine {
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local thread* controlled = nullptr;
 
 inline thread* suspend_control() {
-  if (controlled != nullptr) sanitizer::look_away();
+  if (controlled == nullptr) return nullptr;
+  *controlled->gate = 0;
+  sanitizer::look_away();
   return std::exchange(controlled, nullptr);
 }
 
@@ -187,6 +206,7 @@ inline void resume_control(thread* suspended) {
   if (suspended == nullptr) return;
   controlled = suspended;
   sanitizer::look();
+  *suspended->gate = 1;
 }
 
 /// A hook's way into the engine. It is false for a thread that is not under control.

@@ -80,10 +80,22 @@ void fairness::begin_step(thread& next, bool is_new_turn) {
   next.pace.overtaken = 0;
 }
 
-void fairness::weigh(menu& all) const {
+// What the thread did last may have released them.
+void fairness::let_spinners_look_again() {
+  constexpr unsigned looks = 16;
+  if (engine_.running().next.what->code != op::lock) last_stop_ = engine_.steps();
+  for (thread* someone : engine_.live()) {
+    unsigned& polls = someone->pace.idle_polls;
+    polls = std::min(polls, idle_polls_before_time_must_pass - looks);
+  }
+}
+
+void fairness::weigh(menu& all) {
   const thread& self = engine_.running();
   const std::size_t own = place_of(all, self.number);
   const bool can_go_on = own < all.options.size() && all.options[own].how == move::run;
+
+  if (!can_go_on) let_spinners_look_again();
 
   std::optional<std::size_t> usual;
   if (engine_.steps() >= most_times_overtaken) usual = overdue(all);
@@ -137,38 +149,52 @@ std::optional<std::size_t> fairness::overdue(const menu& all) const {
     const instant deadline = someone.next.deadline;
     const bool due =
         may_rush ? engine_.steps() - someone.pace.last_step >= longest_sleep
-                 : deadline == engine_.clock.earliest_deadline() && spinners_await(all, deadline);
+                 : deadline == engine_.clock.earliest_deadline() && spinners_await(deadline);
     if (due) timer.offer(index, static_cast<std::uint64_t>(deadline));
   }
   return timer.found ? std::optional(timer.index) : std::nullopt;
 }
 
-/// Whether all who can run seem to be waiting for that time. One who watches the clock is not,
-/// since it moves the clock itself, and its own time may come sooner.
-bool fairness::spinners_await(const menu& all, instant deadline) const {
+// One who watches the clock is not waiting for it: it moves the clock itself, and its own time may
+// come sooner.
+bool fairness::spinners_await(instant deadline) const {
   const virtual_clock& clock = engine_.clock;
   const bool outwaited =
-      engine_.steps() - clock.last_jump() >= steps_to_outwait(deadline - clock.peek());
-  return std::ranges::all_of(all.options, [&](const option& candidate) {
-    const thread& someone = thread_of(candidate);
-    if (candidate.how != move::run) return true;
-    const std::uint32_t since_its_look = someone.progress.decisions - someone.clock.last_read;
-    if (someone.clock.reads > 0 && since_its_look < longest_turn) return false;
-    return someone.pace.idle_polls >= idle_polls_before_time_must_pass ||
-           (outwaited && spins(someone));
-  });
+      deadline != never && engine_.steps() - std::max(clock.last_jump(), last_stop_) >=
+                               steps_to_outwait(deadline - clock.peek());
+  bool any = false;
+  for (const thread* someone : engine_.live()) {
+    if (!someone->can_run() && someone->next.deadline > clock.peek()) continue;
+    const std::uint32_t since_its_look = someone->progress.decisions - someone->clock.last_read;
+    if (someone->clock.reads > 0 && since_its_look < longest_turn) return false;
+    const bool idles = someone->pace.idle_polls >= idle_polls_before_time_must_pass;
+    if (!idles && !(outwaited && spins(*someone))) return false;
+    any = true;
+  }
+  return any;
+}
+
+/// On a real machine a very short wait orders nothing.
+bool fairness::may_end_early(const thread& waiter) const {
+  const instant deadline = waiter.next.deadline;
+  return engine_.settings().whole_program &&
+         deadline - waiter.clock.wait_began <= virtual_clock::moment &&
+         engine_.clock.may_run_ahead_to(deadline);
 }
 
 /// Timers that are due together may fire in any order.
 void fairness::drop_early_timeouts(menu& all) const {
   const option wanted = all.options[all.usual];
-  std::erase_if(all.options, [&](const option& candidate) {
+  const bool time_passes = wanted.how == move::expire;
+  const std::size_t dropped = std::erase_if(all.options, [&](const option& candidate) {
     if (candidate.how != move::expire) return false;
-    return wanted.how != move::expire ||
-           thread_of(candidate).next.deadline != thread_of(wanted).next.deadline;
+    const thread& waiter = thread_of(candidate);
+    return time_passes ? waiter.next.deadline != thread_of(wanted).next.deadline
+                       : !may_end_early(waiter);
   });
+  if (dropped > 0) engine_.log().unseen.note(unseen_log::timeouts);
   for (option& candidate : all.options) {
-    if (candidate.how == move::expire) candidate.preempts = false;
+    if (time_passes && candidate.how == move::expire) candidate.preempts = false;
   }
   if (all.runs_on) all.runs_on = place_of(all, engine_.running().number);
   all.usual = place_of(all, wanted.thread);

@@ -24,7 +24,7 @@ class fairness {
   /// A thread that has taken about this many steps on end gives way.
   static constexpr unsigned longest_turn = 256;
 
-  explicit fairness(const engine& owner) : engine_(owner) {}
+  explicit fairness(engine& owner) : engine_(owner) {}
 
   /// Whether it seems to be waiting for another thread.
   static bool spins(const thread&);
@@ -34,19 +34,24 @@ class fairness {
   /// The thread is about to take a step.
   void begin_step(thread&, bool is_new_turn);
   /// Finds the usual option, and those that are no preemption.
-  void weigh(menu&) const;
+  void weigh(menu&);
+  /// Whether some can run, and all those seem to be waiting for that time. For `never`, only
+  /// those count that change nothing, however long others have gone on.
+  bool spinners_await(instant deadline) const;
 
  private:
   const thread& thread_of(const option&) const;
   std::size_t longest_waiting(menu&) const;
   std::optional<std::size_t> overdue(const menu&) const;
-  bool spinners_await(const menu&, instant deadline) const;
+  void let_spinners_look_again();
+  bool may_end_early(const thread&) const;
   void drop_early_timeouts(menu&) const;
 
-  const engine& engine_;
+  engine& engine_;
   std::uint64_t turn_began_ = 0;
   std::uint64_t long_turns_ = 0;
-  bool gives_way_ = false;  // The running thread does so of its own accord.
+  std::uint64_t last_stop_ = 0;  // The step at which a thread last blocked or ended.
+  bool gives_way_ = false;       // The running thread does so of its own accord.
 };
 
 }  // namespace tidypool::scheduler

@@ -122,6 +122,11 @@ class fibers final : public switcher {
 std::unique_ptr<switcher> make_fibers(run_log& log) {
   constexpr unsigned long may_write_fs_base = 1 << 1;  // HWCAP2_FSGSBASE, since Linux 5.9.
   if ((getauxval(AT_HWCAP2) & may_write_fs_base) == 0) return nullptr;
+  // A return on another thread's stack would not match its shadow.
+  constexpr long shadow_stack_status = 0x5005;  // ARCH_SHSTK_STATUS, since Linux 6.6.
+  unsigned long features = 0;
+  real_syscall(SYS_arch_prctl, shadow_stack_status, word(&features));
+  if ((features & 1) != 0) return nullptr;
   return std::make_unique<fibers>(log);
 }
 

@@ -30,6 +30,8 @@ struct object {
   thread* owner = nullptr;
   /// Depth of a mutex, readers of a shared one, value of a semaphore, arrivals at a barrier.
   unsigned count = 0;
+  /// Of a barrier, or of notifications. It tells a waiter what it has missed in a signal's handler.
+  unsigned round = 0;
 };
 
 /// The kinds of step. A token's fingerprint is made of these numbers, so add to the end.
@@ -54,6 +56,8 @@ enum class op : std::uint8_t {
   predicate,
   quiet,
   exit,
+  signal,
+  process,
 };
 
 /// A kind of step, and the words that reports use for it.
@@ -86,7 +90,7 @@ class waiting {
   /// The standings of the step's object that keep it waiting, if it is over in any other.
   virtual std::uint8_t blocked_by(const thread& /*waiter*/) const { return 0; }
   virtual bool wakes_spuriously() const { return false; }
-  /// Whether `engine::interrupt` ends it.
+  /// Whether `reach` returns after a signal or a cancellation. If not, the wait begins again.
   virtual bool is_interruptible() const { return false; }
   /// The name of its call, if something outside the process may end it.
   virtual const char* outside() const { return nullptr; }

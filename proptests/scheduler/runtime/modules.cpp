@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <sys/mman.h>
+#include <fstream>
 
 #include <algorithm>
 
@@ -42,11 +43,42 @@ const char* module_of(const void* address) {
   return file;
 }
 
+address_range extent_of_module(const void* address) {
+  address_range extent{};
+  for_each_module([&](const dl_phdr_info& loaded) {
+    if (!holds(loaded, address)) return;
+    extent = {UINTPTR_MAX, 0};
+    for (const segment& part : segments(loaded)) {
+      if (part.p_type != PT_LOAD) continue;
+      extent.start = std::min<std::uintptr_t>(extent.start, loaded.dlpi_addr + part.p_vaddr);
+      extent.end = loaded.dlpi_addr + part.p_vaddr + part.p_memsz;
+    }
+  });
+  return extent;
+}
+
+address_range extent_of_the_loader() {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return extent_of_module(reinterpret_cast<const void*>(_r_debug.r_brk));
+}
+
+bool is_in_shared_memory(const void* address) {
+  std::ifstream maps("/proc/self/maps");
+  address_range next{};
+  char dash = 0;
+  for (std::string rest; maps >> std::hex >> next.start >> dash >> next.end;) {
+    std::getline(maps, rest);
+    if (next.holds(std::uintptr_t(address))) return rest.size() > 4 && rest[4] == 's';
+  }
+  return false;
+}
+
 std::string portable_address(const void* address) {
   std::string text;
   for_each_module([&](const dl_phdr_info& loaded) {
     if (!holds(loaded, address)) return;
-    text = std::to_string(std::uintptr_t(address) - loaded.dlpi_addr) + ' ' + loaded.dlpi_name;
+    text = std::to_string(std::uintptr_t(address) - loaded.dlpi_addr) + ' ' +
+           (*loaded.dlpi_name != 0 ? loaded.dlpi_name : executables_name);
   });
   return text;
 }

@@ -11,6 +11,8 @@
 namespace tidypool::scheduler {
 
 struct address_range {
+  bool holds(std::uintptr_t address) const { return address - start < end - start; }
+
   std::uintptr_t start, end;
 };
 
@@ -28,6 +30,16 @@ void around(std::span<const address_range> holes, address_range whole, Visit vis
 /// The file of the library that holds this code or this static variable: empty for the executable,
 /// and null if the address is of neither.
 const char* module_of(const void* address);
+
+/// From the first byte to the last of the module that holds the address.
+address_range extent_of_module(const void* address);
+address_range extent_of_the_loader();
+
+/// Whether another process may have it mapped too.
+bool is_in_shared_memory(const void* address);
+
+/// How a trace names the executable, if that is not the one that reads the trace.
+inline constinit const char* executables_name = "";
 
 /// "4096 libpool.so": an offset and a module, which mean the same in every process. Or nothing.
 std::string portable_address(const void*);

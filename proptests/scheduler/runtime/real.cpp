@@ -20,6 +20,19 @@ extern "C" [[gnu::visibility("hidden")]] tidypool::scheduler::real_function __st
 namespace tidypool::scheduler {
 namespace {
 
+/// Before glibc 2.36, dlsym finds a function's oldest version. Those that begin so have changed.
+constexpr struct {
+  const char *stem, *version;
+} newest_versions[] = {{"pthread_cond_", "GLIBC_2.3.2"},
+                       {"pthread_kill", "GLIBC_2.34"},
+                       {"pthread_getaffinity_np", "GLIBC_2.32"},
+                       {"pthread_setaffinity_np", "GLIBC_2.34"},
+                       {"sched_getaffinity", "GLIBC_2.3.4"},
+                       {"sched_setaffinity", "GLIBC_2.3.4"},
+                       {"timer_", "GLIBC_2.34"},
+                       {"posix_spawn", "GLIBC_2.15"},
+                       {"__libc_start_main", "GLIBC_2.34"}};
+
 // It calls nothing that a sanitizer intercepts, since that may not be ready.
 __attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* name,
                                                                    bool may_be_intercepted) {
@@ -33,10 +46,11 @@ __attribute__((no_sanitize("address", "undefined"))) void* look_up(const char* n
     interceptor[length] = 0;
     found = dlsym(RTLD_DEFAULT, const_cast<const char*>(interceptor));
   }
-  // Before glibc 2.36, dlsym finds the condition variables of 2002, which have another layout.
-  const char* stem = "pthread_cond_";
-  for (const char* next = name; *stem != 0 && *stem == *next; ++next) ++stem;
-  if (found == nullptr && *stem == 0) found = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+  for (const auto& [stem, version] : newest_versions) {
+    const char* rest = stem;
+    for (const char* next = name; *rest != 0 && *rest == *next; ++next) ++rest;
+    if (found == nullptr && *rest == 0) found = dlvsym(RTLD_NEXT, name, version);
+  }
   return found != nullptr ? found : dlsym(RTLD_NEXT, name);
 }
 
@@ -90,12 +104,6 @@ std::uint64_t real_signal_mask() {
 
 void set_real_signal_mask(std::uint64_t mask) {
   real_syscall(SYS_rt_sigprocmask, SIG_SETMASK, word(&mask), 0, sizeof mask);
-}
-
-bool has_pending_signal() {
-  std::uint64_t pending = 0;
-  real_syscall(SYS_rt_sigpending, word(&pending), sizeof pending);
-  return pending != 0;
 }
 
 }  // namespace tidypool::scheduler

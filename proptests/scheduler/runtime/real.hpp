@@ -42,7 +42,6 @@ long word(T* address) {
 /// Of the kernel's thread that is running.
 std::uint64_t real_signal_mask();
 void set_real_signal_mask(std::uint64_t);
-bool has_pending_signal();
 
 }  // namespace tidypool::scheduler
 

@@ -6,6 +6,7 @@
 
 #include "proptests/base/kinds.hpp"
 #include "proptests/scheduler/runtime/choice.hpp"
+#include "proptests/scheduler/runtime/kernel/unseen.hpp"
 #include "proptests/scheduler/runtime/shared_memory.hpp"
 
 namespace tidypool::scheduler {
@@ -56,8 +57,7 @@ struct run_log {
   bool saw_plain_accesses;
   bool saw_sanitizers_atomics;
   bool saw_second_thread;
-  /// Real nanoseconds that were spent waiting for the outside world, in vain.
-  std::int64_t waited_outside;
+  unseen_log unseen;
 
   /// A schedule was so long that some of its choices were not on offer.
   bool went_fair;
@@ -80,6 +80,8 @@ struct run_log {
   /// The program gave up by itself, as by an exit status, and its output may say why.
   bool is_unexplained;
   bool read_clock;
+  /// Real nanoseconds that were spent waiting for the outside world, in vain.
+  std::int64_t waited_outside;
 
   std::uint64_t fingerprints[1 << 14];           // A bit for each that a schedule has had.
   fixed_list<std::size_t, 1 << 14> stack_sizes;  // One for each seat that a schedule has needed.

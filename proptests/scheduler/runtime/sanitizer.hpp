@@ -50,6 +50,12 @@ inline bool keeps_the_stacks() { return present(); }
 /// The program's atomic operations are calls of its runtime.
 inline bool keeps_the_atomics() { return watches_threads(); }
 
+/// It does so with its locks held, and on stacks of its own.
+inline bool makes_its_own_system_calls() { return present(); }
+
+/// An address in its runtime, or null.
+inline const void* some_code() { return reinterpret_cast<void*>(__sanitizer_print_stack_trace); }
+
 /// A hook passes a call on to its interceptor, if it has one.
 inline bool may_intercept() { return present(); }
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -47,6 +48,8 @@ struct setup {
   std::vector<const void*> racy_code{};
   /// At a failure, trap, and then return from `run` with the threads left asleep.
   bool debugging = false;
+  bool is_exhaustive = false;
+  std::shared_ptr<chooser> (*strategy_for_child)(std::uint64_t seed) = nullptr;
 };
 
 }  // namespace tidypool::scheduler

@@ -22,6 +22,15 @@ constexpr std::size_t room_for_hooks = 64 << 10;
 constexpr std::uintptr_t first_stack = std::uintptr_t{0x2100} << 16 << 16;
 constexpr std::uintptr_t stack_spacing = 64 << 20;
 
+/// The kernel would refuse libc a huge stack, though not the same without a reservation.
+void require_room_for(std::size_t stack_size) {
+  if (stack_size <= stack_spacing) return;
+  void* const memory =
+      mmap(nullptr, stack_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
+  munmap(memory, stack_size);
+}
+
 }  // namespace
 
 void doorbell::ring() {
@@ -37,7 +46,7 @@ void doorbell::wait() {
   errno = programs_errno;
 }
 
-switcher::switcher(run_log& log) : log_(log), signal_mask_(real_signal_mask()) {
+switcher::switcher(run_log& log) : log_(log) {
   pthread_attr_t usual;
   pthread_attr_init(&usual);
   pthread_attr_getstacksize(&usual, &host_.stack_size);
@@ -50,6 +59,7 @@ void switcher::make_seats() {
 
 seat& switcher::add_seat(std::size_t stack_size) {
   char* stack = nullptr;
+  require_room_for(stack_size);
   if (!sanitizer::keeps_the_stacks()) {
     const std::size_t size =
         (stack_size + guard_size - 1) / guard_size * guard_size + room_for_hooks + guard_size;
@@ -59,7 +69,12 @@ seat& switcher::add_seat(std::size_t stack_size) {
     stack = memory + size - stack_size;
   }
   seat& added = seats_.emplace_back(seat{.stack_size = stack_size, .stack = stack});
-  prepare(added);
+  try {
+    prepare(added);
+  } catch (...) {
+    seats_.pop_back();
+    throw;
+  }
   return added;
 }
 
@@ -73,13 +88,19 @@ seat& switcher::start(thread& sitter, std::size_t stack_size) {
     process_is_spent = true;
     if (seats_.size() > log_.stack_sizes.size) log_.stack_sizes.add(stack_size);
   }
-  taken.sitter = &sitter;
   occupy(taken);
+  taken.sitter = &sitter;
   return taken;
 }
 
 void switcher::vacate(seat& left) {
   if (!sanitizer::keeps_the_stacks()) left.sitter = nullptr;
+}
+
+void switcher::keep_only(const seat& kept) {
+  for (seat& place : seats_) {
+    if (&place != &kept) place.stack_size = 0;  // No thread fits it.
+  }
 }
 
 void switcher::start_real_thread(seat& place, void* (*routine)(void*)) {

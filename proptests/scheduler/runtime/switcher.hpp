@@ -47,7 +47,6 @@ class switcher {
 
   /// The seat of the thread that made the switcher.
   seat& host() { return host_; }
-  std::uint64_t hosts_signal_mask() const { return signal_mask_; }
   std::size_t usual_stack_size() const { return host_.stack_size; }
   /// Whether all run on the host's thread, as the kernel sees it.
   virtual bool shares_one_thread() const = 0;
@@ -60,6 +59,8 @@ class switcher {
   /// The last pass of a thread. It need not return.
   virtual void leave(seat& from, seat& to) = 0;
   void vacate(seat&);
+  /// In the child of a fork, where libc has forgotten the others.
+  void keep_only(const seat&);
   /// After a schedule: returns whether no real thread is left of it.
   virtual bool clear() = 0;
 
@@ -77,7 +78,6 @@ class switcher {
 
   run_log& log_;
   seat host_;
-  std::uint64_t signal_mask_;
 };
 
 /// Real threads, each asleep until it is handed the baton.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <pthread.h>
+#include <cfenv>
+#include <csignal>
 
 #include <array>
 #include <cstdint>
@@ -35,6 +37,38 @@ struct clock_use {
   unsigned reads = 0;  // Since it last slept until a deadline.
   unsigned reads_in_a_row = 0;
   std::uint32_t last_read = 0;  // As an ordinal of its scheduling points.
+  instant wait_began = 0;
+};
+
+/// A bit for each signal, as the kernel has them.
+using signal_set = std::uint64_t;
+
+/// Whether a call that was interrupted goes on waiting.
+enum class resumption : std::uint8_t { no, if_it_can, always };
+
+/// A thread's part in signals. See `signal_table`.
+struct signal_use {
+  signal_set deliverable() const { return ~(mask | awaited); }
+  /// After an interrupted wait, in a call that Linux `restarts` under SA_RESTART, or does not.
+  bool goes_on(bool restarts) const {
+    return resumes == resumption::always || (restarts && resumes == resumption::if_it_can);
+  }
+
+  signal_set mask = 0;
+  signal_set awaited = 0;  // In sigwait.
+  bool has_mask_for_a_wait = false;
+  resumption resumes = resumption::no;
+  /// It is only remembered: a handler runs on the thread's own stack.
+  stack_t alternate_stack{nullptr, SS_DISABLE, 0};
+};
+
+struct cancellation_state {
+  bool is_due() const { return is_requested && is_enabled && !is_held_off; }
+
+  bool is_requested = false;
+  bool is_enabled = true;
+  bool is_asynchronous = false;
+  bool is_held_off = false;  // By the scheduler.
 };
 
 /// How far a thread has come, in the terms of a `site`.
@@ -54,7 +88,9 @@ struct step_names {
 
 class thread {
  public:
-  bool can_run() const { return next.waits == nullptr || next.waits->is_over(*this); }
+  bool can_run() const {
+    return next.waits == nullptr || is_interrupted || next.waits->is_over(*this);
+  }
   bool has_ended() const { return life.owner == nullptr; }
   site site_at(std::uint32_t minor) const {
     return {number, progress.decisions, minor, names.landmark};
@@ -79,9 +115,13 @@ class thread {
   void* argument = nullptr;
   void* result = nullptr;
   bool joinable = true;
+  stack_t given_stack{};  // If the program has brought one.
   // Inherited from its creator.
-  int rounding = 0;
-  std::uint64_t signal_mask = 0;
+  femode_t float_modes{};
+  int float_exceptions = 0;
+  unsigned long cores = 0b11;  // It is only remembered.
+  signal_use signals;
+  cancellation_state cancellation;
   std::vector<std::pair<void (*)(void*), void*>> destructors;  // Of its thread_local variables.
   std::uint64_t draws = 0;                                     // Of random bytes.
 
@@ -90,6 +130,12 @@ class thread {
   scheduler::seat* seat = nullptr;
   object life;  // Owned by the thread until it ends.
   intent next;
+  /// It has a signal or a cancellation to attend to, whatever it waits for.
+  bool is_interrupted = false;
+  /// See `dispatch::guard_with`.
+  volatile char* gate = &own_gate;
+  volatile char own_gate = 0;
+  const void* start_edge = nullptr;  // Of the timer that has started it.
   move resumed_by = move::run;
   bool resumed_early = false;
   bool starts_surely = false;

@@ -89,9 +89,6 @@ void tracer::on_wait_end(const intent& ended, bool blocked, wait_end how) {
   if (blocked) threads_[self.number].doing = describe(what.waits, what.noun, ended.on);
   if (how == wait_end::spurious) {
     step("wakes spuriously from", what.noun, ended.on, line_kind::cause);
-  } else if (how == wait_end::interrupted) {
-    step(sleeps ? "is interrupted" : "is interrupted on", what.noun, ended.on,
-         line_kind::notification);
   } else if (how == wait_end::timed_out && self.resumed_early) {
     step(sleeps ? "wakes before the others go on" : "times out early on", what.noun, ended.on,
          line_kind::cause);

@@ -10,12 +10,6 @@ namespace {
 
 constexpr unsigned most_side_steps = 10'000;  // Past it, the thread may be spinning.
 
-/// What takes the place of a wait that has been interrupted.
-struct cut_short final : waiting {
-  bool is_over(const thread&) const override { return true; }
-};
-constexpr cut_short interruption;
-
 }  // namespace
 
 // Whether a static is initialised in a schedule depends on what the process did before. So the
@@ -40,7 +34,22 @@ constexpr cut_short interruption;
   pass_turn(self, choose_next(side_step));
 
   if (hides) read_everything();
+  if (self.is_interrupted) return attend_to_interruption(self);
   return conclude_wait(self, blocked);
+}
+
+// Handlers take steps of their own, after which the one that was intended is reached anew.
+wait_end engine::attend_to_interruption(thread& self) {
+  self.is_interrupted = false;
+  const bool is_stuck = !self.can_run() && self.next.deadline > clock.peek();
+  const intent step = std::exchange(self.next, {.what = &goes_on});
+  const bool returns = step.waits != nullptr && step.waits->is_interruptible();
+  const bool is_cut_short = returns && (self.signals.has_mask_for_a_wait ||
+                                        (is_stuck && !signals.comes_before_the_wait()));
+  const resumption how = signals.run_handlers();
+  if (!returns) return reach(step);
+  self.signals.resumes = is_cut_short ? how : resumption::always;
+  return wait_end::interrupted;
 }
 
 // Unless another thread is chosen, it leaves no mark. So a token replays though nothing is known
@@ -48,7 +57,7 @@ constexpr cut_short interruption;
 void engine::offer_turn(const intent& step) {
   thread& self = *running_;
   const site at = self.site_at(self.progress.side_steps + 1);
-  if (steps_ > setup_.fair_after || (step.on == nullptr && !chooser_.stops_at(at))) {
+  if (steps_ > setup_.fair_after || (step.on == nullptr && !chooser_->stops_at(at))) {
     ++self.progress.side_steps;
     return;
   }
@@ -71,14 +80,26 @@ void engine::offer_turn(const intent& step) {
 void engine::intend(thread& self, const intent& step) {
   const auto& [what, on, waits, deadline, caller] = step;
   self.next = {what, on, waits, deadline, caller};  // In parts, as the hook has just stored it.
+  if (waits != nullptr) self.clock.wait_began = clock.peek();
   recorder_.name_event(self);
 }
 
 thread& engine::choose_next(bool side_step) {
   if (after_each_step) after_each_step();
+  if (timers.is_in_use() || family.has_company()) [[unlikely]]
+    tick();
   list_options();
   fairness_.weigh(menu_);
   return hand_turn_to(decide(side_step));
+}
+
+void engine::tick() {
+  const bool goes_on = !running_->has_ended() && running_->can_run();
+  if (timers.is_in_use()) timers.tick(goes_on);
+  if (goes_on) return family.has_company() ? family.tick() : void();
+  const op code = running_->next.what->code;
+  const bool awaits_others = code == op::process || code == op::descriptor || code == op::signal;
+  if (awaits_others && std::ranges::any_of(live_, &thread::can_run)) family.offer_turn();
 }
 
 void engine::list_options() {
@@ -95,7 +116,7 @@ void engine::list_options() {
         runnable = true;
         continue;
       }
-      if (step.deadline != never) add_option(*someone, move::expire);
+      if (step.deadline < timers.next()) add_option(*someone, move::expire);
       if (step.waits->wakes_spuriously()) add_option(*someone, move::spurious);
       if (step.waits == &all_is_quiet) awaits_quiet = someone;
     }
@@ -131,12 +152,12 @@ const option& engine::decide(bool side_step) {
   if (!count_step()) return menu_.options[menu_.usual];
 
   if (!side_step) log_.steps = steps_, log_.fingerprint = fingerprint_;
-  const std::size_t index = chooser_.pick({{at, steps_, fingerprint_, recorder_.done()},
-                                           menu_.options,
-                                           menu_.usual,
-                                           self.next.what->polls || self.pace.yielded,
-                                           menu_.runs_on,
-                                           &self.names.next});
+  const std::size_t index = chooser_->pick({{at, steps_, fingerprint_, recorder_.done()},
+                                            menu_.options,
+                                            menu_.usual,
+                                            self.next.what->polls || self.pace.yielded,
+                                            menu_.runs_on,
+                                            &self.names.next});
   recorder_.clear();
   const option& chosen = menu_.options[index];
   const bool is_unusual = index != menu_.usual;
@@ -156,7 +177,8 @@ std::uint64_t engine::ask(topic about, std::uint64_t count, bool preempts) {
   const site at = self.site_at(++self.progress.questions);
   std::uint64_t value = 0;
   if (count_step()) {
-    value = chooser_.answer({{at, steps_, fingerprint_, recorder_.done()}, about, count, preempts});
+    value =
+        chooser_->answer({{at, steps_, fingerprint_, recorder_.done()}, about, count, preempts});
     recorder_.clear();
     if (value != 0) record({about, move::run, self.number, value, at});
   } else if (!preempts) {
@@ -168,11 +190,11 @@ std::uint64_t engine::ask(topic about, std::uint64_t count, bool preempts) {
 
 std::optional<bool> engine::ask_to_reuse_blocks() {
   constexpr topic about = topic::reused_blocks;
-  if (!chooser_.is_ready_for_reuse(running_->number)) return std::nullopt;
+  if (!chooser_->is_ready_for_reuse(running_->number)) return std::nullopt;
   if (!count_step()) return false;
   const site at{running_->number, 0, 0, {}};
   const std::uint64_t value =
-      chooser_.answer({{at, steps_, fingerprint_, recorder_.done()}, about, 2, true});
+      chooser_->answer({{at, steps_, fingerprint_, recorder_.done()}, about, 2, true});
   recorder_.clear();
   if (value != 0) record({about, move::run, at.thread, value, at});
   return value != 0;
@@ -215,15 +237,13 @@ void engine::enter(thread& next) {
 
 void engine::pass_turn(thread& self, const thread& next) {
   if (&next == &self) return;
-  apply_signal_mask(next.signal_mask);
   switcher_.pass(*self.seat, *next.seat);
   sanitizer::vary_its_count(fingerprint_);
 }
 
 wait_end engine::conclude_wait(thread& self, bool blocked) {
   const bool is_quiet = self.next.waits == &all_is_quiet;
-  const wait_end how = self.next.waits == &interruption    ? wait_end::interrupted
-                       : is_quiet || self.can_run()        ? wait_end::ready
+  const wait_end how = is_quiet || self.can_run()          ? wait_end::ready
                        : self.resumed_by == move::spurious ? wait_end::spurious
                                                            : wait_end::timed_out;
   const intent step = std::exchange(self.next, {.what = &goes_on});
@@ -267,10 +287,10 @@ void engine::resume(thread& waiter, const intent& instead) {
   recorder_.note_enabled(waiter);
 }
 
-bool engine::interrupt(thread& waiter) {
-  if (waiter.can_run() || !waiter.next.waits->is_interruptible()) return false;
-  resume(waiter, {.what = waiter.next.what, .on = waiter.next.on, .waits = &interruption});
-  return true;
+void engine::interrupt(thread& someone) {
+  someone.is_interrupted = true;
+  someone.pace.note_progress();
+  if (&someone != running_) recorder_.note_enabled(someone);
 }
 
 }  // namespace tidypool::scheduler

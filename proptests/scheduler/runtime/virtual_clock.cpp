@@ -64,7 +64,24 @@ void virtual_clock::pass_to(instant deadline) {
   if (self.resumed_by == move::expire) self.clock.reads = self.clock.reads_in_a_row = 0;
   last_jump_ = engine_.steps();
   was_rushed_ = was_rushed_ || (last_jump_ > chosen.fair_after && chosen.has(no_early_timeouts));
+  if (self.resumed_by == move::expire) lead_ = self.resumed_early ? lead_ + deadline - now_ : 0;
   advance_to(deadline);
+}
+
+void virtual_clock::jump_to(instant expiry) {
+  last_jump_ = engine_.steps();
+  advance_to(expiry);
+}
+
+void virtual_clock::note_timer() { was_rushed_ |= engine_.steps() > engine_.settings().fair_after; }
+
+bool virtual_clock::may_run_ahead_to(instant deadline) const {
+  constexpr instant longest_lead = 4 * moment;
+  return lead_ + deadline - now_ <= longest_lead &&
+         std::ranges::none_of(engine_.live(), [&](const thread* someone) {
+           const instant other = someone->next.deadline;
+           return other > now_ && other <= deadline && other - someone->clock.wait_began > moment;
+         });
 }
 
 void virtual_clock::hurry() {

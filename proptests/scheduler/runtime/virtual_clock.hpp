@@ -11,6 +11,9 @@ class engine;
 /// A schedule's time. It jumps to the deadline of a wait that expires, and creeps on as it is read.
 class virtual_clock {
  public:
+  /// A real machine may hold any thread up for this long.
+  static constexpr instant moment = 1'000'000;
+
   explicit virtual_clock(engine& owner) : engine_(owner) {}
 
   /// The running thread's step then depends on the time.
@@ -22,6 +25,14 @@ class virtual_clock {
   void pass_for_a_read();
   /// The running thread's wait has reached its deadline.
   void pass_to(instant deadline);
+  /// To the expiry of a timer.
+  void jump_to(instant);
+  void note_timer();
+  /// To the time that another process has reached.
+  void catch_up(instant later) { now_ = later > now_ ? later : now_; }
+  /// Whether a short wait may end while others can run. It must pass no other deadline, and
+  /// together such waits must not use up a generous timeout.
+  bool may_run_ahead_to(instant deadline) const;
   /// In the fair half of a long schedule, so that a loop which polls until some hour gets there.
   void hurry();
 
@@ -41,6 +52,7 @@ class virtual_clock {
   engine& engine_;
   object shared_;
   instant now_ = 0;
+  instant lead_ = 0;  // What early timeouts have added, since time last had to pass.
   std::uint64_t last_jump_ = 0;
   bool was_rushed_ = false;
 };

@@ -4,27 +4,58 @@
 #include <cmath>
 
 #include "proptests/base/text.hpp"
+#include "proptests/scheduler/runtime/kernel/system_call.hpp"
 #include "proptests/scheduler/runtime/memory/memory.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
 
 namespace tidypool::scheduler {
 namespace {
 
-void add_what_was_not_seen(const totals& seen, std::vector<std::string>& caveats) {
-  if (seen.saw_sanitizers_atomics && !seen.saw_atomics) {
-    caveats.emplace_back("Under ThreadSanitizer every load read the newest store.");
-  } else if (!seen.saw_atomics) {
-    caveats.emplace_back(sanitizer::keeps_the_atomics()
-                             ? "Atomics were not seen: that takes a shared ThreadSanitizer "
-                               "runtime, and code built for it."
-                             : "Atomics were not seen, as in shared_ptr or counting_semaphore: "
-                               "that takes tidypool_instrument.");
+std::string what_was_outside(const unseen_log& unseen) {
+  std::vector<std::string> calls;
+  for (std::size_t number = 0; number < unseen_log::most_calls; ++number) {
+    if (unseen.calls[number]) calls.push_back(name_of_call(static_cast<long>(number)));
   }
-  if (!seen.whole_program) return;
-  caveats.emplace_back("Uncontended locks of Rust and GLib are inline atomics, and were not seen.");
-  if ((seen.modes & no_early_timeouts) != 0) {
-    caveats.emplace_back(
-        "No wait timed out while a thread could run: that takes --early-timeouts.");
+  if (calls.empty()) return "What came from outside the program, and when, was not controlled.";
+  return "These system calls were made, and are not controlled: " + text::joined(calls) + '.';
+}
+
+void add_what_was_not_seen(const totals& seen, result& into) {
+  const auto add = [&](const char* name, std::string words) {
+    into.unseen.emplace_back(name);
+    into.caveats.push_back(std::move(words));
+  };
+  const unseen_log& unseen = seen.unseen;
+  if (unseen.has(unseen_log::plain_memory)) {
+    add("plain_memory",
+        "Plain memory was not seen: data races take -fsanitize=thread, or tidypool_instrument with "
+        "MEMORY.");
+  }
+  if (seen.saw_sanitizers_atomics && !seen.saw_atomics) {
+    into.caveats.emplace_back("Under ThreadSanitizer every load read the newest store.");
+  } else if (!seen.saw_atomics) {
+    add("atomics", sanitizer::keeps_the_atomics()
+                       ? "Atomics were not seen: that takes a shared ThreadSanitizer runtime, and "
+                         "code built for it."
+                       : "Atomics were not seen: that takes tidypool_instrument.");
+  }
+  if (unseen.has(unseen_log::files)) {
+    add("files", "Files were changed and not put back, so each schedule found what the last left.");
+  }
+  if (unseen.has(unseen_log::processes)) {
+    add("processes", "A child process was not followed to its end, so it was not searched.");
+  }
+  if (unseen.has(unseen_log::outside)) add("outside", what_was_outside(unseen));
+  if (unseen.has(unseen_log::timeouts)) {
+    add("timeouts", (seen.modes & no_early_timeouts) == 0
+                        ? "No timer of a second or more fired while a thread could run."
+                    : seen.whole_program
+                        ? "No wait of over 1 ms timed out while a thread could run: that takes "
+                          "--early-timeouts."
+                        : "No wait timed out while a thread could run: that takes early_timeouts.");
+  }
+  if (unseen.has(unseen_log::inner_calls)) {
+    into.caveats.emplace_back("System calls inside libc, or by an instruction, were not watched.");
   }
 }
 
@@ -127,12 +158,13 @@ void totals::add(const run_log& log) {
   saw_plain_accesses |= log.saw_plain_accesses;
   saw_sanitizers_atomics |= log.saw_sanitizers_atomics;
   went_fair |= log.went_fair;
+  unseen.add(log.unseen);
 }
 
 result conclude_sample(const totals& seen, std::string_view how) {
   result done{.summary = "nothing failed in " + seen.ran + " (" + std::string(how) +
                          "): a sample, not a proof"};
-  add_what_was_not_seen(seen, done.caveats);
+  add_what_was_not_seen(seen, done);
   return done;
 }
 
@@ -162,6 +194,10 @@ result conclude_exhaustive(const totals& seen, std::span<const coverage> parts,
   if (all.drew_at_random) {
     return undecided(reason::too_many_values, "the body draws from too many random values to list");
   }
+  if (seen.unseen.has(unseen_log::childs_schedule)) {
+    return undecided(reason::unsupported,
+                     "a child process has threads, whose schedules can only be sampled");
+  }
   if (seen.went_fair) {
     result found = undecided(reason::step_limit,
                              "a schedule ran past half of its step limit, where choices end");
@@ -178,16 +214,18 @@ result conclude_exhaustive(const totals& seen, std::span<const coverage> parts,
   if (seen.saw_atomics) done.caveats.push_back(left_out_of_the_model(seen, is_bounded));
   add_allowances(all, settings.allowance, done.caveats);
   if (all.reduced) done.caveats.push_back(what_the_reduction_rests_on(seen));
-  add_what_was_not_seen(seen, done.caveats);
+  add_what_was_not_seen(seen, done);
+  if (!done.unseen.empty()) {
+    done.summary += ", but for what was not seen: " + text::joined(done.unseen);
+  }
   return done;
 }
 
 result conclude_alone() {
-  return reports::undecided(
-      reason::no_second_thread,
-      "no second thread started, so there was nothing to interleave. The scheduler does not follow "
-      "a program into the processes that it starts, nor see threads that it makes by its own "
-      "system calls");
+  return reports::undecided(reason::no_second_thread,
+                            "no second thread started in any process that the scheduler could "
+                            "follow, so there was nothing "
+                            "to interleave");
 }
 
 }  // namespace tidypool::scheduler

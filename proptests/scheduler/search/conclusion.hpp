@@ -25,6 +25,7 @@ struct totals {
   bool saw_plain_accesses = false;
   bool saw_sanitizers_atomics = false;
   bool went_fair = false;
+  unseen_log unseen{};
   /// "10,000 schedules in shard 1/2"
   std::string ran{};
 };

@@ -80,7 +80,9 @@ results bad_times() {
 
 results wakes_by_count_and_mask() {
   std::atomic<int> word = 0;
-  const auto wait = [&] { futex(word, FUTEX_WAIT_BITSET, 0, nullptr, 0b01); };
+  const auto wait = [&] {
+    while (word == 0) futex(word, FUTEX_WAIT_BITSET, 0, nullptr, 0b01);
+  };
   const std::jthread first(wait), second(wait);
   long unmatched = 0, most_at_once = 0;
   for (long woken = 0; woken < 2; std::this_thread::yield()) {
@@ -89,6 +91,8 @@ results wakes_by_count_and_mask() {
     most_at_once = std::max(most_at_once, now);
     woken += now;
   }
+  word = 1;
+  futex(word, FUTEX_WAKE, INT_MAX, nullptr, 0);
   return {unmatched, most_at_once};
 }
 

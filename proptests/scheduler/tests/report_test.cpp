@@ -344,7 +344,6 @@ TEST(Undecided, IsACallThatBlocksOutOfSight) {
     require(read(ends[0], &byte, 1) == 1);
   };
   expect_undecided(body, {.patience = 200ms}, reason::outside, "in read");
-  expect_undecided(pause, {.patience = 200ms}, reason::outside);
 }
 
 TEST(Undecided, IsASpinWithNoSchedulingPoint) {
@@ -378,7 +377,11 @@ TEST(Undecided, IsAReplayOfOtherCodeOrOfNoToken) {
 }
 
 TEST(Advice, NamesWhatItsReaderCanType) {
-  const result found = search_of(pause, {.patience = 200ms});
+  int ends[2];
+  ASSERT_EQ(pipe(ends), 0);
+  char byte = 0;
+  const result found =
+      search_of([&] { require(read(ends[0], &byte, 1) == 1); }, {.patience = 200ms});
   EXPECT_THAT(as_report(found).text, HasSubstr("settings.patience"));
   EXPECT_THAT(as_text(found, {"tidypool run --replay "}),
               testing::AllOf(HasSubstr("--patience"), testing::Not(HasSubstr("settings."))));

@@ -54,27 +54,5 @@ TEST(Step, ListsWhatItReadAndWroteAndWhomItStarted) {
   EXPECT_THAT(told->touched(1, touch::writes), testing::Not(Contains(mutex)));
 }
 
-/// Returns whether the wait could be interrupted.
-bool interrupt_in(const program& wait, const program& release) {
-  const std::jthread waiter(wait);
-  wait_until_quiet();
-  const bool is_interrupted = [](const entry& in) { return in->interrupt(*in->live().back()); }({});
-  if (!is_interrupted) release();
-  return is_interrupted;
-}
-
-TEST(Wait, EndsAsInterruptedIfItsKindAllows) {
-  const auto body = [] {
-    sem_t empty;
-    sem_init(&empty, 0, 0);
-    require(interrupt_in([&] { require(sem_wait(&empty) == -1 && errno == EINTR); }, nullptr));
-    require(interrupt_in([] { require(sleep(100) == 100); }, nullptr));
-    std::mutex mutex;
-    mutex.lock();
-    require(!interrupt_in([&] { holding(mutex, [] {}); }, [&] { mutex.unlock(); }));
-  };
-  expect_pass(body, {.early_timeouts = false});
-}
-
 }  // namespace
 }  // namespace tidypool::scheduler

@@ -76,6 +76,17 @@ elseif(NOT TIDYPOOL_SANITIZER)
 endif()
 tidypool_discover_tests(five_gtest OPTIONS --schedules 50 --tests "[*]$|skips|alone")
 
+configure_file(wrapper ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/wrapper COPYONLY)
+find_library(CHECK_LIBRARY check)
+if(CHECK_LIBRARY)
+  set(suite ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/checked_suite)
+  add_custom_command(OUTPUT ${suite} DEPENDS checked_suite.c COMMAND gcc -g -pthread
+    ${CMAKE_CURRENT_SOURCE_DIR}/checked_suite.c ${CHECK_LIBRARY} -lsubunit -lm -o ${suite})
+  list(APPEND programs ${suite})
+else()
+  tidypool_leave_out("`tidypool run` on a suite that forks" "check")
+endif()
+
 find_program(TIDYPOOL_CLANG clang-19)
 execute_process(COMMAND ${TIDYPOOL_CLANG} --print-resource-dir OUTPUT_VARIABLE resources
   OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -185,8 +185,10 @@ int main(int count, char** arguments) {
   if (strcmp(task, "outlives_a_static") == 0) atexit(close_the_log), start(need_an_open_log);
   if (strcmp(task, "races_a_library") == 0) return worker_came_too_early(1);
   if (strcmp(task, "joins_a_library") == 0) return worker_came_too_early(0);
-  if (strcmp(task, "signal") == 0) return wait_for_a_timer(SIGEV_SIGNAL);
+  if (strcmp(task, "signal") == 0) return twice_at_once(add), wait_for_a_timer(SIGEV_SIGNAL);
   if (strcmp(task, "timer_thread") == 0) return wait_for_a_timer(SIGEV_THREAD);
+  if (strcmp(task, "short_sleep") == 0) return start(add), usleep(100), add_under_lock(0) != 1;
+  if (strcmp(task, "long_sleep") == 0) return start(add), usleep(2000), add_under_lock(0) != 1;
   if (strcmp(task, "polls_a_child") == 0) return twice_at_once(add), poll_for_a_child();
   if (strcmp(task, "new_session") == 0) return twice_at_once(add), setsid() < 0;
   if (strcmp(task, "data_race") == 0) twice_at_once(race_if_overtaken);

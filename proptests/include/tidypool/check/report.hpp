@@ -25,6 +25,9 @@ struct report {
   std::uint64_t schedules = 0;
   /// The account for a reader, which `<<` prints. It begins with PASS, FAIL or UNDECIDED.
   std::string text{};
+  /// What a pass could not see or control: "plain_memory", "atomics", "files", "processes",
+  /// "outside" or "timeouts".
+  std::vector<std::string> unseen{};
 
   bool passed() const { return verdict == check::verdict::pass; }
 };

@@ -11,7 +11,9 @@ namespace {
 constexpr action arrives{.code = op::arrive, .does = "arrives at", .noun = "barrier"};
 constexpr action awaits_others{.code = op::wait, .noun = "barrier", .waits = "waits at"};
 
-struct for_the_others final : waiting {};
+struct for_the_others final : waiting {
+  bool is_interruptible() const override { return true; }
+};
 constexpr for_the_others all_have_arrived;
 
 /// glibc keeps the count in the third word. Asking it covers a barrier made before the search.
@@ -31,7 +33,12 @@ TIDYPOOL_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   in->write(record);
   in->release(barrier);
   if (++record.count < parties_of(barrier)) {
-    in->reach({.what = &awaits_others, .on = &record, .waits = &all_have_arrived});
+    const unsigned round = record.round;
+    const intent step{.what = &awaits_others, .on = &record, .waits = &all_have_arrived};
+    while (in->reach(step) == wait_end::interrupted) {
+      in->read(record);
+      if (record.round != round) return in->acquire(barrier), 0;
+    }
     in->acquire(&in.self().next);
     return 0;
   }
@@ -39,6 +46,7 @@ TIDYPOOL_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   // Each waiter gets an edge of its own, which the next round's arrivals cannot add to.
   in->acquire(barrier);
   record.count = 0;
+  ++record.round;
   for (thread* someone : in->live()) {
     if (someone->waiting_as<for_the_others>(record) == nullptr) continue;
     in->resume(*someone, {.what = &goes_on});

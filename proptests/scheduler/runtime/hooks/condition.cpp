@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "proptests/scheduler/runtime/hooks/mutex.hpp"
+#include "proptests/scheduler/runtime/kernel/cancellation.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -43,6 +44,7 @@ clockid_t clock_of(const pthread_cond_t* condition) {
 struct for_notice final : waiting {
   explicit for_notice(const intent& next) : relock(next) {}
   bool wakes_spuriously() const override { return true; }
+  bool is_interruptible() const override { return true; }
 
   intent relock;
 };
@@ -62,17 +64,25 @@ int wait_on(const entry& in, pthread_cond_t* condition, pthread_mutex_t* mutex, 
   // Here the waiter has seen its predicate false and is not yet waiting: the classic lost wake-up.
   in->reach({.what = &begins_waiting, .on = &in->objects.use(condition, primitive::condition)});
   object& record = living(in, condition);
+  test_cancellation(in);
   if (const int error = release_mutex(in, mutex); error != 0) return error;
   in->write(record);
   const for_notice notice(intent_to_lock(in, mutex));
-  const wait_end how =
-      in->reach({.what = &awaits_notice, .on = &record, .waits = &notice, .deadline = deadline});
+  const intent step{.what = &awaits_notice, .on = &record, .waits = &notice, .deadline = deadline};
+  const unsigned round = record.round;
+  wait_end how = in->reach(step);
+  while (how == wait_end::interrupted && record.round == round &&
+         !in.self().cancellation.is_due()) {
+    in->write(record);
+    how = in->reach(step);
+  }
   if (how != wait_end::ready) {
     in->write(record);
     in->objects.use(mutex, primitive::mutex);
     in->reach(notice.relock);
   }
   const int error = take_mutex(in, *notice.relock.on);
+  if (how != wait_end::ready) test_cancellation(in);
   return error == 0 && how == wait_end::timed_out ? ETIMEDOUT : error;
 }
 
@@ -80,6 +90,7 @@ object& begin_notifying(const entry& in, const action& how, pthread_cond_t* cond
   in->reach({.what = &how, .on = &in->objects.use(condition, primitive::condition)});
   object& record = living(in, condition);
   in->write(record);
+  ++record.round;
   if (in->trace.is_on()) {
     const line_kind kind = is_waited_on(in, record) ? line_kind::notification : line_kind::unheard;
     in->trace.step(how.waits, how.noun, &record, kind);

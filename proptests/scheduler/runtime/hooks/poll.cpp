@@ -8,140 +8,150 @@
 #include <algorithm>
 
 #include "proptests/scheduler/runtime/hooks/descriptor_calls.hpp"
-#include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
 namespace {
 
-constexpr timespec no_time{};
-
 instant deadline_in(int milliseconds) {
-  const timespec length = as_timespec(instant{milliseconds} * 1'000'000);
+  const timespec length = as_timespec(milliseconds * millisecond);
   return milliseconds < 0 ? never : deadline_after(&length);
 }
 
-void await_any(const entry& in, const char* call, std::vector<pollfd> watched, instant deadline) {
-  const bool ready = descriptor_wait(call, std::move(watched), deadline).await();
-  if (in->trace.is_on())
+/// Returns false, with errno set, if a signal has ended the call.
+bool await_any(const entry& in, const char* call, std::vector<pollfd> watched, instant deadline,
+               const void* mask) {
+  if (mask != nullptr && signal_table::has_handlers()) in->reach({.what = &goes_on});
+  const mask_for_a_wait masked(mask);
+  const wait_end how = descriptor_wait(call, std::move(watched), deadline).await(in, false);
+  if (how == wait_end::interrupted) return errno = EINTR, false;
+  if (in->trace.is_on()) {
+    const bool ready = how == wait_end::ready;
     in->trace.step((ready ? "returns from " : "times out in ") + std::string(call), {}, nullptr,
                    ready ? line_kind::step : line_kind::timeout);
+  }
+  return true;
 }
 
 /// For poll and select, which go on to return what the wait has just found.
-void await_and_receive(const entry& in, const char* call, std::vector<pollfd> watched,
-                       instant deadline) {
-  await_any(in, call, watched, deadline);
+bool await_and_receive(const entry& in, const char* call, std::vector<pollfd> watched,
+                       instant deadline, const void* mask = nullptr) {
+  if (!await_any(in, call, watched, deadline, mask)) return false;
   descriptor_edges* const edges = edges_for(in);
-  if (edges == nullptr) return;
+  if (edges == nullptr) return true;
   timespec at_once{};
   real_syscall(SYS_ppoll, word(watched.data()), std::ssize(watched), word(&at_once));
   for (const pollfd& one : watched) edges->receive(in.self().number, one.fd, one.revents);
+  return true;
 }
 
-std::vector<pollfd> as_polled(int count, const fd_set* reads, const fd_set* writes,
-                              const fd_set* errors) {
+std::vector<pollfd> polled_by(const system_call& call) {
+  return {call.get<pollfd*>(0), call.get<pollfd*>(0) + call.get<unsigned>(1)};
+}
+
+std::vector<pollfd> selected_by(const system_call& call) {
   std::vector<pollfd> watched;
-  for (int descriptor = 0; descriptor < std::min(count, FD_SETSIZE); ++descriptor) {
-    const auto wanted = [&](const fd_set* set, int event) {
+  for (int descriptor = 0; descriptor < std::min(call.get<int>(0), FD_SETSIZE); ++descriptor) {
+    const auto wanted = [&](std::size_t index, int event) {
+      const auto* const set = call.get<const fd_set*>(index);
       return set != nullptr && FD_ISSET(descriptor, set) ? event : 0;
     };
-    const int events = wanted(reads, POLLIN) | wanted(writes, POLLOUT) | wanted(errors, POLLPRI);
+    const int events = wanted(1, POLLIN) | wanted(2, POLLOUT) | wanted(3, POLLPRI);
     if (events != 0) watched.push_back({descriptor, static_cast<short>(events), 0});
   }
   return watched;
 }
 
-int wait_on_set(const entry& in, int set, epoll_event* events, int most, instant deadline,
-                const sigset_t* mask) {
-  if (most > 0) await_any(in, "epoll_wait", {{set, POLLIN, 0}}, deadline);
-  const auto real = TIDYPOOL_REAL(epoll_pwait);
-  const int count = in_sight(in, [&] { return real(set, events, most, 0, mask); });
+instant time_until(const entry& in, instant deadline) {
+  return std::max<instant>(deadline - in->clock.now(), 0);
+}
+
+long wait_on_set(const entry& in, const system_call& call, instant deadline, const void* mask) {
+  const int set = call.get<int>(0), most = call.get<int>(2);
+  auto* const events = call.get<epoll_event*>(1);
+  if (most > 0 && !await_any(in, "epoll_wait", {{set, POLLIN, 0}}, deadline, mask)) return -1;
+  const auto real = TIDYPOOL_REAL(epoll_wait);
+  const int count = in_sight(in, [&] { return real(set, events, most, 0); });
   if (descriptor_edges* const edges = edges_for(in)) {
-    for (int index = 0; index < count; ++index)
+    for (int index = 0; index < count; ++index) {
       edges->receive_from_set(in.self().number, set, events[index]);
+    }
   }
   return count;
 }
 
+/// What _FORTIFY_SOURCE calls, with the size of the array last. The real one reports an overflow.
+template <model& Does, std::size_t Last>
+long if_the_array_fits(const entry& in, const system_call& call) {
+  const bool fits = call.get<nfds_t>(1) <= call.get<std::size_t>(Last) / sizeof(pollfd);
+  return fits ? Does(in, call) : call.make();
+}
+constexpr model& checked_poll = if_the_array_fits<models::poll, 3>;
+constexpr model& checked_ppoll = if_the_array_fits<models::ppoll, 4>;
+
 }  // namespace
 
-TIDYPOOL_WEAK_HOOK int poll(pollfd* watched, nfds_t count, int limit) {
-  if (const entry in; in) {
-    await_and_receive(in, "poll", {watched, watched + count}, deadline_in(limit));
-    limit = 0;
-  }
-  return TIDYPOOL_REAL(poll)(watched, count, limit);
+long models::poll(const entry& in, const system_call& call) {
+  if (!await_and_receive(in, "poll", polled_by(call), deadline_in(call.get<int>(2)))) return -1;
+  return call.with(2, 0).make();
 }
 
-TIDYPOOL_WEAK_HOOK int ppoll(pollfd* watched, nfds_t count, const timespec* limit,
-                             const sigset_t* mask) {
-  if (const entry in; in && is_length(limit)) {
-    await_and_receive(in, "poll", {watched, watched + count}, deadline_after(limit));
-    limit = &no_time;
-  }
-  return TIDYPOOL_REAL(ppoll)(watched, count, limit, mask);
+long models::ppoll(const entry& in, const system_call& call) {
+  const auto* const limit = call.get<const timespec*>(2);
+  if (!is_length(limit)) return call.make();
+  const void* const mask = call.get<const void*>(3);
+  if (!await_and_receive(in, "poll", polled_by(call), deadline_after(limit), mask)) return -1;
+  timespec at_once{};
+  return call.with(2, word(&at_once)).with(3, 0).make();
 }
 
-TIDYPOOL_WEAK_HOOK int pselect(int count, fd_set* reads, fd_set* writes, fd_set* errors,
-                               const timespec* limit, const sigset_t* mask) {
-  if (const entry in; in && is_length(limit)) {
-    await_and_receive(in, "select", as_polled(count, reads, writes, errors), deadline_after(limit));
-    limit = &no_time;
-  }
-  return TIDYPOOL_REAL(pselect)(count, reads, writes, errors, limit, mask);
+long models::pselect6(const entry& in, const system_call& call) {
+  auto* const limit = call.get<timespec*>(4);
+  if (!is_length(limit)) return call.make();
+  // The kernel's call has the mask behind one more pointer, and says how much time is left.
+  const bool is_kernels = call.from != system_call::origin::function;
+  const void* mask = call.get<const void*>(5);
+  if (is_kernels && mask != nullptr) mask = *call.get<const void* const*>(5);
+  const instant deadline = deadline_after(limit);
+  const bool has_ended = await_and_receive(in, "select", selected_by(call), deadline, mask);
+  if (is_kernels && deadline != never) *limit = as_timespec(time_until(in, deadline));
+  timespec at_once{};
+  return has_ended ? call.with(4, word(&at_once)).with(5, 0).make() : -1;
 }
 
-TIDYPOOL_WEAK_HOOK int select(int count, fd_set* reads, fd_set* writes, fd_set* errors,
-                              timeval* limit) {
-  const entry in;
-  if (!in || (limit != nullptr && (limit->tv_sec < 0 || limit->tv_usec < 0))) {
-    return TIDYPOOL_REAL(select)(count, reads, writes, errors, limit);
-  }
+long models::select(const entry& in, const system_call& call) {
+  auto* const limit = call.get<timeval*>(4);
+  if (limit != nullptr && (limit->tv_sec < 0 || limit->tv_usec < 0)) return call.make();
   const timespec length =
-      limit == nullptr ? no_time : timespec{limit->tv_sec, limit->tv_usec * 1000};
+      limit == nullptr ? timespec{} : timespec{limit->tv_sec, limit->tv_usec * microsecond};
   const instant deadline = limit == nullptr ? never : deadline_after(&length);
-  await_and_receive(in, "select", as_polled(count, reads, writes, errors), deadline);
-  if (deadline != never) {
-    const timespec left = as_timespec(std::max<instant>(deadline - in->clock.now(), 0));
-    *limit = {left.tv_sec, left.tv_nsec / 1000};
-  }
-  const auto real = TIDYPOOL_REAL(pselect);
-  return in_sight(in, [&] { return real(count, reads, writes, errors, &no_time, nullptr); });
+  const bool has_ended = await_and_receive(in, "select", selected_by(call), deadline);
+  if (deadline != never) *limit = as_timeval(time_until(in, deadline));
+  timeval at_once{};
+  return has_ended ? call.with(4, word(&at_once)).make() : -1;
 }
 
-TIDYPOOL_WEAK_HOOK int epoll_pwait(int set, epoll_event* events, int most, int limit,
-                                   const sigset_t* mask) {
-  const entry in;
-  if (!in) return TIDYPOOL_REAL(epoll_pwait)(set, events, most, limit, mask);
-  return wait_on_set(in, set, events, most, deadline_in(limit), mask);
+long models::epoll_wait(const entry& in, const system_call& call) {
+  return wait_on_set(in, call, deadline_in(call.get<int>(3)), nullptr);
 }
 
-TIDYPOOL_WEAK_HOOK int epoll_wait(int set, epoll_event* events, int most, int limit) {
-  return epoll_pwait(set, events, most, limit, nullptr);
+long models::epoll_pwait(const entry& in, const system_call& call) {
+  return wait_on_set(in, call, deadline_in(call.get<int>(3)), call.get<const void*>(4));
 }
 
-TIDYPOOL_WEAK_HOOK int epoll_pwait2(int set, epoll_event* events, int most, const timespec* limit,
-                                    const sigset_t* mask) {
-  const entry in;
-  if (!in || !is_length(limit) || most <= 0) {
-    return TIDYPOOL_REAL_AS(decltype(&epoll_pwait2), "epoll_pwait2")(set, events, most, limit,
-                                                                     mask);
-  }
-  return wait_on_set(in, set, events, most, deadline_after(limit), mask);
+long models::epoll_pwait2(const entry& in, const system_call& call) {
+  const auto* const limit = call.get<const timespec*>(3);
+  if (!is_length(limit)) return call.make();
+  return wait_on_set(in, call, deadline_after(limit), call.get<const void*>(4));
 }
 
-// What _FORTIFY_SOURCE calls. The real ones are left to report an overflow.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-TIDYPOOL_WEAK_HOOK int __poll_chk(pollfd* watched, nfds_t count, int limit, std::size_t room) {
-  if (count <= room / sizeof *watched) return poll(watched, count, limit);
-  return TIDYPOOL_REAL_AS(decltype(&__poll_chk), "__poll_chk")(watched, count, limit, room);
-}
-
-TIDYPOOL_WEAK_HOOK int __ppoll_chk(pollfd* watched, nfds_t count, const timespec* limit,
-                                   const sigset_t* mask, std::size_t room) {
-  if (count <= room / sizeof *watched) return ppoll(watched, count, limit, mask);
-  return TIDYPOOL_REAL_AS(decltype(&__ppoll_chk), "__ppoll_chk")(watched, count, limit, mask, room);
-}
-// NOLINTEND(bugprone-reserved-identifier)
+TIDYPOOL_CALL(int, poll, models::poll)
+TIDYPOOL_CALL(int, ppoll, models::ppoll)
+TIDYPOOL_CALL(int, select, models::select)
+TIDYPOOL_CALL(int, pselect, models::pselect6)
+TIDYPOOL_CALL(int, epoll_wait, models::epoll_wait)
+TIDYPOOL_CALL(int, epoll_pwait, models::epoll_pwait)
+TIDYPOOL_CALL(int, epoll_pwait2, models::epoll_pwait2)
+TIDYPOOL_CALL(int, __poll_chk, checked_poll)
+TIDYPOOL_CALL(int, __ppoll_chk, checked_ppoll)
 
 }  // namespace tidypool::scheduler

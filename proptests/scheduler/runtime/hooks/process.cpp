@@ -1,141 +1,135 @@
 // Calls that change what the kernel keeps of the process, which no rollback of memory puts back.
 
-#include <pthread.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <unistd.h>
+#include <sys/syscall.h>
 
-#include <csignal>
-#include <ctime>
+#include <cstdio>
 
-#include "proptests/scheduler/runtime/engine.hpp"
-#include "proptests/scheduler/runtime/heap.hpp"
-#include "proptests/scheduler/runtime/real.hpp"
+#include "proptests/scheduler/runtime/kernel/mappings.hpp"
+#include "proptests/scheduler/runtime/kernel/models.hpp"
 
 namespace tidypool::scheduler {
 namespace {
 
-using any_call = long (*)(long, long, long, long, long, long, long);
-
-void spend() {
-  if (controlled != nullptr) process_is_spent = true;
-}
-
-void forget_mapping(const void* start, std::size_t size) {
-  spend();
-  if (const entry in; in->known_memory() != nullptr) in->memory().forget(start, size);
-}
-
-/// From now on, something other than the schedule's threads may end a wait.
-void open_to_the_world() {
-  const entry in;
-  if (!in) return;
-  process_is_spent = in->descriptors.all_exposed = true;
-  in->descriptors.update_waiters();
-}
-
-void leave_the_schedule() {
-  if (controlled == nullptr) return;
-  controlled = nullptr;
-  engine::active = nullptr;
-  heap::serves_this_thread = false;
-}
-
-[[gnu::constructor]] void watch_forks() {
-  pthread_atfork(open_to_the_world, nullptr, leave_the_schedule);
-}
-
 /// To the kernel, 0 is the thread that all fibers share.
-id_t own_id_for_0(int kind, id_t who) {
-  return controlled != nullptr && kind == PRIO_PROCESS && who == 0 ? gettid() : who;
+system_call with_own_id_for_0(const entry& in, const system_call& call) {
+  const bool means_itself = call.get<int>(0) == PRIO_PROCESS && call.get<id_t>(1) == 0;
+  return means_itself ? call.with(1, models::gettid(in, call)) : call;
+}
+
+/// libc would signal every thread to do the same, though a fiber's own has lent its stack out.
+/// `Order` lists where each argument of the system call comes from; -1 leaves an id as it is.
+template <long Number, int... Order>
+long change_ids(const entry& in, const system_call& call) {
+  if (!in->shares_one_thread()) return models::spend(in, call);
+  return models::spend(in, {.arguments = {(Order < 0 ? -1 : call.arguments[std::max(Order, 0)])...},
+                            .number = Number});
+}
+constexpr model& set_user = change_ids<SYS_setuid, 0>;
+constexpr model& set_group = change_ids<SYS_setgid, 0>;
+constexpr model& set_effective_user = change_ids<SYS_setresuid, -1, 0, -1>;
+constexpr model& set_effective_group = change_ids<SYS_setresgid, -1, 0, -1>;
+constexpr model& set_two_users = change_ids<SYS_setreuid, 0, 1>;
+constexpr model& set_two_groups = change_ids<SYS_setregid, 0, 1>;
+constexpr model& set_all_users = change_ids<SYS_setresuid, 0, 1, 2>;
+constexpr model& set_all_groups = change_ids<SYS_setresgid, 0, 1, 2>;
+constexpr model& set_other_groups = change_ids<SYS_setgroups, 0, 1>;
+
+/// For a function that may run the program's code, or that makes its calls inside libc.
+long spend_in_libc(const entry& in, const system_call& call) {
+  process_is_spent = true;
+  const program_code out(in.self());
+  const auto [a, b, c, d, e, f] = call.arguments;
+  return call.function(a, b, c, d, e, f);
 }
 
 }  // namespace
 
-// Each takes at most seven integers or pointers, which are passed on unread.
-#define TIDYPOOL_BEFORE(name, first)                                          \
-  TIDYPOOL_WEAK_HOOK long tidypool_##name(long, long, long, long, long, long, \
-                                          long) __asm__(#name);               \
-  __attribute__((no_sanitize("address", "undefined"))) long tidypool_##name(  \
-      long a, long b, long c, long d, long e, long f, long g) {               \
-    if (controlled != nullptr) first();                                       \
-    return TIDYPOOL_REAL_AS(any_call, #name)(a, b, c, d, e, f, g);            \
-  }
-
-TIDYPOOL_BEFORE(chdir, spend)
-TIDYPOOL_BEFORE(fchdir, spend)
-TIDYPOOL_BEFORE(umask, spend)
-TIDYPOOL_BEFORE(nice, spend)
-TIDYPOOL_BEFORE(setsid, spend)
-TIDYPOOL_BEFORE(setpgid, spend)
-TIDYPOOL_BEFORE(setrlimit, spend)
-TIDYPOOL_BEFORE(setrlimit64, spend)
-TIDYPOOL_BEFORE(prlimit, spend)
-TIDYPOOL_BEFORE(sigaction, spend)
-TIDYPOOL_BEFORE(signal, spend)
-TIDYPOOL_BEFORE(sigaltstack, spend)
-TIDYPOOL_BEFORE(mmap, spend)
-TIDYPOOL_BEFORE(mmap64, spend)
-TIDYPOOL_BEFORE(mremap, spend)
-TIDYPOOL_BEFORE(mprotect, spend)
-TIDYPOOL_BEFORE(madvise, spend)
-TIDYPOOL_BEFORE(dlclose, spend)
-TIDYPOOL_BEFORE(freopen, spend)
-TIDYPOOL_BEFORE(closefrom, spend)
-TIDYPOOL_BEFORE(close_range, spend)
-TIDYPOOL_BEFORE(sched_setaffinity, spend)
-TIDYPOOL_BEFORE(sched_setscheduler, spend)
-TIDYPOOL_BEFORE(pthread_setaffinity_np, spend)
-TIDYPOOL_BEFORE(pthread_setschedparam, spend)
-TIDYPOOL_BEFORE(alarm, open_to_the_world)
-TIDYPOOL_BEFORE(setitimer, open_to_the_world)
-TIDYPOOL_BEFORE(clone, open_to_the_world)
-TIDYPOOL_BEFORE(posix_spawn, open_to_the_world)
-TIDYPOOL_BEFORE(posix_spawnp, open_to_the_world)
-TIDYPOOL_BEFORE(popen, open_to_the_world)
-TIDYPOOL_BEFORE(system, open_to_the_world)
-
-TIDYPOOL_WEAK_HOOK int unmap_memory(void*, std::size_t) __asm__("munmap");
-TIDYPOOL_WEAK_HOOK int set_priority(int, id_t, int) __asm__("setpriority");
-TIDYPOOL_WEAK_HOOK int get_priority(int, id_t) __asm__("getpriority");
-TIDYPOOL_WEAK_HOOK int control_process(int, char*, long, long, long) __asm__("prctl");
-
-__attribute__((no_sanitize("address", "undefined"))) int unmap_memory(void* start,
-                                                                      std::size_t size) {
-  if (controlled != nullptr) forget_mapping(start, size);
-  return TIDYPOOL_REAL_AS(decltype(&unmap_memory), "munmap")(start, size);
+long models::spend(const entry&, const system_call& call) {
+  process_is_spent = true;
+  return call.make();
 }
 
-TIDYPOOL_WEAK_HOOK int timer_create(clockid_t clock, sigevent* how, timer_t* made) noexcept {
-  if (const entry in; in && how != nullptr && how->sigev_notify == SIGEV_THREAD) {
-    in->give_up(reason::unsupported, "a SIGEV_THREAD timer is not controlled by the scheduler");
-  }
-  open_to_the_world();
-  return TIDYPOOL_REAL(timer_create)(clock, how, made);
+long models::mmap(const entry&, const system_call& call) {
+  const bool replaces = (call.get<int>(3) & MAP_FIXED) != 0;
+  const auto size = call.get<std::size_t>(1);
+  if (replaces) mappings::change(call.get<void*>(0), size);
+  if ((call.get<int>(2) & PROT_EXEC) != 0) process_is_spent = true;  // Others may bind to its code.
+  const long start = call.make();
+  if (start != -1 && !replaces) mappings::add(call.with(0, start).get<void*>(0), size);
+  return start;
 }
 
-int set_priority(int kind, id_t who, int niceness) {
-  spend();
-  return TIDYPOOL_REAL_AS(decltype(&set_priority), "setpriority")(kind, own_id_for_0(kind, who),
-                                                                  niceness);
+long models::munmap(const entry& in, const system_call& call) {
+  const void* const start = call.get<void*>(0);
+  const auto size = call.get<std::size_t>(1);
+  if (in->known_memory() != nullptr) in->memory().forget(start, size);
+  const long result = call.make();
+  if (result == 0) mappings::remove(start, size);
+  return result;
 }
 
-int get_priority(int kind, id_t who) {
-  return TIDYPOOL_REAL_AS(decltype(&get_priority), "getpriority")(kind, own_id_for_0(kind, who));
+long models::mprotect(const entry&, const system_call& call) {
+  mappings::change(call.get<void*>(0), call.get<std::size_t>(1));
+  return call.make();
 }
 
-int control_process(int option, char* first, long second, long third, long fourth) {
+long models::prctl(const entry& in, const system_call& call) {
   constexpr std::size_t name_size = 16;
-  if (const entry in; in && option == PR_SET_NAME) {
-    in->rename(in.self(), std::string_view(first).substr(0, name_size - 1));
-    return 0;
+  char* const name = call.get<char*>(1);
+  switch (call.get<int>(0)) {
+    case PR_SET_NAME:
+      return in->rename(in.self(), std::string_view(name).substr(0, name_size - 1)), 0;
+    case PR_GET_NAME:
+      return std::snprintf(name, name_size, "%s", in.self().name.c_str()), 0;
+    default:
+      return spend(in, call);
   }
-  if (controlled != nullptr && option == PR_GET_NAME) {
-    return pthread_getname_np(pthread_self(), first, name_size);
-  }
-  spend();
-  return TIDYPOOL_REAL_AS(decltype(&control_process), "prctl")(option, first, second, third,
-                                                               fourth);
 }
+
+long models::prlimit(const entry& in, const system_call& call) {
+  return call.arguments[2] != 0 ? spend(in, call) : call.make();
+}
+
+long models::setpriority(const entry& in, const system_call& call) {
+  return spend(in, with_own_id_for_0(in, call));
+}
+
+long models::getpriority(const entry& in, const system_call& call) {
+  return with_own_id_for_0(in, call).make();
+}
+
+TIDYPOOL_CALL(long, mmap, models::mmap)
+TIDYPOOL_CALL(long, mmap64, models::mmap)
+TIDYPOOL_CALL(int, munmap, models::munmap)
+TIDYPOOL_CALL(int, mprotect, models::mprotect)
+TIDYPOOL_CALL(int, madvise, models::mprotect)
+TIDYPOOL_CALL(long, mremap, models::spend)
+TIDYPOOL_CALL(int, prctl, models::prctl)
+TIDYPOOL_CALL(int, prlimit, models::prlimit)
+TIDYPOOL_CALL(int, setpriority, models::setpriority)
+TIDYPOOL_CALL(int, getpriority, models::getpriority)
+TIDYPOOL_CALL(int, chdir, models::spend)
+TIDYPOOL_CALL(int, fchdir, models::spend)
+TIDYPOOL_CALL(int, umask, models::spend)
+TIDYPOOL_CALL(int, nice, models::spend)
+TIDYPOOL_CALL(int, setsid, models::spend)
+TIDYPOOL_CALL(int, setpgid, models::spend)
+TIDYPOOL_CALL(int, setrlimit, models::spend)
+TIDYPOOL_CALL(int, setrlimit64, models::spend)
+TIDYPOOL_CALL(int, sched_setscheduler, models::spend)
+TIDYPOOL_CALL(int, pthread_setschedparam, models::spend)
+TIDYPOOL_CALL(int, dlclose, spend_in_libc)
+TIDYPOOL_CALL(int, setuid, set_user)
+TIDYPOOL_CALL(int, setgid, set_group)
+TIDYPOOL_CALL(int, seteuid, set_effective_user)
+TIDYPOOL_CALL(int, setegid, set_effective_group)
+TIDYPOOL_CALL(int, setreuid, set_two_users)
+TIDYPOOL_CALL(int, setregid, set_two_groups)
+TIDYPOOL_CALL(int, setresuid, set_all_users)
+TIDYPOOL_CALL(int, setresgid, set_all_groups)
+TIDYPOOL_CALL(int, setgroups, set_other_groups)
 
 }  // namespace tidypool::scheduler

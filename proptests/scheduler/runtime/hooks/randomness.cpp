@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "proptests/scheduler/runtime/kernel/models.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -34,12 +35,14 @@ void draw_bytes(const entry& in, void* bytes, std::size_t size) {
   in->trace.step("draws random bytes");
 }
 
-TIDYPOOL_WEAK_HOOK ssize_t getrandom(void* bytes, std::size_t size, unsigned flags) {
-  const entry in;
-  if (!in || size == 0) return TIDYPOOL_REAL(getrandom)(bytes, size, flags);
-  draw_bytes(in, bytes, size);
-  return static_cast<ssize_t>(size);
+// libc draws for itself to name temporary files, which must differ between jobs.
+long models::getrandom(const entry& in, const system_call& call) {
+  if (call.arguments[1] == 0 || !call.is_a_step()) return call.make();
+  draw_bytes(in, call.get<void*>(0), call.get<std::size_t>(1));
+  return call.arguments[1];
 }
+
+TIDYPOOL_CALL(ssize_t, getrandom, models::getrandom)
 
 TIDYPOOL_WEAK_HOOK int getentropy(void* bytes, std::size_t size) {
   const int result = TIDYPOOL_REAL(getentropy)(bytes, size);

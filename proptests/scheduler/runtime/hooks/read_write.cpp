@@ -1,7 +1,7 @@
 // Reads and writes. On a descriptor inside the process, each is tried without blocking.
 
-#include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
 
 #include "proptests/scheduler/runtime/hooks/descriptor_calls.hpp"
 #include "proptests/scheduler/runtime/hooks/randomness.hpp"
@@ -16,8 +17,6 @@
 
 namespace tidypool::scheduler {
 namespace {
-
-constexpr action uses_descriptor{.code = op::descriptor, .hides_accesses = true};
 
 struct direction {
   const char* call;
@@ -54,44 +53,27 @@ ssize_t transfer_once(const entry& in, const direction& way, int descriptor, msg
   return count;
 }
 
-/// The descriptor's flags if a call on it may block, or else -1.
-int blocking_flags(int descriptor, int call_flags) {
-  const int flags = (call_flags & MSG_DONTWAIT) != 0 ? -1 : fcntl(descriptor, F_GETFL);
-  return (flags & O_NONBLOCK) != 0 ? -1 : flags;
-}
-
-descriptor_wait wait_for(const direction& way, int descriptor) {
-  timeval limit{};
-  socklen_t size = sizeof limit;
-  const int programs_errno = errno;
-  getsockopt(descriptor, SOL_SOCKET, way.writes ? SO_SNDTIMEO : SO_RCVTIMEO, &limit, &size);
-  errno = programs_errno;
-  const timespec length{limit.tv_sec, limit.tv_usec * 1000};
-  const bool has_limit = limit.tv_sec != 0 || limit.tv_usec != 0;
-  const auto event = static_cast<short>(way.writes ? POLLOUT : POLLIN);
-  return {way.call, {{descriptor, event, 0}}, has_limit ? deadline_after(&length) : never};
-}
-
-/// Returns false, with errno set, if the socket's time limit came first.
-bool await_outside(const direction& way, int descriptor, int flags) {
-  if (blocking_flags(descriptor, flags) < 0) return true;
-  descriptor_wait wait = wait_for(way, descriptor);
-  return wait.is_ready() || wait.await() || (errno = EAGAIN, false);
-}
-
-bool is_random_device(int descriptor) {
-  struct stat file{};
-  return fstat(descriptor, &file) == 0 && S_ISCHR(file.st_mode) &&
-         (file.st_rdev == makedev(1, 8) || file.st_rdev == makedev(1, 9));
-}
-
 ssize_t transfer_outside(const entry& in, const direction& way, int descriptor, msghdr& message,
                          int flags) {
-  if (way.writes && descriptor > STDERR_FILENO) in->write(in->descriptors.all);
-  if (!way.writes && !await_outside(way, descriptor, flags)) return -1;
-  if (!way.writes) in->read(in->descriptors.all);
+  struct stat file{};
+  fstat(descriptor, &file);
+  const bool is_device = S_ISCHR(file.st_mode);
+  const bool is_a_stream =
+      S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || file.st_mode >> 12 == 0;
+  if (!way.writes && (is_device || is_a_stream) && (flags & MSG_DONTWAIT) == 0 &&
+      may_block(descriptor)) {
+    wait_to_use wait(way.call, descriptor, false);
+    if (!wait.is_ready() && !wait(in)) return -1;
+  }
+  in->write(in->descriptors.all);
   const ssize_t count = transfer_once(in, way, descriptor, message, flags);
-  if (count > 0 && &way == &reading && message.msg_iovlen == 1 && is_random_device(descriptor)) {
+  if (count <= 0) return count;
+  if (is_a_stream && !family::exists()) in->log().unseen.note(unseen_log::outside);
+  if (way.writes && S_ISREG(file.st_mode) && file.st_nlink > 0) {
+    in->log().unseen.note(unseen_log::files);
+  }
+  const bool is_random = file.st_rdev == makedev(1, 8) || file.st_rdev == makedev(1, 9);
+  if (is_device && is_random && &way == &reading && message.msg_iovlen == 1) {
     draw_bytes(in, message.msg_iov->iov_base, count);
   }
   return count;
@@ -109,18 +91,18 @@ iovec part_after(const msghdr& message, std::size_t done) {
 // A signal handler may write, so this must leave errno alone unless it fails.
 ssize_t transfer_blocking(const entry& in, const direction& way, int descriptor, msghdr& message,
                           int flags) {
-  descriptor_wait wait = wait_for(way, descriptor);
+  wait_to_use wait(way.call, descriptor, way.writes);
   const bool wants_all = way.writes || (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
   const int programs_errno = errno;
   iovec part{};
   msghdr rest{nullptr, 0, &part, 1, nullptr, 0, 0};
   for (ssize_t done = 0;;) {
-    const int file_flags = fcntl(wait.descriptor(), F_GETFL);
-    fcntl(wait.descriptor(), F_SETFL, file_flags | O_NONBLOCK);
-    const ssize_t count =
-        transfer_once(in, way, wait.descriptor(), done == 0 ? message : rest, flags);
-    fcntl(wait.descriptor(), F_SETFL, file_flags);
-    if (count < 0 && errno == EAGAIN && wait.await()) continue;
+    ssize_t count = 0;
+    {
+      const without_blocking at_once(wait.descriptor());
+      count = transfer_once(in, way, wait.descriptor(), done == 0 ? message : rest, flags);
+    }
+    if (count < 0 && errno == EAGAIN && wait(in)) continue;
     if (count < 0 && done == 0) return -1;
     errno = programs_errno;
     if (count <= 0) return done;
@@ -131,17 +113,63 @@ ssize_t transfer_blocking(const entry& in, const direction& way, int descriptor,
   }
 }
 
-ssize_t transfer(const direction& way, int descriptor, msghdr& message, int flags) {
-  const entry in;
-  if (!in) return really_transfer(way, descriptor, message, flags);
-  descriptor_table& table = in->descriptors;
-  if (!table.is_inside(descriptor)) return transfer_outside(in, way, descriptor, message, flags);
+signalfd_siginfo as_read(const siginfo_t& info) {
+  signalfd_siginfo told{};
+  told.ssi_signo = info.si_signo;
+  told.ssi_code = info.si_code;
+  told.ssi_pid = info.si_pid;
+  told.ssi_uid = info.si_uid;
+  told.ssi_status = info.si_status;
+  told.ssi_int = info.si_int;
+  told.ssi_ptr = std::uintptr_t(info.si_ptr);
+  return told;
+}
 
-  in->reach({.what = &uses_descriptor});
+ssize_t read_signals(const entry& in, int descriptor, const iovec& into) {
+  const signal_set wanted = in->descriptors.signal_reader_of(descriptor)->wanted;
+  const std::size_t room = into.iov_len / sizeof(signalfd_siginfo);
+  if (room == 0) return failure(EINVAL);
+  for (wait_to_use wait("read", descriptor, false); !in->signals.has_one_for(in.self(), wanted);) {
+    in->read_everything();
+    if (!may_block(wait.descriptor())) return failure(EAGAIN);
+    // If it is readable even so, that is for another thread.
+    if (wait.is_ready() ? !await_a_change(in, "read", true) : !wait(in)) return -1;
+  }
+  std::size_t count = 0;
+  for (std::optional<siginfo_t> next; count < room && (next = in->signals.take(wanted)); ++count) {
+    const signalfd_siginfo told = as_read(*next);
+    std::memcpy(static_cast<signalfd_siginfo*>(into.iov_base) + count, &told, sizeof told);
+  }
+  sanitizer::show_write(into.iov_base, count * sizeof(signalfd_siginfo));
+  return static_cast<ssize_t>(count * sizeof(signalfd_siginfo));
+}
+
+ssize_t transfer(const entry& in, const system_call& call, const direction& way, msghdr& message,
+                 int flags) {
+  const int descriptor = call.get<int>(0);
+  descriptor_table& table = in->descriptors;
+  // What is printed must not depend on whether a report is being written.
+  if (way.writes && descriptor <= STDERR_FILENO && !table.is_inside(descriptor)) {
+    return transfer_once(in, way, descriptor, message, flags);
+  }
+  step_or_cancel(in, call);
+  const auto* const to = way.writes ? static_cast<const sockaddr*>(message.msg_name) : nullptr;
+  if (to != nullptr && !table.has_socket_at(to, message.msg_namelen)) table.expose(descriptor);
+  const char* const does = !call.is_a_step() ? ""
+                           : way.writes      ? "writes to a descriptor"
+                                             : "reads from a descriptor";
+  if (!table.is_inside(descriptor)) {
+    in->trace.step(does);
+    return transfer_outside(in, way, descriptor, message, flags);
+  }
+
   table.fire_timers(in->clock.now());
-  const ssize_t count = blocking_flags(descriptor, flags) < 0
-                            ? transfer_once(in, way, descriptor, message, flags)
-                            : transfer_blocking(in, way, descriptor, message, flags);
+  const bool reads_signals = &way == &reading && table.signal_reader_of(descriptor) != nullptr;
+  const ssize_t count = reads_signals && message.msg_iovlen > 0
+                            ? read_signals(in, descriptor, *message.msg_iov)
+                        : (flags & MSG_DONTWAIT) == 0 && may_block(descriptor)
+                            ? transfer_blocking(in, way, descriptor, message, flags)
+                            : transfer_once(in, way, descriptor, message, flags);
   if (count < 0) {
     in->read(table.all);
     ++in.self().pace.reads_in_a_row;
@@ -152,103 +180,109 @@ ssize_t transfer(const direction& way, int descriptor, msghdr& message, int flag
     table.update_waiters();
   }
   in->write(table.all);
-  in->trace.step(way.writes ? "writes to a descriptor" : "reads from a descriptor");
-  in->reach({.what = &uses_descriptor});
+  in->trace.step(does);
+  step_around(in, call);
   return count;
 }
 
-ssize_t transfer(const direction& way, int descriptor, const iovec* parts, int count) {
-  msghdr message{};
-  message.msg_iov = const_cast<iovec*>(parts);
-  message.msg_iovlen = count;
-  return count < 0 ? (errno = EINVAL, -1) : transfer(way, descriptor, message, 0);
+template <const direction& Way>
+long transfer_parts(const entry& in, const system_call& call) {
+  if (call.get<int>(2) < 0) return failure(EINVAL);
+  msghdr message{nullptr, 0, call.get<iovec*>(1), call.get<unsigned>(2), nullptr, 0, 0};
+  return transfer(in, call, Way, message, 0);
+}
+
+template <const direction& Way>
+long transfer_whole(const entry& in, const system_call& call) {
+  iovec whole{call.get<void*>(1), call.get<std::size_t>(2)};
+  msghdr message{nullptr, 0, &whole, 1, nullptr, 0, 0};
+  return transfer(in, call, Way, message, Way.on_socket ? call.get<int>(3) : 0);
+}
+
+long read_event(const entry& in, const system_call& call) {
+  return models::read(in, call.with(2, sizeof(eventfd_t))) == sizeof(eventfd_t) ? 0 : -1;
+}
+
+long write_event(const entry& in, const system_call& call) {
+  const system_call whole = call.with(1, word(&call.arguments[1])).with(2, sizeof(eventfd_t));
+  return models::write(in, whole) == sizeof(eventfd_t) ? 0 : -1;
+}
+
+/// What _FORTIFY_SOURCE calls, with the size of the buffer as a fourth argument. The real one
+/// reports an overflow.
+template <model& Does>
+long if_the_buffer_fits(const entry& in, const system_call& call) {
+  if (call.get<std::size_t>(2) > call.get<std::size_t>(3)) return call.make();
+  return Does(in, call.with(3, call.arguments[4]));
 }
 
 }  // namespace
 
-TIDYPOOL_WEAK_HOOK ssize_t read(int descriptor, void* bytes, std::size_t size) {
-  const iovec whole{bytes, size};
-  return transfer(reading, descriptor, &whole, 1);
+long models::read(const entry& in, const system_call& call) {
+  return transfer_whole<reading>(in, call);
 }
 
-TIDYPOOL_WEAK_HOOK ssize_t write(int descriptor, const void* bytes, std::size_t size) {
-  const iovec whole{const_cast<void*>(bytes), size};
-  return transfer(writing, descriptor, &whole, 1);
+long models::write(const entry& in, const system_call& call) {
+  return transfer_whole<writing>(in, call);
 }
 
-TIDYPOOL_WEAK_HOOK ssize_t readv(int descriptor, const iovec* parts, int count) {
-  return transfer(reading, descriptor, parts, count);
+long models::readv(const entry& in, const system_call& call) {
+  return transfer_parts<reading>(in, call);
 }
 
-TIDYPOOL_WEAK_HOOK ssize_t writev(int descriptor, const iovec* parts, int count) {
-  return transfer(writing, descriptor, parts, count);
+long models::writev(const entry& in, const system_call& call) {
+  return transfer_parts<writing>(in, call);
 }
 
-TIDYPOOL_WEAK_HOOK int eventfd_read(int descriptor, eventfd_t* value) {
-  return read(descriptor, value, sizeof *value) == sizeof *value ? 0 : -1;
+long models::recvmsg(const entry& in, const system_call& call) {
+  return transfer(in, call, receiving, *call.get<msghdr*>(1), call.get<int>(2));
 }
 
-TIDYPOOL_WEAK_HOOK int eventfd_write(int descriptor, eventfd_t value) {
-  return write(descriptor, &value, sizeof value) == sizeof value ? 0 : -1;
+long models::sendmsg(const entry& in, const system_call& call) {
+  return transfer(in, call, sending, *call.get<msghdr*>(1), call.get<int>(2));
 }
 
-TIDYPOOL_WEAK_HOOK ssize_t recvmsg(int socket, msghdr* message, int flags) {
-  return transfer(receiving, socket, *message, flags);
-}
-
-TIDYPOOL_WEAK_HOOK ssize_t sendmsg(int socket, const msghdr* message, int flags) {
-  return transfer(sending, socket, *const_cast<msghdr*>(message), flags);
-}
-
-TIDYPOOL_WEAK_HOOK ssize_t recvfrom(int socket, void* bytes, std::size_t size, int flags,
-                                    sockaddr* sender, socklen_t* room) {
-  if (controlled == nullptr)
-    return TIDYPOOL_REAL(recvfrom)(socket, bytes, size, flags, sender, room);
-  iovec whole{bytes, size};
+long models::recvfrom(const entry& in, const system_call& call) {
+  iovec whole{call.get<void*>(1), call.get<std::size_t>(2)};
+  auto* const sender = call.get<sockaddr*>(4);
+  auto* const room = call.get<socklen_t*>(5);
   msghdr message{sender, sender != nullptr ? *room : 0, &whole, 1, nullptr, 0, 0};
-  const ssize_t count = transfer(receiving, socket, message, flags);
+  const ssize_t count = transfer(in, call, receiving, message, call.get<int>(3));
   if (sender != nullptr) *room = message.msg_namelen;
   return count;
 }
 
-TIDYPOOL_WEAK_HOOK ssize_t sendto(int socket, const void* bytes, std::size_t size, int flags,
-                                  const sockaddr* to, socklen_t length) {
-  if (controlled == nullptr) return TIDYPOOL_REAL(sendto)(socket, bytes, size, flags, to, length);
-  iovec whole{const_cast<void*>(bytes), size};
-  msghdr message{const_cast<sockaddr*>(to), length, &whole, 1, nullptr, 0, 0};
-  return transfer(sending, socket, message, flags);
+long models::sendto(const entry& in, const system_call& call) {
+  iovec whole{call.get<void*>(1), call.get<std::size_t>(2)};
+  msghdr message{call.get<void*>(4), call.get<socklen_t>(5), &whole, 1, nullptr, 0, 0};
+  return transfer(in, call, sending, message, call.get<int>(3));
 }
 
-TIDYPOOL_WEAK_HOOK ssize_t recv(int socket, void* bytes, std::size_t size, int flags) {
-  return recvfrom(socket, bytes, size, flags, nullptr, nullptr);
-}
+TIDYPOOL_CALL(ssize_t, read, models::read)
+TIDYPOOL_CALL(ssize_t, write, models::write)
+TIDYPOOL_CALL(ssize_t, readv, models::readv)
+TIDYPOOL_CALL(ssize_t, writev, models::writev)
+TIDYPOOL_CALL(int, eventfd_read, read_event)
+TIDYPOOL_CALL(int, eventfd_write, write_event)
+TIDYPOOL_CALL(ssize_t, recvmsg, models::recvmsg)
+TIDYPOOL_CALL(ssize_t, sendmsg, models::sendmsg)
+TIDYPOOL_CALL(ssize_t, recvfrom, models::recvfrom)
+TIDYPOOL_CALL(ssize_t, sendto, models::sendto)
+TIDYPOOL_CALL(ssize_t, recv, transfer_whole<receiving>)
+TIDYPOOL_CALL(ssize_t, send, transfer_whole<sending>)
+TIDYPOOL_CALL(ssize_t, __read_chk, if_the_buffer_fits<models::read>)
+TIDYPOOL_CALL(ssize_t, __recv_chk, if_the_buffer_fits<transfer_whole<receiving>>)
 
-TIDYPOOL_WEAK_HOOK ssize_t send(int socket, const void* bytes, std::size_t size, int flags) {
-  return sendto(socket, bytes, size, flags, nullptr, 0);
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+TIDYPOOL_WEAK_HOOK ssize_t __recvfrom_chk(int socket, void* bytes, std::size_t size,
+                                          std::size_t room, int flags, sockaddr* sender,
+                                          socklen_t* length) {
+  const auto real = TIDYPOOL_REAL_AS(decltype(&__recvfrom_chk), "__recvfrom_chk");
+  if (controlled == nullptr || size > room) {
+    return real(socket, bytes, size, room, flags, sender, length);
+  }
+  return take_by(models::recvfrom, {.arguments = {socket, word(bytes), static_cast<long>(size),
+                                                  flags, word(sender), word(length)}});
 }
-
-TIDYPOOL_WEAK_HOOK int accept4(int socket, sockaddr* peer, socklen_t* room, int flags) {
-  if (const entry in; in && !await_outside({"accept", false, true}, socket, 0)) return -1;
-  return TIDYPOOL_REAL(accept4)(socket, peer, room, flags);
-}
-
-TIDYPOOL_WEAK_HOOK int accept(int socket, sockaddr* peer, socklen_t* room) {
-  return accept4(socket, peer, room, 0);
-}
-
-// What _FORTIFY_SOURCE calls. The real ones are left to report an overflow.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-TIDYPOOL_WEAK_HOOK ssize_t __read_chk(int descriptor, void* bytes, std::size_t size,
-                                      std::size_t room) {
-  if (size <= room) return read(descriptor, bytes, size);
-  return TIDYPOOL_REAL_AS(decltype(&__read_chk), "__read_chk")(descriptor, bytes, size, room);
-}
-
-TIDYPOOL_WEAK_HOOK ssize_t __recv_chk(int socket, void* bytes, std::size_t size, std::size_t room,
-                                      int flags) {
-  if (size <= room) return recv(socket, bytes, size, flags);
-  return TIDYPOOL_REAL_AS(decltype(&__recv_chk), "__recv_chk")(socket, bytes, size, room, flags);
-}
-// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace tidypool::scheduler

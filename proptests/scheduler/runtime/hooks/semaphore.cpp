@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "proptests/scheduler/runtime/hooks/mutex.hpp"
+#include "proptests/scheduler/runtime/kernel/cancellation.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -45,8 +46,8 @@ int try_semaphore(const entry& in, sem_t* semaphore) {
 
 int acquire_semaphore(const entry& in, sem_t* semaphore, instant deadline) {
   object& record = record_of(in, semaphore);
-  const wait_end end =
-      in->reach({.what = &acquires, .on = &record, .waits = &has_a_unit, .deadline = deadline});
+  const intent step{.what = &acquires, .on = &record, .waits = &has_a_unit, .deadline = deadline};
+  const wait_end end = wait_in_call(in, step, deadline == never);
   if (end == wait_end::ready) return try_semaphore(in, semaphore);
   errno = end == wait_end::interrupted ? EINTR : ETIMEDOUT;
   return -1;

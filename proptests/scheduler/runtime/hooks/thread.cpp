@@ -1,14 +1,15 @@
 // Starting, joining and naming threads.
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 
 #include "proptests/scheduler/runtime/hooks/mutex.hpp"
+#include "proptests/scheduler/runtime/hooks/thread.hpp"
+#include "proptests/scheduler/runtime/kernel/cancellation.hpp"
+#include "proptests/scheduler/runtime/kernel/models.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -16,20 +17,24 @@ namespace {
 
 constexpr action joins{.code = op::join, .does = "joins", .waits = "waits to join"};
 
-thread& thread_of(const entry& in, pthread_t handle) {
-  thread* found = in->find(handle);
-  if (found == nullptr) {
-    in->give_up(reason::unsupported, "the body uses a thread that this schedule did not start");
-  }
-  return *found;
-}
+struct for_the_end final : waiting {
+  bool is_over(const thread& waiter) const override { return is_free.is_over(waiter); }
+  std::uint8_t blocked_by(const thread&) const override { return is_owned; }
+  bool is_interruptible() const override { return true; }
+};
+constexpr for_the_end has_come_to_an_end;
 
 int join_thread(const entry& in, pthread_t handle, void** result, instant deadline) {
   thread& target = thread_of(in, handle);
   if (&target == &in.self()) return EDEADLK;
   if (!target.joinable) return EINVAL;
-  const wait_end how =
-      in->reach({.what = &joins, .on = &target.life, .waits = &is_free, .deadline = deadline});
+  const intent step{
+      .what = &joins, .on = &target.life, .waits = &has_come_to_an_end, .deadline = deadline};
+  wait_end how = wait_end::interrupted;
+  while (how == wait_end::interrupted) {
+    if (!target.has_ended() && deadline != 0) test_cancellation(in);
+    how = in->reach(step);
+  }
   if (how != wait_end::ready) return ETIMEDOUT;
   in->read(target.life);
   in->acquire(&target.life);
@@ -41,15 +46,24 @@ int join_thread(const entry& in, pthread_t handle, void** result, instant deadli
   return 0;
 }
 
-int change_signal_mask(decltype(&sigprocmask) real, int how, const sigset_t* mask,
-                       sigset_t* before) {
-  const entry in;
-  const int result = real(how, mask, before);
-  if (in && mask != nullptr) in->note_signal_mask();
-  return result;
+/// The hooks and the kernel's signals would overflow a smaller one.
+stack_t stack_given_in(const pthread_attr_t& attributes) {
+  constexpr std::size_t smallest = 64 << 10;
+  stack_t given{};
+  pthread_attr_getstack(&attributes, &given.ss_sp, &given.ss_size);
+  const bool has_one = std::uintptr_t(given.ss_sp) + given.ss_size != 0 && given.ss_sp != nullptr;
+  return has_one && given.ss_size >= smallest && can_change_stacks() ? given : stack_t{};
 }
 
 }  // namespace
+
+thread& thread_of(const entry& in, pthread_t handle) {
+  thread* found = in->find(handle);
+  if (found == nullptr) {
+    in->give_up(reason::unsupported, "the body uses a thread that this schedule did not start");
+  }
+  return *found;
+}
 
 TIDYPOOL_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attributes,
                                  void* (*routine)(void*), void* argument) noexcept {
@@ -70,10 +84,14 @@ TIDYPOOL_HOOK int pthread_create(pthread_t* handle, const pthread_attr_t* attrib
     pthread_attr_getdetachstate(attributes, &state);
     pthread_attr_getstacksize(attributes, &stack_size);
   }
-  thread& child = in->spawn(routine, argument, stack_size);
+  const stack_t given = attributes != nullptr ? stack_given_in(*attributes) : stack_t{};
+  thread* const started = in->spawn(routine, argument, given.ss_sp != nullptr ? 0 : stack_size);
+  if (started == nullptr) return in->trace.step("fails to start a thread"), EAGAIN;
+  thread& child = *started;
+  child.given_stack = given;
   child.joinable = state == PTHREAD_CREATE_JOINABLE;
   if (attributes != nullptr && pthread_attr_getsigmask_np(attributes, &mask) == 0) {
-    std::memcpy(&child.signal_mask, &mask, sizeof child.signal_mask);
+    child.signals.mask = set_at(&mask);
   }
   *handle = child.handle;
   in->trace.step("starts", {}, &child.life);
@@ -118,39 +136,14 @@ TIDYPOOL_HOOK int pthread_detach(pthread_t handle) noexcept {
 }
 
 TIDYPOOL_HOOK void pthread_exit(void* result) {
-  if (controlled != nullptr) controlled->result = result;
+  const entry in;
+  if (in) in.self().result = result, in.self().cancellation.is_held_off = true;
   TIDYPOOL_REAL(pthread_exit)(result);
   __builtin_unreachable();
 }
 
-TIDYPOOL_HOOK int pthread_cancel(pthread_t handle) {
-  const entry in;
-  if (!in) return TIDYPOOL_REAL(pthread_cancel)(handle);
-  in->give_up(reason::unsupported, "pthread_cancel is not controlled by the scheduler");
-}
-
-TIDYPOOL_WEAK_HOOK int pthread_kill(pthread_t handle, int signal) noexcept {
-  if (const entry in; in && signal != 0 && handle != in.self().handle) {
-    in->give_up(reason::unsupported, "pthread_kill is not controlled by the scheduler");
-  }
-  return TIDYPOOL_REAL(pthread_kill)(handle, signal);
-}
-
-TIDYPOOL_HOOK int pthread_sigmask(int how, const sigset_t* mask, sigset_t* before) noexcept {
-  return change_signal_mask(TIDYPOOL_REAL(pthread_sigmask), how, mask, before);
-}
-
-TIDYPOOL_WEAK_HOOK int sigprocmask(int how, const sigset_t* mask, sigset_t* before) noexcept {
-  return change_signal_mask(TIDYPOOL_REAL(sigprocmask), how, mask, before);
-}
-
-// Code that spins only if it has a second core takes the same steps on every machine.
-TIDYPOOL_HOOK int sched_getaffinity(pid_t process, std::size_t size, cpu_set_t* cores) noexcept {
-  if (controlled == nullptr) return TIDYPOOL_REAL(sched_getaffinity)(process, size, cores);
-  CPU_ZERO_S(size, cores);
-  CPU_SET_S(0, size, cores);
-  CPU_SET_S(1, size, cores);
-  return 0;
+long models::exit_thread(const entry& in, const system_call&) {
+  in->give_up(reason::unsupported, "a thread ends by a system call of its own");
 }
 
 // Fibers share one kernel thread, so each is given the name and the id of its seat.
@@ -173,15 +166,25 @@ TIDYPOOL_HOOK int pthread_getname_np(pthread_t handle, char* name, std::size_t s
 
 // glibc knows of no guard on a stack that it was given, and Rust's runtime insists on one.
 TIDYPOOL_HOOK int pthread_getattr_np(pthread_t handle, pthread_attr_t* attributes) noexcept {
-  const int error = TIDYPOOL_REAL(pthread_getattr_np)(handle, attributes);
-  if (error == 0 && controlled != nullptr) pthread_attr_setguardsize(attributes, getpagesize());
-  return error;
+  const entry in;
+  const thread* const known = in ? in->find(handle) : nullptr;
+  int error = 0;
+  if (known == nullptr) {
+    error = TIDYPOOL_REAL(pthread_getattr_np)(handle, attributes);
+  } else {
+    const program_code out(in.self());  // It allocates for the program.
+    error = TIDYPOOL_REAL(pthread_getattr_np)(handle, attributes);
+  }
+  if (error != 0 || known == nullptr) return error;
+  const stack_t& given = known->given_stack;
+  return given.ss_sp != nullptr ? pthread_attr_setstack(attributes, given.ss_sp, given.ss_size)
+                                : pthread_attr_setguardsize(attributes, getpagesize());
 }
 
-TIDYPOOL_HOOK pid_t gettid() noexcept {
-  const entry in;
-  if (!in) return TIDYPOOL_REAL(gettid)();
+long models::gettid(const entry& in, const system_call&) {
   return in.self().id = in.self().number == 0 ? getpid() : in.self().seat->id;
 }
+
+TIDYPOOL_CALL(pid_t, gettid, models::gettid)
 
 }  // namespace tidypool::scheduler

@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/hooks/thread.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -56,6 +57,8 @@ bool clear_keys(thread& self, const key_set& spared, bool destroy) {
 /// A destructor, since pthread_exit unwinds the stack and cannot be caught for good.
 struct end_of_thread {
   ~end_of_thread() {
+    self.cancellation.is_held_off = true;
+    self.outer_frame = outer_frame;
     destroy_thread_locals(self);
     int round = 0;
     while (clear_keys(self, spared, round < PTHREAD_DESTRUCTOR_ITERATIONS)) ++round;
@@ -64,6 +67,7 @@ struct end_of_thread {
 
   thread& self;
   key_set spared;  // A sanitizer's.
+  const void* outer_frame = self.outer_frame;
 };
 
 }  // namespace
@@ -72,8 +76,12 @@ void run_to_the_end(thread& self) {
   self.outer_frame = __builtin_frame_address(0);
   engine::active->begin(self);
   const end_of_thread at_last{self, keys_with_values()};
+  engine::active->signals.on_start(self);
+  char* const top = static_cast<char*>(self.given_stack.ss_sp) + self.given_stack.ss_size;
+  if (top != nullptr) self.outer_frame = top;
   const program_code out(self);
-  self.result = self.routine(self.argument);
+  self.result = top == nullptr ? self.routine(self.argument)
+                               : call_on_stack(self.argument, self.routine, top);
 }
 
 // A sanitizer calls this while it starts up, too early for dlsym or for instrumented code.

@@ -8,6 +8,8 @@
 #include <cerrno>
 
 #include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/kernel/cancellation.hpp"
+#include "proptests/scheduler/runtime/kernel/models.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler {
@@ -58,8 +60,8 @@ timespec read_clock(const entry& in, clockid_t clock) {
 
 /// Returns an error number. If that is EINTR, `left` gets the rest of the time.
 int sleep_until(const entry& in, instant deadline, timespec* left = nullptr) {
-  const wait_end how = in->reach({.what = &sleeps, .waits = &time_has_come, .deadline = deadline});
-  if (how != wait_end::interrupted) return 0;
+  const intent step{.what = &sleeps, .waits = &time_has_come, .deadline = deadline};
+  if (wait_in_call(in, step, false) != wait_end::interrupted) return 0;
   if (left != nullptr) *left = as_timespec(std::max<instant>(deadline - in->clock.now(), 0));
   return EINTR;
 }
@@ -70,7 +72,71 @@ int sleep_for(const entry& in, timespec length, timespec* left = nullptr) {
   return error == 0 ? 0 : (errno = error, -1);
 }
 
+/// As clock_nanosleep, which has checked the time.
+int sleep_on(const entry& in, clockid_t clock, int flags, const timespec* time, timespec* left) {
+  constexpr timespec long_ago{};
+  const auto real = TIDYPOOL_REAL(clock_nanosleep);
+  const int error = is_valid(clock, time) ? 0 : real(clock, TIMER_ABSTIME, &long_ago, nullptr);
+  if (error != 0) return error;
+  if ((flags & TIMER_ABSTIME) == 0) return sleep_until(in, deadline_after(time), left);
+  return sleep_until(in, deadline_at(clock, time));
+}
+
+int tell_time(const entry& in, clockid_t clock, timespec* time) {
+  if (!is_valid(clock, nullptr) && clock_getres(clock, nullptr) != 0) return -1;
+  *time = read_clock(in, clock);
+  sanitizer::show_write(time, sizeof *time);
+  return 0;
+}
+
+int tell_time_of_day(const entry& in, timeval* time) {
+  const timespec now = read_clock(in, CLOCK_REALTIME);
+  if (time != nullptr) *time = {.tv_sec = now.tv_sec, .tv_usec = now.tv_nsec / microsecond};
+  if (time != nullptr) sanitizer::show_write(time, sizeof *time);
+  return 0;
+}
+
+std::time_t tell_seconds(const entry& in, std::time_t* copy) {
+  const std::time_t now = read_clock(in, CLOCK_REALTIME).tv_sec;
+  if (copy != nullptr) *copy = now, sanitizer::show_write(copy, sizeof *copy);
+  return now;
+}
+
+int give_way(const entry& in) {
+  in->reach({.what = &yields});
+  in.self().accesses.recent_loads.note_yield();
+  return 0;
+}
+
 }  // namespace
+
+long models::clock_gettime(const entry& in, const system_call& call) {
+  return tell_time(in, call.get<clockid_t>(0), call.get<timespec*>(1));
+}
+
+long models::gettimeofday(const entry& in, const system_call& call) {
+  return tell_time_of_day(in, call.get<timeval*>(0));
+}
+
+long models::time(const entry& in, const system_call& call) {
+  return tell_seconds(in, call.get<std::time_t*>(0));
+}
+
+long models::nanosleep(const entry& in, const system_call& call) {
+  const auto* const length = call.get<const timespec*>(0);
+  if (length == nullptr || !is_length(length)) return call.make();
+  return sleep_for(in, *length, call.get<timespec*>(1));
+}
+
+long models::clock_nanosleep(const entry& in, const system_call& call) {
+  const auto* const time = call.get<const timespec*>(2);
+  if (time == nullptr || !is_length(time)) return call.make();
+  const int error =
+      sleep_on(in, call.get<clockid_t>(0), call.get<int>(1), time, call.get<timespec*>(3));
+  return error == 0 ? 0 : failure(error);
+}
+
+long models::sched_yield(const entry& in, const system_call&) { return give_way(in); }
 
 epochs present_epochs() {
   epochs present{};
@@ -103,13 +169,11 @@ instant deadline_after(const timespec* length) {
 
 timespec as_timespec(instant time) { return {.tv_sec = time / second, .tv_nsec = time % second}; }
 
+timeval as_timeval(instant time) { return {time / second, time % second / microsecond}; }
+
 TIDYPOOL_HOOK int clock_gettime(clockid_t clock, timespec* time) noexcept {
   const entry in;
-  if (!in) return TIDYPOOL_REAL(clock_gettime)(clock, time);
-  if (!is_valid(clock, nullptr) && clock_getres(clock, nullptr) != 0) return -1;
-  *time = read_clock(in, clock);
-  sanitizer::show_write(time, sizeof *time);
-  return 0;
+  return in ? tell_time(in, clock, time) : TIDYPOOL_REAL(clock_gettime)(clock, time);
 }
 
 TIDYPOOL_WEAK_HOOK int timespec_get(timespec* time, int base) noexcept {
@@ -126,19 +190,12 @@ TIDYPOOL_WEAK_HOOK std::clock_t clock() noexcept {
 
 TIDYPOOL_HOOK int gettimeofday(timeval* time, void* zone) noexcept {
   const entry in;
-  if (!in) return TIDYPOOL_REAL(gettimeofday)(time, zone);
-  const timespec now = read_clock(in, CLOCK_REALTIME);
-  *time = {.tv_sec = now.tv_sec, .tv_usec = now.tv_nsec / microsecond};
-  sanitizer::show_write(time, sizeof *time);
-  return 0;
+  return in ? tell_time_of_day(in, time) : TIDYPOOL_REAL(gettimeofday)(time, zone);
 }
 
 TIDYPOOL_HOOK std::time_t time(std::time_t* copy) noexcept {
   const entry in;
-  if (!in) return TIDYPOOL_REAL(time)(copy);
-  const std::time_t now = read_clock(in, CLOCK_REALTIME).tv_sec;
-  if (copy != nullptr) *copy = now, sanitizer::show_write(copy, sizeof *copy);
-  return now;
+  return in ? tell_seconds(in, copy) : TIDYPOOL_REAL(time)(copy);
 }
 
 TIDYPOOL_HOOK int nanosleep(const timespec* length, timespec* left) {
@@ -152,11 +209,7 @@ TIDYPOOL_HOOK int clock_nanosleep(clockid_t clock, int flags, const timespec* ti
   const entry in;
   const auto real = TIDYPOOL_REAL(clock_nanosleep);
   if (!in || time == nullptr || !is_length(time)) return real(clock, flags, time, left);
-  constexpr timespec long_ago{};
-  const int error = is_valid(clock, time) ? 0 : real(clock, TIMER_ABSTIME, &long_ago, nullptr);
-  if (error != 0) return error;
-  if ((flags & TIMER_ABSTIME) == 0) return sleep_until(in, deadline_after(time), left);
-  return sleep_until(in, deadline_at(clock, time));
+  return sleep_on(in, clock, flags, time, left);
 }
 
 TIDYPOOL_HOOK int usleep(useconds_t length) {
@@ -174,10 +227,7 @@ TIDYPOOL_HOOK unsigned sleep(unsigned seconds) {
 
 TIDYPOOL_HOOK int sched_yield() noexcept {
   const entry in;
-  if (!in) return TIDYPOOL_REAL(sched_yield)();
-  in->reach({.what = &yields});
-  in.self().accesses.recent_loads.note_yield();
-  return 0;
+  return in ? give_way(in) : TIDYPOOL_REAL(sched_yield)();
 }
 
 }  // namespace tidypool::scheduler
