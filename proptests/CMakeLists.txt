@@ -22,7 +22,8 @@ target_include_directories(tidypool_check PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tidypool_check PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 
-foreach(folder base scheduler search pools/program pools/judge pools/executor pools/schedules)
+foreach(folder base scheduler search structures
+    pools/program pools/judge pools/executor pools/schedules)
   add_subdirectory(${folder})
 endforeach()
 if(NOT TIDYPOOL_CHECK)

@@ -5,4 +5,5 @@
 #include <tidypool/check/contract.hpp>
 #include <tidypool/check/executor.hpp>
 #include <tidypool/check/explore.hpp>
+#include <tidypool/check/linearizable.hpp>
 #include <tidypool/check/report.hpp>

@@ -51,6 +51,12 @@ void schedule_point() {
   if (in) in->reach({.what = &goes_on});
 }
 
+void free_schedule_point() {
+  static constexpr action gives_way{.frees_the_turn = true};
+  const entry in;
+  if (in) in->reach({.what = &gives_way});
+}
+
 void wait_until(const void* shared, const std::function<bool()>& ready, std::string_view what) {
   const entry in;
   const std::string words = reporting() ? "waits for " + std::string(what) : "";
@@ -142,6 +148,8 @@ bool is_blocked(unsigned number) {
   const thread& someone = *the_engine().threads()[number];
   return someone.has_ended() || (!someone.can_run() && someone.next.deadline == never);
 }
+
+const void* object_of_next_step() { return the_engine().running().next.on; }
 
 bool watches_the_clock(unsigned number) {
   const entry in;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the threads of a schedule may call. Only `schedule_point`, `wait_until` and
+// What the threads of a schedule may call. Only the two scheduling points, `wait_until` and
 // `wait_until_quiet` let another thread run.
 
 #include <chrono>
@@ -36,6 +36,8 @@ void note_call(std::string_view call);
 void note_return(std::string_view outcome = {});
 
 void schedule_point();
+/// The same, but an exhaustive search does not count a switch here as a preemption.
+void free_schedule_point();
 
 /// Blocks until `ready` is true, in one step and with no happens-before edge. `ready` runs between
 /// any two steps, and must read only what is written under `bookkeeping` of `shared`.
@@ -85,6 +87,10 @@ bool has_deadline(unsigned thread);
 
 /// Whether the thread has ended, or is in a wait that only another thread can end.
 bool is_blocked(unsigned thread);
+
+/// For `after_each_step`: the lock, atomic or the like that the running thread is about to use, if
+/// any.
+const void* object_of_next_step();
 
 /// Whether the thread has read a clock since it last slept, and so may be waiting for a time.
 bool watches_the_clock(unsigned thread);

@@ -102,6 +102,9 @@ void fairness::weigh(menu& all) {
   if (!usual && can_go_on && !self.pace.yielded) usual = own;
   all.usual = usual ? *usual : longest_waiting(all);
   all.options[all.usual].preempts = false;
+  if (self.next.what->frees_the_turn) {
+    for (option& one : all.options) one.preempts = one.preempts && one.how != move::run;
+  }
   const bool runs_on = can_go_on && !gives_way_ && all.usual != own;
   if (runs_on) all.options[own].preempts = false;
   all.runs_on = runs_on ? std::optional(own) : std::nullopt;

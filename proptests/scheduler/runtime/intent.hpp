@@ -73,6 +73,8 @@ struct action {
   /// It tries a lock, and it does so again after it has just failed to get it.
   bool tries = false;
   bool retries = false;
+  /// Any thread may run first, and that is no preemption.
+  bool frees_the_turn = false;
 };
 
 /// Running on, up to the next scheduling point.

@@ -221,7 +221,7 @@ result search_afresh(const runner& run, const check::settings& settings, const t
   std::optional<advice> sequentially;
   for (finding& one : found.findings) {
     const auto untried = std::ranges::find(one.advice, advice::was_not_tried_sequentially);
-    if (untried == one.advice.end()) continue;
+    if (untried == one.advice.end() || !run.work.shows_places) continue;  // Or nobody reads it.
     if (!sequentially) sequentially = search_sequentially(run, again, guide);
     *untried = *sequentially;
   }

@@ -1,0 +1,18 @@
+#include <atomic>
+#include <iostream>
+#include <tidypool/check.hpp>
+
+struct permits {
+  void give() { ++count; }
+  bool try_take() { return count > 0 && (--count, true); }
+  std::atomic<int> count = 0;
+};
+
+int main() {
+  tidypool::check::structure<permits, int> spec;  // The model is an int.
+  spec.call("give", &permits::give, [](int& count) { ++count; });
+  spec.call("try_take", &permits::try_take, [](int& count) { return count > 0 && count-- > 0; });
+  const auto report = tidypool::check::linearizable(spec);
+  std::cout << report;
+  return report.passed() ? 0 : 1;
+}
