@@ -12,12 +12,12 @@ struct evidence {
 };
 
 // Submits that overlap have no order.
-evidence fifo(const event_index& d) {
-  evidence seen;
+void fifo(const event_index& d, period within, evidence& seen) {
   const life* newest = nullptr;  // Of the tasks that have started, the last to be submitted.
-  for (moment at = 0; at < d.size() && !seen.breach; ++at) {
+  for (moment at = within.first; at < within.end && !seen.breach; ++at) {
     if (!d.notes[at].on_worker) continue;
     const life& one = d.lives[d.notes[at].life];
+    if (one.submit < within.first) continue;
     if (newest != nullptr && one.answer < newest->submit) {
       seen.breach = make_finding(
           d.called(*newest) + " started before " + d.called(one) + ", which was submitted first",
@@ -26,15 +26,14 @@ evidence fifo(const event_index& d) {
     seen.at_stake |= newest != nullptr && newest->answer < one.submit && one.submit < newest->start;
     if (newest == nullptr || one.submit > newest->submit) newest = &one;
   }
-  return seen;
 }
 
-evidence exact_workers(const event_index& d, std::size_t workers) {
-  evidence seen;
+void exact_workers(const event_index& d, period within, std::size_t workers, evidence& seen) {
   std::size_t running = 0, held = 0;
-  for (moment at = 0; at < d.size() && !seen.breach; ++at) {
+  for (moment at = within.first; at < within.end && !seen.breach; ++at) {
     if (d.notes[at].life == nobody) continue;
     const life& one = d.lives[d.notes[at].life];
+    if (one.submit < within.first) continue;
     if (at == one.accepted_by()) ++held;
     if (at == one.left && one.accepted_by() < at) --held;
     if (at == one.end && one.accepted_by() < at) --held;
@@ -46,13 +45,12 @@ evidence exact_workers(const event_index& d, std::size_t workers) {
     }
     seen.at_stake |= held > workers || (held == workers && at == one.submit);
   }
-  return seen;
 }
 
 }  // namespace
 
-void judge_fixed_pool(const record& log, std::size_t workers, const settings& how,
-                      judgement& found) {
+void judge_fixed_pool(const record& log, std::span<const period> periods, std::size_t workers,
+                      const settings& how, judgement& found) {
   const bool orders = workers == 1 && !how.waives("fifo"), counts = !how.waives("exact_workers");
   if (!orders && !counts) return;
   const event_index d(log);
@@ -60,8 +58,13 @@ void judge_fixed_pool(const record& log, std::size_t workers, const settings& ho
     if (seen.at_stake) found.checked.push_back(promise);
     if (seen.breach) found.broken.emplace_back(std::move(*seen.breach)).promise = promise;
   };
-  if (counts) add("exact_workers", exact_workers(d, workers));
-  if (orders) add("fifo", fifo(d));
+  evidence of_count, of_order;
+  for (const period within : periods) {
+    if (counts) exact_workers(d, within, workers, of_count);
+    if (orders) fifo(d, within, of_order);
+  }
+  add("exact_workers", std::move(of_count));
+  add("fifo", std::move(of_order));
 }
 
 }  // namespace tidypool::history

@@ -47,12 +47,20 @@ contract relied_on_by(const program& p) {
           .survives_failed_starts = p.config.failing_starts != 0};
 }
 
+bool is_for_the_owner(const step& s) {
+  return shuts_down(s.op) || s.op == op::wait_idle || s.op == op::await_termination;
+}
+
 contract ruling_out(const program& p) {
   const auto submits_elsewhere = [](const step& s) {
     return (submits(s.op) && s.actor != 0 && s.actor != afterwards) || has_child(s.kind);
   };
+  const auto waits_elsewhere = [](const step& s) {
+    return is_for_the_owner(s) && s.actor != 0 && s.actor != afterwards;
+  };
   return {.one_submitter = std::ranges::any_of(p.steps, submits_elsewhere),
-          .per_worker_queues = has_kind(p, task_kind::holder)};
+          .per_worker_queues = has_kind(p, task_kind::holder),
+          .owner_waits = std::ranges::any_of(p.steps, waits_elsewhere)};
 }
 
 }  // namespace tidypool::harness

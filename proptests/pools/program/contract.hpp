@@ -18,11 +18,15 @@ struct contract_field {
 };
 
 // clang-format off
+/// The narrowest first.
 inline constexpr auto excusing_fields = std::to_array<contract_field>({
-    {"one_submitter", &contract::one_submitter, "only the thread that made the pool may submit"},
-    {"per_worker_queues", &contract::per_worker_queues, "a task may wait beside an idle worker"},
-    {"destructor_drops", &contract::destructor_drops, "the destructor may drop tasks that have not started"},
     {"background_threads", &contract::background_threads, "idle workers may outlive the destructor"},
+    {"no_subtasks_in_destructor", &contract::no_subtasks_in_destructor, "tasks do not submit once the destructor has begun"},
+    {"no_submit_after_shutdown", &contract::no_submit_after_shutdown, "nobody submits during or after a shutdown"},
+    {"destructor_drops", &contract::destructor_drops, "the destructor may drop tasks that have not started"},
+    {"owner_waits", &contract::owner_waits, "only the thread that made the pool may wait or shut it down"},
+    {"per_worker_queues", &contract::per_worker_queues, "a task may wait beside an idle worker"},
+    {"one_submitter", &contract::one_submitter, "only the thread that made the pool may submit"},
 });
 
 /// Tokens hold places in this list.
@@ -47,6 +51,9 @@ std::string_view promise_numbered(unsigned);
 
 /// The promises that an executor must make if it is to be given this program.
 contract relied_on_by(const program&);
+
+/// Whether only the pool's owner may take the step, under `owner_waits`.
+bool is_for_the_owner(const step&);
 
 /// The excusing fields under which no executor is given it.
 contract ruling_out(const program&);

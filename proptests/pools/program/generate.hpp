@@ -46,6 +46,10 @@ program subject_program(const abilities&, std::uint64_t number);
 /// A few that are small enough to exhaust.
 std::vector<program> small_subject_programs(const abilities&);
 
+/// Whether its task may need another worker's help to end: a full queue can block a parent's
+/// submit.
+bool ties_up_worker(const step&);
+
 /// Whether a sound subject is sure to get through it: one worker is never tied up, no operation
 /// meets a shutdown, and a wait for termination has a shutdown coming.
 bool is_fair(const program&);

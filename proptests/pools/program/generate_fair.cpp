@@ -11,9 +11,6 @@ namespace {
 
 bool closes(const abilities& can) { return can.has(op::shutdown) || can.has(op::shutdown_now); }
 
-// Such a task may need another worker's help to end: a full queue can block a parent's submit.
-bool ties_up_worker(const step& s) { return s.kind == task_kind::holder || has_child(s.kind); }
-
 // The actor's first shutdown or wait for termination.
 std::optional<op> first_about_the_end(const program& p, int actor) {
   for (const step& s : p.steps) {
@@ -30,16 +27,21 @@ class fair_generator {
   program make(bool onlookers) && {
     const count workers = choose_workers();
     const bool operates = !onlookers && can_.has(op::operation) && chance(45);
-    const bool starts_fail = !onlookers && !operates && terms_.survives_failed_starts && chance(35);
+    const bool starts_fail = !onlookers && terms_.survives_failed_starts && chance(35);
     const bool race = onlookers || (!operates && closes(can_) && chance(55));
     made_.config.failing_starts = starts_fail ? 1 : 0;
-    spare_workers_ = operates || starts_fail ? 0 : workers - 1;
+    // Without holders and parents, a program may use the operations that change the workers.
+    spare_workers_ = starts_fail || (operates && chance(40)) ? 0 : workers - 1;
     idles_ = can_.has(op::wait_idle) && (!race || can_.idles_at_shutdown);
+    if (operates && holds_ && spare_workers_ > 0 && chance(50)) return fill_beside_an_operation();
     add_submitters();
-    if (idles_ && chance(25)) add_waiter(op::wait_idle);
+    if (idles_ && !terms_.owner_waits && chance(25)) add_waiter(op::wait_idle);
     if (operates) add_operations();
     if (!race) {
       wind_up();
+    } else if (terms_.owner_waits) {
+      actor_ = 0;
+      close(true);
     } else if (!onlookers && terms_.shutdowns_may_overlap && chance(50)) {
       close_together();
     } else {
@@ -131,7 +133,7 @@ class fair_generator {
     for (count n = 1 + below(chance(4) ? 12 : chance(50) ? 3 : 2); n > 0; --n) {
       if (chance(15)) add(op::sleep);
       add(op::submit, choose_kind());
-      if (idles_ && chance(15)) add(op::wait_idle);
+      if (idles_ && (actor_ == 0 || !terms_.owner_waits) && chance(15)) add(op::wait_idle);
       if (waits_ && chance(12)) add(op::await_tasks);
     }
   }
@@ -149,11 +151,35 @@ class fair_generator {
     }
   }
 
+  // The last task needs the last worker, whose wake-up the operation may lose.
+  program fill_beside_an_operation() {
+    actor_ = 0;
+    for (; spare_workers_ > 0; --spare_workers_) add(op::submit, task_kind::holder);
+    add(op::submit);
+    actor_ = chance(70) ? 1 : 0;
+    add(op::operation);
+    actor_ = afterwards;
+    add(op::await_tasks);
+    return std::move(made_);
+  }
+
+  // Holders show a worker too few, and a burst one too many.
+  void count_the_workers() {
+    if (holds_ && spare_workers_ > 0 && chance(50)) {
+      for (; spare_workers_ > 0; --spare_workers_) add(op::submit, task_kind::holder);
+      add(op::submit);
+    } else if ((terms_.exact_workers || terms_.fifo) && chance(40)) {
+      add_burst(made_.config.max_size + 1 + below(2));
+    } else if (chance(40)) {
+      add(op::submit);
+    }
+  }
+
   void wind_up() {
     actor_ = afterwards;
     const bool needs_service = made_.has(op::operation) || made_.config.failing_starts != 0 ||
                                std::ranges::count(made_.steps, task_kind::holder, &step::kind) > 0;
-    if (made_.has(op::operation) && chance(40)) add(op::submit);
+    if (made_.has(op::operation)) count_the_workers();
     if (waits_ && chance(needs_service ? 85 : 40)) add(op::await_tasks);
     if (idles_ && chance(30)) add(op::wait_idle);
     if (closes(can_) && chance(50)) close(true);
@@ -162,7 +188,8 @@ class fair_generator {
   void close(bool may_await) {
     const bool has_both = can_.has(op::shutdown) && can_.has(op::shutdown_now);
     const bool now = has_both ? chance(45) : can_.has(op::shutdown_now);
-    const bool may_submit = !terms_.one_submitter || actor_ == 0 || actor_ == afterwards;
+    const bool may_submit = !terms_.no_submit_after_shutdown &&
+                            (!terms_.one_submitter || actor_ == 0 || actor_ == afterwards);
     if (chance(20)) add(op::sleep);
     add(now ? op::shutdown_now : op::shutdown);
     if (has_both && chance(20)) add(now ? op::shutdown : op::shutdown_now);
@@ -192,8 +219,10 @@ class fair_generator {
 
 }  // namespace
 
+bool ties_up_worker(const step& s) { return s.kind == task_kind::holder || has_child(s.kind); }
+
 bool has_room_for_onlookers(const abilities& can) {
-  return closes(can) && can.has(op::await_termination);
+  return closes(can) && can.has(op::await_termination) && !can.terms.owner_waits;
 }
 
 program subject_program(const abilities& can, std::uint64_t number) {
@@ -236,6 +265,14 @@ std::vector<program> small_subject_programs(const abilities& can) {
   add(2, {{{.op = op::submit, .kind = task_kind::parent_in_destructor}, await}});
   add(1, {{submit, {op::shutdown}}, {{op::shutdown}}});
   add(1, {{submit, await}, {{op::operation}}});
+  add(2, {{{.op = op::submit, .kind = task_kind::holder}, submit, await}, {{op::operation}}});
+  add(1, {{{op::operation}, submit, await}}, /*starts_fail=*/true);
+  if (can.terms.owner_waits) {
+    for (const op how : {op::shutdown, op::shutdown_now}) {
+      add(2, {closing(how), {submit, submit}});
+      if (can.terms.one_submitter) add(2, {{submit, submit, {how}}});
+    }
+  }
   for (const count workers : {1, 2}) add(workers, {{submit, submit, await}}, /*starts_fail=*/true);
   return all;
 }
@@ -256,7 +293,7 @@ std::set<int> closers_of(const program& p) {
 
 bool is_fair(const program& p) {
   const bool operates = p.has(op::operation);
-  const count sure_workers = operates || p.config.failing_starts != 0 ? 1 : p.config.max_size;
+  const count sure_workers = p.config.failing_starts != 0 ? 1 : p.config.max_size;
   if (p.config.max_size < 1 || p.config.max_size > most_workers ||
       std::ranges::count_if(p.steps, ties_up_worker) >= sure_workers) {
     return false;

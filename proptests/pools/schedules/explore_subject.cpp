@@ -3,7 +3,7 @@
 #include "proptests/base/verdicts.hpp"
 #include "proptests/pools/executor/subject_executor.hpp"
 #include "proptests/pools/program/generate.hpp"
-#include "proptests/pools/program/payload.hpp"
+#include "proptests/pools/schedules/excuses.hpp"
 #include "proptests/pools/schedules/explore.hpp"
 #include "proptests/pools/schedules/program_kind.hpp"
 #include "proptests/pools/schedules/scheduled.hpp"
@@ -17,23 +17,6 @@ using check::detail::subject;
 using search::program_space;
 
 constexpr std::uint64_t schedules_per_burst = 400;
-
-program_kind programs_of(const subject& pool, const check::settings& how) {
-  const auto generate = [&](auto number, auto& ignored) {
-    return subject_program(abilities_of(pool, ignored), number);
-  };
-  promise_names all_but_terminates = all_promises();
-  std::erase(all_but_terminates, "terminates");
-  const auto run = [&, all_but_terminates](auto& p, auto& ignored) {
-    run_subject(pool, p, has_onlooker(p) ? all_but_terminates : ignored);
-  };
-  return {.generate = generate,
-          .run = run,
-          .encode = encode_for_subject,
-          .decode = decode_for_subject,
-          .describe = describe_for_subject,
-          .small_programs = small_subject_programs(abilities_of(pool, how.ignore))};
-}
 
 // A burst's tasks keep their workers until the submitter can go no further, which they tell by a
 // timeout.
@@ -92,27 +75,17 @@ scheduler::result sample_all(const program_space& space, const abilities& can,
   return found;
 }
 
-bool passes_if_destructor_drops(subject pool, check::settings how,
-                                const reports::finding& failure) {
-  if (pool.contract.destructor_drops || std::ranges::count(failure.broken, "no_task_lost") == 0) {
-    return false;
-  }
-  pool.contract.destructor_drops = true;
-  how.replay = failure.token;
-  return search_programs(space_of(programs_of(pool, how), how), how).passed();
-}
-
 void advise(const subject& pool, const check::settings& how, reports::finding& found) {
   contract relied_on, excusing;
   const std::optional<program> failed = program_of(programs_of(pool, how), found);
   if (failed && found.is_failure()) {
     relied_on = relied_on_by(*failed);
-    excusing = ruling_out(*failed);
-    excusing.destructor_drops = passes_if_destructor_drops(pool, how, found);
+    excusing = narrowest_excuse(pool, how, *failed, found);
   }
   // A subject says that in its contract, and not in the settings.
-  excusing.background_threads =
-      std::erase(found.advice, reports::advice::allow_background_threads) > 0;
+  if (std::erase(found.advice, reports::advice::allow_background_threads) > 0) {
+    excusing = {.background_threads = true};
+  }
   for (const contract_field& each : promising_fields) {
     if (relied_on.*each.member) text::add_new(found.broken, {std::string(each.name)});
   }

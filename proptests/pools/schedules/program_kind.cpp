@@ -95,6 +95,20 @@ search::program_space space_of(const program_kind& kind, const check::settings& 
   return space;
 }
 
+bool fails_alike(const program_kind& kind, const program& p, const reports::finding& failure,
+                 check::settings how) {
+  search::program_space space = space_of(kind, how);
+  space.work.program = contents(failure.program).heading + kind.encode(p);
+  space.work.generate = nullptr;
+  space.work.shows_places = how.shrink = how.keep_going = false;
+  how.schedules = space.schedules_for_a_cut(space.work.program);
+  how.strategy = check::strategy::mixed;
+  how.shard = {};
+  how.replay.clear();
+  return std::ranges::count(scheduler::search(space.work, how).broken(), failure.broken.front()) >
+         0;
+}
+
 std::optional<program> program_of(const program_kind& kind, const reports::finding& found) {
   return found.token.empty() ? std::nullopt : kind.decode(contents(found.program).program);
 }

@@ -25,4 +25,7 @@ search::program_space space_of(const program_kind&, const check::settings&);
 
 std::optional<program> program_of(const program_kind&, const reports::finding&);
 
+/// Whether a short search of this program, with the failure's waivers, fails in the same way.
+bool fails_alike(const program_kind&, const program&, const reports::finding&, check::settings);
+
 }  // namespace tidypool::harness

@@ -6,6 +6,10 @@
 #include "proptests/pools/executor/subject_executor.hpp"
 #include "proptests/pools/judge/contract.hpp"
 #include "proptests/pools/program/generate.hpp"
+#include "proptests/pools/program/payload.hpp"
+#include "proptests/pools/schedules/duties.hpp"
+#include "proptests/pools/schedules/edges.hpp"
+#include "proptests/pools/schedules/operations.hpp"
 #include "proptests/pools/schedules/scheduled.hpp"
 
 namespace tidypool::harness {
@@ -67,18 +71,27 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
 
   bool holds_to(std::string_view promise) const { return !log_.judging().waives(promise); }
 
-  // False if the constructor threw for want of a thread.
+  // False if the call threw for want of a thread.
+  static bool has_its_threads(const auto& call) {
+    const unsigned failed_before = scheduler::failed_starts();
+    try {
+      return call(), true;
+    } catch (...) {
+      if (scheduler::failed_starts() == failed_before) throw;
+      return false;
+    }
+  }
+
   bool construct(const program& p) {
     scheduler::let_starts_fail(p.config.failing_starts != 0);
     if (where_.reporting()) scheduler::note_call("constructor(" + std::to_string(workers_) + ")");
-    try {
-      pool_.start(p.config);
-    } catch (...) {
-      if (scheduler::failed_starts() == 0) throw;
-      return scheduler::note_return("throws"), false;
+    const bool is_made = has_its_threads([&] { pool_.start(p.config); });
+    scheduler::note_return(is_made ? "" : "throws");
+    if (!is_made) return false;
+    if (p.has(op::operation)) {
+      const bool counts_on_workers = std::ranges::any_of(p.steps, ties_up_worker);
+      has_sure_workers_ = operations_.choose_from(pool_.operations(), counts_on_workers);
     }
-    scheduler::note_return();
-    if (p.has(op::operation)) operations_ = pool_.operations();
     return true;
   }
 
@@ -100,7 +113,7 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
     const auto end_row = [&] { where_.exclusively([&] { ++rows_.at(actor); }); };
     for (const step& next : p.steps) {
       if (next.actor != actor) continue;
-      if (!submits(next.op) && next.op != op::sleep) end_row();
+      if (!submits(next.op) && next.op != op::sleep && next.op != op::operation) end_row();
       scheduler::schedule_point();
       take(next);
     }
@@ -110,24 +123,38 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
   void take(const step& next) {
     if (next.op == op::sleep) return sleep_briefly();
     if (next.op == op::operation) return operate();
-    if (next.op == op::await_tasks) {
-      return wait_for_tasks("the accepted tasks to end", [&] { return running_ == 0; });
-    }
+    if (next.op == op::await_tasks) return await_tasks();
     if (next.kind == task_kind::burst) return submit_burst(next);
     if (submits(next.op)) return submit(next);
-    const std::set<task> covered = shuts_down(next.op) ? std::set<task>() : unreleased();
+    if (!shuts_down(next.op)) return wait(next);
+    duties_.begin_shutdown();
     if (next.op == op::shutdown_now) where_.exclusively([&] { stopped_ = true; });
-    if (log_.perform(next) != result::error) require_released(covered, name(next.op));
+    log_.perform(next);
+  }
+
+  void wait(const step& next) {
+    const std::set<task> covered = unreleased();
+    const std::size_t accepted = where_.exclusively([&] { return edges_.accepted_so_far(); });
+    if (log_.perform(next) == result::error) return;
+    require_released(covered, name(next.op));
+    require_edges(next.op == op::wait_idle ? std::optional(accepted) : std::nullopt, name(next.op));
   }
 
   void submit(step next) {
-    next.task = where_.exclusively([&] { return ++last_task_; });
+    if (!has_sure_workers_ && ties_up_worker(next)) next.kind = task_kind::plain;
+    {
+      const bookkeeping scope(&where_);
+      if (!duties_.begin_submit()) return;
+      edges_.on_submit(next.task = ++last_task_);
+    }
     const result outcome = log_.perform(next);
     const bookkeeping scope(&where_);
+    duties_.end_submit();
     if (outcome == result::accepted || outcome == result::ran_in_caller)
       scheduler::mark(took_a_task);
     if (outcome != result::accepted) return;
     accepted_a_task_ = true;
+    edges_.on_acceptance(next.task);
     const bool lost = !kept_.contains(next.task) && !may_drop_;
     if (log_.tasks[next.task].runner == history::nobody && !lost) waiting_.insert(next.task);
   }
@@ -141,17 +168,24 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
 
   // A history has no word for it, but a task that runs inside it is on no worker.
   void operate() {
-    if (operations_.empty()) return;
-    const check::operation& chosen = operations_[check::choose(operations_.size())];
+    const std::vector<check::operation>& offered = operations_.offered;
+    if (offered.empty()) return;
+    const check::operation& chosen = offered[check::choose(offered.size())];
     scheduler::note_call(chosen.name);
-    where_.exclusively([&] { ++log_.this_thread().open_calls, ++open_operations_; });
-    subject_executor::operate(chosen);
-    where_.exclusively([&] { --log_.this_thread().open_calls, --open_operations_; });
-    scheduler::note_return();
+    where_.exclusively([&] {
+      ++log_.this_thread().open_calls;
+      operations_.begin(chosen, log_.log.events.size());
+    });
+    const bool ends_well = has_its_threads([&] { subject_executor::operate(chosen); });
+    where_.exclusively([&] {
+      --log_.this_thread().open_calls;
+      operations_.end(log_.log.events.size());
+    });
+    scheduler::note_return(ends_well ? "" : "throws");
   }
 
   void destroy() {
-    operations_.clear();
+    operations_.offered.clear();
     scheduler::schedule_point();
     // The destructor's leave to drop tasks must not hide a shutdown that strands them.
     if (terms_.destructor_drops && holds_to("no_task_lost")) {
@@ -160,6 +194,7 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
     }
     where_.exclusively([&] { destroying_ = true; });
     wait_unless("a task's destructor to end", [&] { return submitting_destructors_ == 0; });
+    duties_.begin_destructor();
     where_.exclusively([&] { may_drop_ = terms_.destructor_drops && !log_.closing; });
     log_.destroy([&] {
       for (const task which : may_drop_ ? waiting_ : std::set<task>()) {
@@ -167,13 +202,15 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
       }
     });
     require_released(unreleased(), "the destructor");
+    require_edges(std::nullopt, "the destructor");
     where_.exclusively([&] { gone_ = true; });
     if (terms_.background_threads) sleep_briefly();  // They may yet start a task.
   }
 
   void conclude(const program& p) {
     history::judgement found = log_.judge(false);
-    if (!p.has(op::operation)) judge_fixed_pool(log_.log, workers_, log_.judging(), found);
+    judge_fixed_pool(log_.log, operations_.steady_periods(log_.log.events.size()), workers_,
+                     log_.judging(), found);
     log_.report(found.broken);
     contract used = relied_on_by(p);
     used.tasks_may_throw = threw_;
@@ -206,19 +243,19 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
     where_.exclusively([&] {
       waiting_.erase(own.task), ++running_;
       if (gone_) log_.judge(false);
+      if (edges_.follows_its_submit(own.task)) return;
+      fail_as_race("the submit of task " + std::to_string(own.task) + " before that task");
     });
     scheduler::schedule_point();
     if (own.kind == task_kind::slow) sleep_briefly();
     if (own.kind == task_kind::burst && on_worker) hold_back();
-    if (own.kind == task_kind::holder && on_worker) {
-      wait_for_tasks("the other tasks to start", [&] { return rows_[own.actor] > held.row; });
-    }
+    if (own.kind == task_kind::holder && on_worker) hold(held);
     if (own.kind == task_kind::parent && !where_.exclusively([&] { return gone_; }))
       submit_child(own);
     const bool throws = own.kind == task_kind::throwing && on_worker;
     if (throws) scheduler::note("throws");
     log_.ended(own.task);
-    where_.exclusively([&] { --running_, threw_ |= throws; });
+    where_.exclusively([&] { --running_, threw_ |= throws, edges_.on_end(own.task); });
     if (throws) throw task_error();
   }
 
@@ -283,11 +320,47 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
     }
   }
 
+  // A wait for termination covers all the accepted tasks, and `wait_idle` only the first so many.
+  void require_edges(std::optional<std::size_t> covered, std::string_view wait) {
+    const bookkeeping scope(&where_);
+    const char* const promise = covered ? "idle_means_no_tasks" : "terminated_means_no_workers";
+    const std::optional<task> late =
+        edges_.unordered_among(covered.value_or(edges_.accepted_so_far()));
+    if (!late || !holds_to(promise)) return;
+    log_.judge(false);
+    fail_as_race("task " + std::to_string(*late) + " before the return of " + std::string(wait),
+                 promise);
+  }
+
+  void fail_as_race(const std::string& pair, std::string_view promise = {}) {
+    std::vector<history::finding> found{
+        {"data_race", "nothing orders " + pair + ", so whatever they share is a race"}};
+    if (!promise.empty()) found.push_back({promise, ""});
+    where_.fail(found, log_.history());
+  }
+
   // It also returns once a shutdown has begun, when a pool need not keep all its workers.
-  void wait_for_tasks(std::string_view what, const std::function<bool()>& also) {
+  void wait_for_tasks(std::string_view what, const std::function<bool()>& ready) {
     where_.exclusively([&] { waited_for_a_task_ |= !log_.closing && !waiting_.empty(); });
-    scheduler::wait_until(
-        &where_, [&] { return log_.closing || (waiting_.empty() && also()); }, what);
+    scheduler::wait_until(&where_, [&] { return log_.closing || ready(); }, what);
+  }
+
+  void await_tasks() {
+    wait_for_tasks("the accepted tasks to end", [&] { return waiting_.empty() && running_ == 0; });
+  }
+
+  // An operation may wait for the running tasks, so a holder gives way to one that outlasts a
+  // sleep.
+  void hold(const ticket& held) {
+    const auto is_over = [&] {
+      return log_.closing || (waiting_.empty() && rows_[held.submit.actor] > held.row);
+    };
+    const auto operates = [&] { return operations_.any_is_open(); };
+    do {
+      wait_for_tasks("the other tasks to start", [&] { return is_over() || operates(); });
+      if (where_.exclusively(is_over)) return;
+      sleep_briefly();
+    } while (!where_.exclusively(operates));
   }
 
   // No scheduling point, if there is nothing to wait for.
@@ -307,10 +380,12 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
     const bool progress = std::exchange(events_at_last_quiet_, events) != events || sleepers_ > 0;
     fruitless_waits_ = progress ? 0 : fruitless_waits_ + 1;
     const bool for_good = deadlock || fruitless_waits_ == patient_polls;
-    if (!for_good && (open_operations_ > 0 || scheduler::time_to_pass() <= longest_poll)) return;
-    // A task may be waiting for room in its own worker's queue, which is the program's fault.
-    if (terms_.per_worker_queues && nested_submits_ > 0 && !waiting_.empty())
-      scheduler::end_schedule();
+    if (!for_good && (operations_.any_is_open() || scheduler::time_to_pass() <= longest_poll))
+      return;
+    // A task may be waiting for room in its own worker's queue, or in one that an operation has
+    // paused, which is the program's fault.
+    const bool may_be_full = terms_.per_worker_queues || operations_.any_is_open();
+    if (may_be_full && nested_submits_ > 0 && !waiting_.empty()) scheduler::end_schedule();
 
     history::record shown = log_.history();
     if (for_good && running_ == 0) shown.quiescent();
@@ -334,14 +409,17 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
   subject_executor pool_;
   recorder log_;
   count workers_ = 0;
-  std::vector<check::operation> operations_;
+  duties duties_{terms_, where_};
+  operation_list operations_;
+  bool has_sure_workers_ = true;  // Otherwise no task waits for another, or submits.
 
   // Only inside `exclusively`.
   task last_task_ = 0;
+  task_edges edges_;
   std::set<task> kept_;                     // Not yet destroyed.
   std::set<task> waiting_;                  // Accepted, and neither started nor lost.
   std::array<int, afterwards + 1> rows_{};  // How many rows of submits each caller has ended.
-  count running_ = 0, nested_submits_ = 0, submitting_destructors_ = 0, open_operations_ = 0;
+  count running_ = 0, nested_submits_ = 0, submitting_destructors_ = 0;
   bool holding_back_ = false, stopped_ = false, destroying_ = false, may_drop_ = false,
        gone_ = false;
   bool accepted_a_task_ = false, waited_for_a_task_ = false, threw_ = false;
@@ -351,8 +429,21 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
 
 }  // namespace
 
-void run_subject(const check::detail::subject& subject, const program& p, promise_names ignored) {
-  std::make_shared<subject_run>(subject, std::move(ignored))->run(p);
+program_kind programs_of(const check::detail::subject& pool, const check::settings& how) {
+  const auto generate = [&](auto number, auto& ignored) {
+    return subject_program(abilities_of(pool, ignored), number);
+  };
+  promise_names all_but_terminates = all_promises();
+  std::erase(all_but_terminates, "terminates");
+  const auto run = [&, all_but_terminates](auto& p, auto& ignored) {
+    std::make_shared<subject_run>(pool, has_onlooker(p) ? all_but_terminates : ignored)->run(p);
+  };
+  return {.generate = generate,
+          .run = run,
+          .encode = encode_for_subject,
+          .decode = decode_for_subject,
+          .describe = describe_for_subject,
+          .small_programs = small_subject_programs(abilities_of(pool, how.ignore))};
 }
 
 }  // namespace tidypool::harness

@@ -1,5 +1,10 @@
-tidypool_test(subjects_test SOURCES contract_test.cpp executor_test.cpp program_test.cpp
-  LIBRARIES tidypool_subjects GTest::gmock)
+tidypool_test(subjects_test SOURCES contract_test.cpp executor_test.cpp operations_test.cpp
+  program_test.cpp LIBRARIES tidypool_subjects GTest::gmock)
+
+if(NOT TIDYPOOL_SANITIZER)
+  tidypool_test(edges_test SOURCES edges_test.cpp LIBRARIES tidypool::check GTest::gmock)
+  tidypool_instrument(edges_test MEMORY)
+endif()
 
 add_executable(little_pool_test ../example/little_pool_test.cpp)
 target_link_libraries(little_pool_test PRIVATE tidypool::check GTest::gtest_main)

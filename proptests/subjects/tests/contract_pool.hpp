@@ -17,7 +17,7 @@ namespace tidypool::subjects::tests {
 struct traits {
   // Lawful, under some contract.
   bool lanes = false, blocks = false, checks_submitter = false, drops = false, detaches = false;
-  bool rethrows = false;
+  bool rethrows = false, checks_waiter = false, never_refuses = false, checks_destructor = false;
   // Faulty.
   bool loses_wake_up = false, shutdown_drops = false, leaves_running = false, lifo = false;
   bool spare_worker = false, dies_of_error = false, releases_late = false, releases_locked = false;
@@ -34,6 +34,7 @@ class contract_pool {
 
   ~contract_pool() noexcept(false) {
     std::unique_lock lock(s_->mutex);
+    s_->is_dying = true;
     if (s_->is.drops) s_->drop(lock);
     if (!s_->is.detaches) {
       lock.unlock();
@@ -50,7 +51,8 @@ class contract_pool {
     std::unique_lock lock(s_->mutex);
     auto& lane = s_->lane(turn_++ % s_->workers);
     s_->changed.wait(lock, [&] { return !s_->is.blocks || s_->closed || lane.empty(); });
-    if (s_->closed) return false;
+    check::require(!s_->is.checks_destructor || !s_->is_dying);
+    if (s_->closed) return s_->is.never_refuses && !s_->is_dying;
     while (started_ < (s_->is.lanes ? s_->workers : std::min(s_->workers, turn_))) start_worker();
     if (s_->is.ring != 0 && lane.size() == s_->is.ring) lane.pop_front();
     lane.insert(s_->is.lifo ? lane.begin() : lane.end(), std::move(task));
@@ -59,6 +61,7 @@ class contract_pool {
   }
 
   void shutdown() {
+    check::require(!s_->is.checks_waiter || std::this_thread::get_id() == maker_);
     {
       const std::lock_guard lock(s_->mutex);
       s_->closed = true;
@@ -72,6 +75,7 @@ class contract_pool {
   }
 
   void wait_idle() {
+    check::require(!s_->is.checks_waiter || std::this_thread::get_id() == maker_);
     std::unique_lock lock(s_->mutex);
     s_->changed.wait(lock, [&] { return s_->queued() + s_->busy == 0; });
     rethrow();
@@ -142,7 +146,7 @@ class contract_pool {
     std::condition_variable changed;
     std::vector<queue> lanes;
     std::size_t busy = 0, pauses = 0;
-    bool closed = false;
+    bool closed = false, is_dying = false;
     std::exception_ptr error;
   };
 

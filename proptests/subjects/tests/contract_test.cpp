@@ -3,6 +3,7 @@
 
 #include "proptests/pools/program/contract.hpp"
 #include "proptests/pools/schedules/explore.hpp"
+#include "proptests/subjects/bundled/elastic_pool.hpp"
 #include "proptests/subjects/bundled/textbook_pool.hpp"
 #include "proptests/subjects/tests/contract_pool.hpp"
 #include "proptests/subjects/tests/quirky_pool.hpp"
@@ -22,7 +23,7 @@ traits chosen_traits;
 struct adapter : contract_pool {
   explicit adapter(std::size_t workers) : contract_pool(workers, chosen_traits) {}
   std::vector<check::operation> operations() {
-    return {{"hold everything", [this] { pause(); }}};
+    return {{"hold everything", [this] { pause(); }, true}};
   }
 };
 
@@ -77,6 +78,9 @@ INSTANTIATE_TEST_SUITE_P(, ExcusingField, testing::ValuesIn(std::vector<example>
     {"per_worker_queues", {.lanes = true}, {.lanes = true, .loses_wake_up = true}, "queue_is_served"},
     {"destructor_drops", {.drops = true}, {.drops = true, .shutdown_drops = true}, "no_task_lost"},
     {"background_threads", {.detaches = true}, {.detaches = true, .leaves_running = true}, "terminated_means_no_workers"},
+    {"owner_waits", {.checks_waiter = true}, {.checks_waiter = true, .shutdown_drops = true}, "no_task_lost"},
+    {"no_submit_after_shutdown", {.never_refuses = true}, {.never_refuses = true, .shutdown_drops = true}, "no_task_lost"},
+    {"no_subtasks_in_destructor", {.checks_destructor = true}, {.checks_destructor = true, .shutdown_drops = true}, "no_task_lost"},
 }), testing::PrintToStringParamName());
 
 INSTANTIATE_TEST_SUITE_P(, PromisingField, testing::ValuesIn(std::vector<example>{
@@ -145,6 +149,12 @@ TEST(Contract, FieldsGoTogether) {
   report = judged({.lanes = true, .blocks = true, .drops = true, .detaches = true}, terms,
                   {.schedules = 3000}, true);
   EXPECT_TRUE(report.passed()) << report;
+  terms = every_promise();
+  terms.owner_waits = terms.no_submit_after_shutdown = terms.no_subtasks_in_destructor = true;
+  report = judged(
+      {.blocks = true, .checks_waiter = true, .never_refuses = true, .checks_destructor = true},
+      terms, {.schedules = 3000}, true);
+  EXPECT_TRUE(report.passed()) << report;
 }
 
 TEST(Contract, IsExhaustedInSmallPrograms) {
@@ -161,6 +171,13 @@ TEST(Contract, ExcusesNoFailureOfAnotherKind) {
   EXPECT_THAT(listed_in(judged({.ring = 2}, {})), IsEmpty());
   EXPECT_THAT(judged({.drops = true, .ring = 2}, only("destructor_drops")).verdict(),
               check::verdict::fail);
+}
+
+// Its program also has a second submitter, and a shutdown by another thread than the owner.
+TEST(Contract, TheNarrowestExcuseIsOffered) {
+  EXPECT_THAT(listed_in(harness::explore_subject(
+                  check::detail::erase<elastic_pool<elastic_fault::undone_reservation>>(), {})),
+              ElementsAre("contract.no_submit_after_shutdown"));
 }
 
 TEST(Contract, AConstructorThatLosesItsThreadsToAFailedStartFails) {

@@ -20,7 +20,7 @@ struct contract {
   /// Idle workers may outlive the destructor.
   bool background_threads = false;
 
-  // Each of the rest is a promise, which reports name and `settings::ignore` takes.
+  // Each of the next eight is a promise, which reports name and `settings::ignore` takes.
 
   /// With one worker, tasks start in the order of their submits.
   bool fifo = false;
@@ -36,9 +36,18 @@ struct contract {
   bool shutdowns_may_overlap = false;
   /// `workers` may be up to 8, in place of 3.
   bool many_workers = false;
-  /// If a thread cannot be made, the constructor throws or the submit is refused, and no promise
-  /// breaks.
+  /// If a thread cannot be made, the constructor or the operation throws, or the submit is refused,
+  /// and no promise breaks.
   bool survives_failed_starts = false;
+
+  // These three ask less of it too, by making something its callers' duty.
+
+  /// Only the thread that made the pool may wait for it or shut it down.
+  bool owner_waits = false;
+  /// Nobody submits during or after a shutdown.
+  bool no_submit_after_shutdown = false;
+  /// Tasks do not submit once the destructor has begun.
+  bool no_subtasks_in_destructor = false;
 };
 
 /// One of a subject's `operations()`, such as a resize. Any thread outside the pool may call it at
@@ -47,6 +56,8 @@ struct contract {
 struct operation {
   std::string name;
   std::function<void()> call;
+  /// Once it has returned, the pool again runs `workers` tasks at once, and is held to that.
+  bool keeps_workers = false;
 };
 
 }  // namespace tidypool::check
