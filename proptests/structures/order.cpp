@@ -25,7 +25,7 @@ bool precedes(const made_call& one, const made_call& other, precedence rule) {
 struct sorted_history {
   sorted_history(std::span<const made_call> history, precedence rule) {
     for (const made_call& each : history) calls.push_back(&each);
-    std::ranges::stable_sort(calls, {}, &made_call::returned);
+    std::ranges::sort(calls, {}, [](auto* one) { return std::pair(one->returned, one->began); });
     returns = calls.size() - std::ranges::count_if(history, &made_call::is_open);
     for (const made_call* one : calls) {
       call_set& earlier = needs.emplace_back();

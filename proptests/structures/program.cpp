@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <tidypool/check/key.hpp>
 
 #include "proptests/base/text.hpp"
@@ -12,6 +13,15 @@ namespace {
 // Tokens hold these bytes: the mark, and then three for each run of equal calls. They are its kind,
 // its phase, thread and key in two, two and four bits, and its length less one.
 constexpr char format_mark = 'S';
+
+/// Stable, and quick on what is nearly in order.
+template <class Field>
+void sort_by(Field call::* field, std::span<call> calls) {
+  for (auto next = calls.begin(); next != calls.end(); ++next) {
+    std::rotate(std::ranges::upper_bound(calls.begin(), next, (*next).*field, {}, field), next,
+                next + 1);
+  }
+}
 
 /// A long run of one kind of call is given by its ends.
 std::string listed(const std::vector<std::pair<unsigned, std::string>>& calls) {
@@ -35,7 +45,7 @@ std::string listed(const std::vector<std::pair<unsigned, std::string>>& calls) {
 bool has_race(const program& p) { return std::ranges::count(p, phase::race, &call::phase) > 0; }
 
 void tidy(program& p) {
-  std::ranges::stable_sort(p, {}, &call::phase);
+  sort_by(&call::phase, p);
   const auto race = std::ranges::equal_range(p, phase::race, {}, &call::phase);
   if (std::ranges::all_of(race, [&](const call& c) { return c.thread == race.front().thread; })) {
     for (call& each : p) each.phase = phase::before;
@@ -46,7 +56,7 @@ void tidy(program& p) {
     if (!number) number = seen++;
     each.thread = *number;
   }
-  if (has_race(p)) std::ranges::stable_sort(race, {}, &call::thread);
+  if (has_race(p)) sort_by(&call::thread, race);
 }
 
 bool suits(const program& p, const any_structure& spec) {

@@ -65,7 +65,7 @@ bool is_lawful_by_definition(const std::vector<event>& all) {
       if (one->does == gives) queue.push_back(one->value);
       if (one->does == gives || (one->does == polls && one->value == 0 && is_overlapped(one)))
         continue;
-      holds = !(one->does == takes && queue.empty()) && pop_front(queue).value_or(0) == one->value;
+      holds = (one->does != takes || !queue.empty()) && pop_front(queue).value_or(0) == one->value;
     }
     if (holds && (!has_waiter || queue.empty())) return true;
   } while (std::ranges::next_permutation(order).found);

@@ -76,7 +76,8 @@ inline any_structure spec_of(lock_free_stack::fault fault) {
 inline any_structure spec_of(semaphore::fault fault) {
   check::structure<semaphore, int> spec([=] { return semaphore(fault); });
   spec.call("post", &semaphore::post, [](int& count) { ++count; });
-  spec.call("try_wait", &semaphore::try_wait, [](int& count) { return count > 0 && count-- > 0; });
+  spec.call("try_wait", &semaphore::try_wait,
+            [](int& count) { return count > 0 ? (--count, true) : false; });
   spec.call("wait", &semaphore::wait, [](int& count) { --count; }).waits_until([](int count) {
     return count > 0;
   });
