@@ -100,7 +100,7 @@ void judge_order_of_slice(const event_index& d, const settings& how, judgement& 
 }
 
 // Fills in what is broken and what is checked.
-judgement breaches(const event_index& d, const settings& how) {
+judgement broken_promises(const event_index& d, const settings& how) {
   judgement found;
   found.checked.reserve(model::promises.size());
   for (const promise_check& check : promise_checks()) {
@@ -141,9 +141,9 @@ judgement judge(const record& log, const settings& how) {
   if (how.strict && !log.config && !log.partial)
     throw std::invalid_argument("a strict check needs the config");
   const event_index d(log, reading::literal);
-  judgement found = breaches(d, how);
+  judgement found = broken_promises(d, how);
   if (log.partial && !found.broken.empty()) {
-    judgement certain = breaches(event_index(log, reading::lenient), how);
+    judgement certain = broken_promises(event_index(log, reading::lenient), how);
     if (certain.broken.empty()) return only_suspected(std::move(found), log);
     found.broken = std::move(certain.broken);
   }

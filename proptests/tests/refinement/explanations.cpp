@@ -39,7 +39,8 @@ model_states after_any_step(const model_states& from, const model_state& now) {
   for (const model_step& step : all_steps) {
     if (model::is_shortcut(step.name)) continue;
     // The programs use no layer, so a ticket must not explain what a submit may not do.
-    if (!step.stands_for.empty() && kind(step.stands_for[0]) == model::rule_kind::line) continue;
+    if (!step.stands_for.empty() && model::kind(step.stands_for[0]) == model::rule_kind::line)
+      continue;
     for (unsigned bits = 0; bits < (now.closing ? 16 : 8); ++bits) {
       const model_state::arguments a = {{.core_size = now.core_size,
                                          .max_size = now.max_size,

@@ -130,10 +130,9 @@ TEST(Twins, TheProofRejectsEach) {
 TEST(Twins, TheWatcherCatchesEachInThePool) {
   for (const twin& each : twins()) {
     mutants::choose(each.mutant);
-    const check::report report = watch_programs(20'000).report;
-    EXPECT_EQ(report.broken, std::vector<std::string>{follows_finer_model}) << each.mutant << '\n'
-                                                                            << report;
-    std::cout << each.mutant << ": schedule " << report.schedules << '\n';
+    const scheduler::result found = watch_programs(20'000);
+    EXPECT_EQ(found.broken(), std::vector<std::string>{follows_finer_model}) << each.mutant;
+    std::cout << each.mutant << ": schedule " << found.schedules << '\n';
   }
   mutants::choose("");
 }
