@@ -46,6 +46,7 @@ class generator {
   }
 
   program racing() && {
+    if (threads_ > 1 && chance(8)) return crossing();
     fill();
     // Faults that need several calls of one kind are likelier in a race of few kinds.
     kinds focus = usable_;
@@ -164,6 +165,20 @@ class generator {
     } else {
       for (; items >= 0 && made_.size() < most_calls; --items) add(drainer, 0);
     }
+  }
+
+  /// Each of two threads changes what the other then looks at, which shows a store that comes late.
+  program crossing() {
+    const unsigned key = 1 + below(check::key::most - 1);
+    phase_ = phase::race;
+    for (const unsigned thread : {0, 1}) {
+      const kinds own = open_to(thread, usable_);
+      add(one_of(preferring(own, spec_, may_fill)), key + thread, thread);
+      add(one_of(preferring(own, spec_, shows)), key + 1 - thread, thread);
+    }
+    phase_ = phase::after;
+    drain();
+    return finish();
   }
 
   program finish() {

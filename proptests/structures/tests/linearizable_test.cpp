@@ -15,6 +15,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 const check::settings briefly{.schedules = 1000};
+const check::settings at_length{.schedules = 100'000};
 const check::settings unshrunk{.shrink = false};
 
 TEST(Linearizable, AWrongModelIsReportedAsThat) {
@@ -114,7 +115,7 @@ TEST(Linearizable, ItsOwnRecordsHideNoOldValue) {
     spec.call(
         "get", [=](flags& f, check::key k) { return f[k % 2].load(load); },
         [](auto& m, check::key k) { return m[k % 2]; });
-    return check::linearizable(spec, load == seq_cst ? briefly : unshrunk);
+    return check::linearizable(spec, load == seq_cst ? briefly : at_length);
   };
   EXPECT_TRUE(judged(seq_cst, seq_cst).passed());
   EXPECT_THAT(judged(release, acquire).broken, ElementsAre("linearizable"));
@@ -132,7 +133,7 @@ TEST(Linearizable, OneRelaxedAtomicIsARegister) {
 // It may be full to its producer while it is empty to its consumer.
 TEST(Linearizable, ARingOfReleasesAndAcquiresNeedsMayGiveOrSequentialMemory) {
   const any_structure spec = spec_of(ring::none, false);
-  EXPECT_THAT(explore_structure(spec, unshrunk).broken(), ElementsAre("linearizable"));
+  EXPECT_THAT(explore_structure(spec, at_length).broken(), ElementsAre("linearizable"));
   const reports::result found =
       explore_structure(spec, {.schedules = 2000, .memory = check::memory_model::sequential});
   EXPECT_TRUE(found.passed()) << found;
