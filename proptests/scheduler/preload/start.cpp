@@ -100,7 +100,7 @@ int controlled_main(int count, char** arguments, char** environment) {
 
 /// The program sees the environment that it would without the scheduler.
 void leave_the_environment() {
-  family::preloaded_library = module_of(&programs_main);
+  family::preloaded_library = module_of(&has_started_a_thread);
   unsetenv(request_variable);
   unsetenv(family_variable);
   const char* const preloaded = std::getenv("LD_PRELOAD");

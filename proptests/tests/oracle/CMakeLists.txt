@@ -6,7 +6,7 @@ endif()
 
 foreach(way plain sanitized memory)
   add_library(oracle_programs_${way} OBJECT
-    asides.cpp conflicts.cpp generate.cpp objects.cpp orderings.cpp program.cpp)
+    asides.cpp conflicts.cpp generate.cpp kernel_words.cpp objects.cpp orderings.cpp program.cpp)
   target_include_directories(oracle_programs_${way} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_options(oracle_programs_${way} PUBLIC -O1)
 endforeach()
@@ -43,3 +43,10 @@ set_tests_properties(oracle.catches_a_false_order_with_memory PROPERTIES
   PASS_REGULAR_EXPRESSION "a race is hidden from MEMORY")
 set_tests_properties(oracle.catches_a_sanitizer_that_looks_away PROPERTIES
   PASS_REGULAR_EXPRESSION "a race is hidden under the sanitizer")
+
+# In each of these programs, the fault changes every outcome.
+oracle_test(catches_a_lost_signal 141 1 999 none loses_signals)
+oracle_test(catches_a_lost_offset 84 1 999 none rewinds_files)
+oracle_test(catches_a_child_that_does_not_run 202 1 999 none skips_children)
+set_tests_properties(oracle.catches_a_lost_signal oracle.catches_a_lost_offset
+  oracle.catches_a_child_that_does_not_run PROPERTIES PASS_REGULAR_EXPRESSION "an outcome is missed")

@@ -62,7 +62,14 @@ aside_source on_own_descriptors(draft& code) {
 
 }  // namespace
 
+// Those that ask the kernel do order threads, so they would hide a flaw.
 aside_source draw_asides(draft& code) {
+  if (code.is_race_free && code.one_in(2)) {
+    // Each of its schedules takes two processes.
+    if (code.one_in(16) && code.threads.size() == 2) return on_a_fork(code);
+    return code.among({on_signals, on_signals, on_timers, on_cancellation, on_a_file, on_a_socket})(
+        code);
+  }
   return code.among({on_shared_atomics, on_shared_atomics, on_own_atomics, on_own_objects,
                      on_own_descriptors})(code);
 }

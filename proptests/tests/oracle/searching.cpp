@@ -1,6 +1,10 @@
 #include "proptests/tests/oracle/searching.hpp"
 
+#include <pthread.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <csignal>
 
 #include "proptests/scheduler/runtime/shared_memory.hpp"
 #include "proptests/scheduler/search.hpp"
@@ -26,13 +30,30 @@ struct harvest {
   bool has_enough;
 };
 
+/// What a scheduler would do that got signals, files or forks wrong.
+void get_the_kernel_wrong(std::string_view fault, const step& next) {
+  if (fault == "loses_signals" && next.text.starts_with("takes a signal")) {
+    sigset_t any;
+    sigfillset(&any);
+    const timespec at_once{};
+    sigtimedwait(&any, nullptr, &at_once);
+  } else if (fault == "rewinds_files") {
+    const scheduler::bookkeeping unseen(nullptr);
+    for (int file = STDERR_FILENO + 1; file < 32; ++file) lseek(file, 0, SEEK_SET);
+  } else if (fault == "skips_children") {
+    pthread_atfork(nullptr, nullptr, [] { _exit(0); });
+  }
+}
+
 program::wrapper wrapper_for(const program& code, const search_plan& plan) {
   static char all, never_acquired;
   const bool orders_all = plan.planted_fault == "orders_all",
              looks_away = plan.planted_fault == "looks_away";
-  return [=, &code, events = plan.extra_events](std::size_t thread, const step& next, actor& self) {
+  return [=, &code, events = plan.extra_events, fault = plan.planted_fault](
+             std::size_t thread, const step& next, actor& self) {
     const bool is_first = &next == code.threads[thread].data();
     for (unsigned count = 0; is_first && count < events; ++count) __tsan_release(&never_acquired);
+    get_the_kernel_wrong(fault, next);
     if (orders_all) __tsan_acquire(&all);
     if (looks_away) AnnotateIgnoreWritesBegin("", 0);
     next.act(self);

@@ -1,7 +1,7 @@
 #pragma once
 
 // What programs are made of. A program has one or two conflicts, each kept apart by an ordering,
-// and asides in between. To add signals, timers or forks, write a function of one of these three
+// and asides in between. To add a call, write a function of one of these three
 // kinds, and list it at the end of its file. A word may use any call that both a real process and
 // the scheduler can make, and must not crash or hang even if the program has a flaw.
 
@@ -49,6 +49,10 @@ conflict draw_conflict(draft&, const ordering&);
 /// asides of one source may share objects, and so have many outcomes.
 using aside_source = std::function<std::vector<step>()>;
 aside_source draw_asides(draft&);
+
+// In kernel_words.cpp.
+aside_source on_signals(draft&), on_timers(draft&), on_cancellation(draft&), on_a_file(draft&),
+    on_a_socket(draft&), on_a_fork(draft&);
 
 // Objects that words of several kinds use.
 

@@ -205,13 +205,19 @@ long wait_for_any(const entry& in, const system_call& call) {
   return models::wait4(in, {.arguments = {-1, call.arguments[0]}, .number = SYS_wait4});
 }
 
-/// For those of the exec family that take no environment.
-template <bool Searches>
-long exec_with_environ(const entry& in, const system_call& call) {
+/// For those of the exec family that take no environment, by one that does.
+long exec_with_environ(const entry& in, const system_call& call, any_function takes_one) {
   system_call whole = call.with(2, word(environ));
-  whole.function =
-      reinterpret_cast<any_function>(reinterpret_cast<void*>(Searches ? execvpe : execve));
+  whole.function = takes_one;
   return models::execve(in, whole);
+}
+
+long exec_by_path(const entry& in, const system_call& call) {
+  return exec_with_environ(in, call, TIDYPOOL_REAL_AS(any_function, "execve"));
+}
+
+long exec_by_name(const entry& in, const system_call& call) {
+  return exec_with_environ(in, call, TIDYPOOL_REAL_AS(any_function, "execvpe"));
 }
 
 struct cloned_start {
@@ -326,8 +332,8 @@ TIDYPOOL_CALL(int, system, run_command)
 TIDYPOOL_CALL(long, popen, open_command)
 TIDYPOOL_CALL(int, pclose, close_command)
 TIDYPOOL_CALL(int, execve, models::execve)
-TIDYPOOL_CALL(int, execv, exec_with_environ<false>)
-TIDYPOOL_CALL(int, execvp, exec_with_environ<true>)
+TIDYPOOL_CALL(int, execv, exec_by_path)
+TIDYPOOL_CALL(int, execvp, exec_by_name)
 TIDYPOOL_CALL(int, wait, wait_for_any)
 TIDYPOOL_CALL(int, waitpid, models::wait4)
 TIDYPOOL_CALL(int, wait4, models::wait4)

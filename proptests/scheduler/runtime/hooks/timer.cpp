@@ -24,7 +24,7 @@ long in_real_time(const entry& in, const system_call& call) {
 template <class T>
 void store_if_wanted(T* into, const T& value) {
   if (into == nullptr) return;
-  sanitizer::show_write(into, sizeof value);
+  sanitizer::show_write(static_cast<const void*>(into), sizeof value);
   *into = value;
 }
 

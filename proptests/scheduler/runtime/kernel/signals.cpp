@@ -202,8 +202,11 @@ void signal_table::collect_real() {
   errno = programs_errno;
 }
 
-bool signal_table::is_pending(int number) const {
-  return std::ranges::any_of(pending_, [&](auto& one) { return one.info.si_signo == number; });
+bool signal_table::is_pending(int number, int timer) const {
+  return std::ranges::any_of(pending_, [&](const pending_signal& one) {
+    const bool is_its_own = one.info.si_code == SI_TIMER && one.info.si_timerid == timer;
+    return one.info.si_signo == number && (number < first_queued_signal || is_its_own);
+  });
 }
 
 signal_set signal_table::blocked_and_pending() {

@@ -58,7 +58,8 @@ class signal_table {
   /// Sends on what other processes have really sent.
   void collect_real();
 
-  bool is_pending(int number) const;
+  /// Whether another such signal from that timer would only be merged with one that is pending.
+  bool is_pending(int number, int timer) const;
   /// What is blocked and pending, for the thread or the process.
   signal_set blocked_and_pending();
   bool has_one_for(const thread&, signal_set among) const;

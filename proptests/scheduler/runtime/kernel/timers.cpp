@@ -27,7 +27,8 @@ signal_timer& timer_table::alarm_clock() {
 
 signal_timer& timer_table::create(clockid_t clock, const sigevent& how) {
   alarm_clock();
-  return timers_->emplace_back(signal_timer{clock, how});
+  return timers_->emplace_back(
+      signal_timer{.clock = clock, .how = how, .number = static_cast<int>(timers_->size())});
 }
 
 signal_timer* timer_table::find(const void* id) {
@@ -59,7 +60,7 @@ bool timer_table::has_effect(const signal_timer& timer) const {
   if (timer.how.sigev_notify == SIGEV_THREAD) return true;
   const int number = timer.how.sigev_signo;
   const auto blocks = [&](const thread* one) { return (one->signals.mask & only(number)) != 0; };
-  return !engine_.signals.is_pending(number) &&
+  return (timer.interval == 0 || !engine_.signals.is_pending(number, timer.number)) &&
          (!signal_table::is_ignored(number) || std::ranges::any_of(engine_.live(), blocks));
 }
 
@@ -108,7 +109,9 @@ void timer_table::tick(bool goes_on) {
   const bool may_be_a_watchdog = next_ - engine_.clock.peek() >= second / 2;
   if (engine_.spinners_await(may_be_a_watchdog ? never : next_)) return fire_next();
   if (!may_fire_early()) return engine_.log().unseen.note(unseen_log::timeouts);
-  if (engine_.ask(topic::early_timer, 2, true) == 0) return;
+  const auto works = [](const thread* one) { return one->can_run() && !fairness::spins(*one); };
+  const bool is_a_choice = std::ranges::any_of(engine_.live(), works);
+  if (is_a_choice && engine_.ask(topic::early_timer, 2, true) == 0) return;
   ++fired_early_;
   engine_.trace.step("a timer fires", {}, nullptr, line_kind::cause);
   fire_next();
@@ -143,7 +146,8 @@ void timer_table::fire(signal_timer& timer) {
   }
   siginfo_t info{};
   info.si_signo = how.sigev_signo;
-  info.si_code = &timer == &timers_->front() ? SI_KERNEL : SI_TIMER;
+  info.si_code = timer.number == 0 ? SI_KERNEL : SI_TIMER;
+  info.si_timerid = timer.number;
   info.si_value = how.sigev_value;
   info.si_overrun = timer.overruns;
   thread* const target =

@@ -22,6 +22,7 @@ struct signal_timer {
   instant interval = 0;
   instant length = 0;  // Of the wait for this expiry.
   int overruns = 0;
+  int number = 0;
 };
 
 class timer_table {

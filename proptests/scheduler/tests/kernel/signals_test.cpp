@@ -215,6 +215,22 @@ TEST(Timer, SendsItsValueOrStartsAThreadAsOnLinux) {
   });
 }
 
+TEST(Timer, IsNotLostToAnotherWithTheSameSignalAsOnLinux) {
+  expect_as_on_linux([] {
+    change_mask(SIG_BLOCK, {SIGRTMIN});
+    sigevent how{};
+    how.sigev_signo = SIGRTMIN;
+    for (const long length : {1'000'000, 2'000'000}) {
+      const itimerspec once{{}, {0, length}};
+      timer_t timer{};
+      timer_create(CLOCK_MONOTONIC, &how, &timer), timer_settime(timer, 0, &once, nullptr);
+    }
+    usleep(5'000);
+    const sigset_t wanted = set_of({SIGRTMIN});
+    return results{sigwaitinfo(&wanted, nullptr), sigwaitinfo(&wanted, nullptr)};
+  });
+}
+
 TEST(Timer, ReleasesASpinnerAndMayFireAmidWorkIfItIsShort) {
   expect_pass([] {
     handle(SIGALRM, note_signal), alarm(10);
