@@ -63,7 +63,8 @@ std::string in_words(advice what, const audience& reader) {
     case advice::raise_patience:
       return "If it only takes long, raise " + setting("patience", "--patience");
     case advice::show_the_spin:
-      return "If it spins on an atomic, yield in the loop, or build it with tidypool_instrument.";
+      return "If it waits for another thread, yield in the loop, or build it with "
+             "tidypool_instrument.";
     case advice::needs_no_preemption:
       return "It fails without any preemption. Before you hunt for a race, see whether it also "
              "fails without tidypool.";

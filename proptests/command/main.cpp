@@ -12,6 +12,7 @@
 #include "proptests/command/overwrites.hpp"
 #include "proptests/command/survival.hpp"
 #include "proptests/pools/lockstep/shortage.hpp"
+#include "proptests/scheduler/patching/patches.hpp"
 
 namespace tidypool::command {
 namespace {
@@ -109,6 +110,7 @@ exit_code answer(const std::vector<std::string>& words) {
 }  // namespace tidypool::command
 
 int main(int argc, char** argv) {
+  tidypool::scheduler::patching::leave_alone("libz3.");  // It is large, and in no schedule.
   tidypool::command::survive_closed_streams();
   tidypool::command::never_abort_for_memory();
   return tidypool::command::answer({argv + 1, argv + argc});

@@ -42,6 +42,7 @@ std::vector<argument> search_options::after(std::vector<argument> own) {
         .target = &patience_,
         .help = "Seconds that a thread may block or compute unseen",
         .least = 1},
+       {"--no-inline-atomics", &no_inline_atomics_, "Do not patch locked instructions and spins"},
        output_option("--html", file_format::page, html, "Draw a failure as a web page")});
   return own;
 }
@@ -63,6 +64,7 @@ check::settings search_options::settings(const shared_options& shared) const {
       .step_limit = step_limit_,
       .patience = std::chrono::seconds(std::min(patience_, longest_patience)),
       .keep_going = keep_going_};
+  how.inline_atomics = !no_inline_atomics_;
   if (!scheduler::read_shard(shard_, how.shard)) {
     throw input_error("--shard: expected I/N with I from 1 to N, such as 2/8, found " +
                       text::printable(shard_));

@@ -31,7 +31,7 @@ class search_options {
   std::string replay_;
   std::uint64_t jobs_ = 1;
   std::string shard_ = "1/1";
-  bool keep_going_ = false;
+  bool keep_going_ = false, no_inline_atomics_ = false;
   const std::uint64_t usual_patience_ = check::settings{}.patience / std::chrono::seconds(1);
   std::uint64_t patience_ = usual_patience_;
 };

@@ -210,12 +210,8 @@ TEST_P(RunUnderThreadSanitizer, FindsADataRaceThatFewSchedulesHave) {
   EXPECT_THAT(failing_report("crash", program(), "data_race"), HasSubstr("data race"));
 }
 
-TEST_P(RunUnderThreadSanitizer, SwitchesBetweenAtomicsOrSaysThatItDidNot) {
-  if (GetParam() == "clang") {
-    EXPECT_THAT(passing_report(program(), "atomics"), HasSubstr("Atomics were not seen"));
-  } else {
-    failing_report("exit_status", program(), "atomics");
-  }
+TEST_P(RunUnderThreadSanitizer, SwitchesBetweenAtomics) {
+  failing_report("exit_status", program(), "atomics");
 }
 
 INSTANTIATE_TEST_SUITE_P(By, RunUnderThreadSanitizer,

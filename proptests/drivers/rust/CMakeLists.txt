@@ -47,10 +47,18 @@ planted_race(grows_late "within_max_size|within_capacity|model_order" --strict)
 
 set(example ${CMAKE_CURRENT_BINARY_DIR}/target/debug/rust_example)
 driver_test(rust.passes_run ${tidypool} run --schedules 500 -- ${example})
-driver_test(rust.run_finds_admits_late_and_replays_it sh -c
-  "token=$(\"$0\" run -- \"$1\" | grep -o -- '--replay [^ ]*') && \"$0\" run $token -- \"$1\""
-  ${tidypool} ${example}_with_races)
-set_tests_properties(drivers.rust.run_finds_admits_late_and_replays_it PROPERTIES
-  ENVIRONMENT RUST_PORT_RACE=admits_late PASS_REGULAR_EXPRESSION "FAIL [a-z_]+:.*\\(replayed\\)")
+function(race_under_run name example_name)
+  driver_test(rust.run_finds_${name}_and_replays_it sh -c
+    "token=$(\"$0\" run -- \"$@\" | grep -o -- '--replay [^ ]*') && \"$0\" run $token -- \"$@\""
+    ${tidypool} ${example}_with_races ${example_name})
+  set_tests_properties(drivers.rust.run_finds_${name}_and_replays_it PROPERTIES
+    ENVIRONMENT RUST_PORT_RACE=${name} PASS_REGULAR_EXPRESSION "FAIL [a-z_]+:.*\\(replayed\\)")
+endfunction()
+race_under_run(admits_late submit_against_shutdown)
+race_under_run(sleeps_late submit_against_shutdown)
+race_under_run(tidies_late two_shutdowns)
+race_under_run(retires_late submits_against_retirement)
+race_under_run(grows_late submits_against_retirement)
+race_under_run(removes_late remove_against_take)
 
 driver_test(rust.loses_no_task_in_a_race ${TIDYPOOL_CARGO} test ${cargo_flags})

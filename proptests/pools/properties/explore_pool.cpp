@@ -29,9 +29,16 @@ program_kind pool_programs() {
           .schedules_per_program = 1};
 }
 
+// The pool's state is under its lock. Its few atomics are searched in the instrumented copy.
+check::settings at_its_locks(check::settings how) {
+  how.inline_atomics = false;
+  return how;
+}
+
 }  // namespace
 
-scheduler::result explore_pool(const check::settings& how) {
+scheduler::result explore_pool(const check::settings& asked) {
+  const check::settings how = at_its_locks(asked);
   program_kind kind = pool_programs();
   for (const count workers : {2, 1}) {  // With one, the second task queues.
     for (const op closing : {op::shutdown, op::shutdown_now}) {
@@ -45,7 +52,8 @@ scheduler::result explore_pool(const check::settings& how) {
                                    : search_programs(space, how));
 }
 
-scheduler::result explore_pool(const program& only, const check::settings& how) {
+scheduler::result explore_pool(const program& only, const check::settings& asked) {
+  const check::settings how = at_its_locks(asked);
   program_kind kind = pool_programs();
   kind.generate = [&](auto, auto&) { return only; };
   kind.small_programs = {only};

@@ -25,6 +25,29 @@ constexpr std::chrono::seconds longest_poll{1};
 // A burst ends early on a pool that starts a thread for each task.
 constexpr std::size_t most_threads_in_burst = 64;
 
+/// A shared pointer whose counting is the checker's own affair, and so no scheduling point.
+template <class T>
+class quiet_share {
+ public:
+  explicit quiet_share(std::shared_ptr<T> first) : held_(std::move(first)) {}
+  quiet_share(quiet_share&&) noexcept = default;
+  quiet_share(const quiet_share& other) {
+    const bookkeeping scope(other.held_.get());
+    held_ = other.held_;
+  }
+  ~quiet_share() {
+    if (held_.use_count() <= 1) return;  // The object's destructor is the program's code again.
+    const bookkeeping scope(held_.get());
+    held_.reset();
+  }
+
+  T* operator->() const { return held_.get(); }
+  T& operator*() const { return *held_; }
+
+ private:
+  std::shared_ptr<T> held_;
+};
+
 // What a subject does not promise is waived.
 history::settings judging_for(const contract& terms, promise_names ignored) {
   for (const contract_field& each : promising_fields) {
@@ -61,10 +84,10 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
  private:
   // What all the copies of one task share.
   struct ticket {
-    std::shared_ptr<subject_run> owner;
+    quiet_share<subject_run> owner;
     step submit;
     int row;
-    ticket(std::shared_ptr<subject_run> of, step by, int in)
+    ticket(quiet_share<subject_run> of, step by, int in)
         : owner(std::move(of)), submit(std::move(by)), row(in) {}
     ~ticket() { owner->release(submit); }
   };
@@ -228,7 +251,8 @@ class subject_run final : public std::enable_shared_from_this<subject_run>, host
   work body_of(const step& submit) override {
     const int row =
         where_.exclusively([&] { return kept_.insert(submit.task), rows_.at(submit.actor); });
-    return [held = std::make_shared<ticket>(shared_from_this(), submit, row)] {
+    quiet_share owner(where_.exclusively([&] { return shared_from_this(); }));
+    return [held = quiet_share(std::make_shared<ticket>(std::move(owner), submit, row))] {
       held->owner->serve(*held);
     };
   }

@@ -14,7 +14,7 @@ TIDYPOOL_PACKED(tidypool::check::allowance, retries, early_timeouts, spurious_wa
 TIDYPOOL_PACKED(tidypool::check::shard, index, count);
 TIDYPOOL_PACKED(tidypool::check::settings, seed, schedules, strategy, replay, ignore, preemptions,
                 reduction, jobs, shard, step_limit, patience, shrink, thread_switch, early_timeouts,
-                background_threads, keep_going, memory, html, time, allowance);
+                background_threads, keep_going, memory, html, time, allowance, inline_atomics);
 TIDYPOOL_PACKED(tidypool::scheduler::pass_rules, will_fail, pass_patterns, fail_patterns,
                 skip_patterns, skip_statuses, skip_lines);
 

@@ -113,7 +113,8 @@ void leave_the_environment() {
 bool can_be_followed() {
   const bool is_go = dlsym(RTLD_DEFAULT, "_cgo_topofstack") != nullptr;
   dlerror();
-  return !is_go && !has_started_a_thread && come_before_static_sanitizer() && sanitizer_allows(0);
+  return !is_go && !has_started_a_thread && come_before_static_sanitizer(true) &&
+         sanitizer_allows(0);
 }
 
 /// For a program that a schedule has started. It returns only if that cannot be followed.
@@ -156,8 +157,9 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
     return start(main, count, arguments, init, fini, loaders_fini, stack_end);
 
   std::string_view asked = the_request()->settings.text();
+  const auto settings = packing::take<check::settings>(asked);
   leave_the_environment();
-  if (!come_before_static_sanitizer()) {
+  if (!come_before_static_sanitizer(settings.inline_atomics)) {
     refuse(
         "the scheduler cannot come before this program's static sanitizer; link it with a shared "
         "one, or build it with clang 17 or later");
@@ -167,7 +169,6 @@ TIDYPOOL_HOOK int __libc_start_main(main_function main, int count, char** argume
         "a shared library's constructor has started a thread, which the scheduler cannot take over "
         "under this sanitizer; link that library statically");
   }
-  const auto settings = packing::take<check::settings>(asked);
   const auto rules = packing::take<pass_rules>(asked);
   const auto judged_life = [&](std::string_view program) { judge_at_exit(rules), life(program); };
   try {

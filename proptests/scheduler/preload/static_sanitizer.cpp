@@ -10,7 +10,9 @@
 #include <array>
 #include <cstring>
 #include <string>
+#include <vector>
 
+#include "proptests/scheduler/patching/patches.hpp"
 #include "proptests/scheduler/runtime/code_patch.hpp"
 #include "proptests/scheduler/runtime/modules.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
@@ -61,6 +63,24 @@ void* after_this_library(void*, const char* name) noexcept {
   return by_sanitizer ? after_this_library : real_dlsym();
 }
 
+/// Its atomic operations have no jump to turn aside, so each gets a detour. The hook then calls
+/// what that function was, as it would a shared runtime's.
+void come_before_its_atomics(void* own_library) {
+  std::vector<real_function*> records;
+  std::vector<patching::detour> detours;
+  for (real_function& each : real_functions()) {
+    if (!std::string_view(each.name).starts_with("__tsan_atomic")) continue;
+    const void* const theirs = real_dlsym()(RTLD_DEFAULT, each.name);
+    if (!is_in_executable(theirs)) continue;
+    records.push_back(&each);
+    detours.push_back({theirs, real_dlsym()(own_library, each.name)});
+  }
+  patching::make_detours(detours);
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    records[index]->address = detours[index].original;
+  }
+}
+
 }  // namespace
 
 bool sanitizer_allows(std::size_t early_threads) {
@@ -69,7 +89,7 @@ bool sanitizer_allows(std::size_t early_threads) {
 }
 
 // From clang 17, each interceptor is entered by a jump of its own, which can be turned aside.
-bool come_before_static_sanitizer() {
+bool come_before_static_sanitizer(bool with_atomics) {
   const auto is_own = [](const char* name) {
     return is_in_executable(real_dlsym()(RTLD_DEFAULT, name));
   };
@@ -105,6 +125,7 @@ bool come_before_static_sanitizer() {
       std::ranges::all_of(std::array{"__cxa_guard_acquire", "__cxa_guard_release",
                                      "__cxa_guard_abort", "__sanitizer_report_error_summary"},
                           turn_to_hook);
+  if (with_atomics) come_before_its_atomics(own);
   dlerror();
   return turned;
 }

@@ -57,6 +57,18 @@ std::optional<std::string> blocking_call(pid_t process) {
   return call;
 }
 
+std::optional<pid_t> busy_thread(pid_t process) {
+  std::optional<pid_t> blocked;
+  std::error_code gone;
+  std::filesystem::directory_iterator task("/proc/" + std::to_string(process) + "/task", gone);
+  for (; task != std::filesystem::directory_iterator(); task.increment(gone)) {
+    const pid_t id = std::stoi(task->path().filename());
+    if (status_field(task->path(), "State:") == "R") return id;
+    if (!is_parked(std::atol(first_line(task->path() / "syscall").c_str()))) blocked = id;
+  }
+  return blocked;
+}
+
 bool under_debugger() {
   const std::string tracer =
       first_line("/proc/" + status_field("/proc/self", "TracerPid:") + "/comm");

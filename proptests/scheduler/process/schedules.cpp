@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "proptests/scheduler/patching/patches.hpp"
 #include "proptests/scheduler/process/failures.hpp"
 #include "proptests/scheduler/process/rollback.hpp"
 #include "proptests/scheduler/runtime/call_stack.hpp"
@@ -152,6 +153,7 @@ void run_as_child(const errand& task, run_log& log) {
   sanitizer::look_away();
   send_output_to(task.output);
   take_over_the_process();
+  log.missed_instructions |= task.setup.has(no_inline_atomics) || !patching::apply();
   try {
     run_schedules(task, log);
   } catch (const std::exception& error) {
@@ -165,6 +167,8 @@ void run_as_follower(const errand& task) {
   run_log& log = *make_shared_memory<run_log>().release();
   sanitizer::look_away();
   take_over_the_process();
+  std::optional<patching::prepared> patches;
+  if (!task.setup.has(no_inline_atomics)) patches.emplace(false), patching::apply();
   heap::open();
   run_one(task, false, *make_switcher(task.setup, log).release(), log);
   end_process();
@@ -177,6 +181,7 @@ void run_for_debugger(errand task) {
   run_log& log = *make_shared_memory<run_log>().release();
   sanitizer::look_away();
   watch_the_cxx_librarys_calls();
+  if (!kept.setup.has(no_inline_atomics)) patching::apply();
   heap::open();
   begin_next(kept, log);
   run_one(kept, false, *make_baton(log).release(), log);

@@ -13,6 +13,8 @@
 #include <string>
 #include <vector>
 
+#include "proptests/scheduler/patching/patches.hpp"
+#include "proptests/scheduler/patching/stalled_thread.hpp"
 #include "proptests/scheduler/process/process_state.hpp"
 #include "proptests/scheduler/runtime/kernel/family.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
@@ -60,7 +62,7 @@ void worker::start() {
   log_->end = ending::none;
   std::fflush(nullptr);  // Or the child would print it again.
   const pid_t parent = getpid();
-  const pid_t forked = fork();
+  const pid_t forked = [held = patching::hold_still()] { return fork(); }();
   if (forked == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(0);
@@ -77,7 +79,7 @@ void worker::start() {
     throw std::system_error(error, std::generic_category(), "fork");
   }
   pid_ = forked;
-  blocked_for_ = cpu_at_heartbeat_ = {};
+  blocked_for_ = cpu_at_heartbeat_ = cpu_at_last_look_ = {};
   next_look_ = std::chrono::steady_clock::now() + tick;
 }
 
@@ -144,7 +146,7 @@ void worker::watch_for_stall() {
                                   __atomic_load_n(&family_->heartbeat, __ATOMIC_RELAXED) +
                                   __atomic_load_n(&log_->schedules, __ATOMIC_RELAXED);
   if (std::exchange(heartbeat_, heartbeat) != heartbeat) {
-    blocked_for_ = {};
+    blocked_for_ = cpu_at_last_look_ = {};
     cpu_at_heartbeat_ = cpu_time(pid_);
     return;
   }
@@ -153,8 +155,9 @@ void worker::watch_for_stall() {
   const int slack = sanitizer::patience_factor();
   const bool blocks = call && blocked_for_ / slack >= task_.setup.patience;
   const bool spins = cpu_time(pid_) - cpu_at_heartbeat_ >= task_.setup.patience;
-  if (!blocks && !spins) return;
+  if (!blocks && !spins) return look_for_a_spin();
 
+  await_last_stack();
   put_down();
   family_->hand_in(*log_);
   if (log_->end == ending::renewed) return start();
@@ -166,6 +169,26 @@ void worker::watch_for_stall() {
                                                         ", which is not controlled by the scheduler"
                                                   : " runs on and on with no scheduling point"),
                  blocks ? reason::outside : reason::out_of_sight);
+}
+
+// Ever more seldom, since a look holds a computation up.
+void worker::look_for_a_spin() {
+  constexpr std::chrono::milliseconds first_look{10};
+  const std::chrono::milliseconds unseen = cpu_time(pid_) - cpu_at_heartbeat_;
+  if (task_.setup.has(no_inline_atomics) || unseen < first_look + 2 * cpu_at_last_look_) return;
+  cpu_at_last_look_ = unseen;
+  const std::optional<pid_t> thread = busy_thread(pid_);
+  if (const auto loop = thread ? patching::give_way_if_spinning(*thread) : std::nullopt) {
+    const auto held = patching::hold_still();
+    patching::add_loop(*loop);
+  }
+}
+
+void worker::await_last_stack() {
+  constexpr int longest_wait = 2'000;  // In milliseconds. It may need a lock that is held.
+  pollfd hung_up{lifeline_, 0, 0};
+  if (patching::ask_for_last_stack(busy_thread(pid_).value_or(pid_)))
+    poll(&hung_up, 1, longest_wait);
 }
 
 void worker::put_down() {

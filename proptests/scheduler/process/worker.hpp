@@ -39,6 +39,8 @@ class worker {
   void start();
   void look_in(bool hung_up);
   void watch_for_stall();
+  void look_for_a_spin();
+  void await_last_stack();
   void put_down();
   void judge_the_end(int status);
 
@@ -53,6 +55,7 @@ class worker {
   std::uint64_t heartbeat_ = 0;
   std::chrono::milliseconds blocked_for_{};
   std::chrono::milliseconds cpu_at_heartbeat_{};
+  std::chrono::milliseconds cpu_at_last_look_{};  // For a spin. It counts from the heartbeat.
   std::chrono::steady_clock::time_point next_look_;
 };
 

@@ -31,7 +31,7 @@ engine::engine(const setup& chosen, chooser& strategy, switcher& seats, run_log&
   menu_.options.reserve(usual_threads);
   log_.steps = log_.fingerprint = log_.settled = 0;
   log_.read_clock = false;
-  log_.watched = 0;
+  log_.watched = log_.steps_of_spinning = 0;
   log_.waited_outside = 0;
   log_.choices.clear();
 }

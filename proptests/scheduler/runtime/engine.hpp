@@ -142,6 +142,9 @@ class engine {
   timer_table timers{*this};
   scheduler::family family{*this};
 
+  /// Told of each block that the program frees.
+  std::function<void(const void* block, std::size_t size)> on_free;
+
   // Set through body.hpp.
   bool starts_may_fail = false;
   unsigned failed_starts = 0;

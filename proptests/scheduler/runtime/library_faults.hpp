@@ -29,6 +29,10 @@ class recent_loads {
     ++run_.loads;
     run_.differed |= value != run_.first;
   }
+  /// In code that is only patched, this is all that shows of such a run of loads.
+  void note_exchange_in_vain(const void* address) {
+    run_ = {address, 0, 17, run_.address == address ? run_.yields : 0, true};
+  }
   void note_store() { run_ = {}; }
   void note_yield() { ++run_.yields; }
   void note_old_value() { has_read_stale_ = true; }

@@ -56,6 +56,10 @@ struct run_log {
   bool saw_atomics;
   bool saw_plain_accesses;
   bool saw_sanitizers_atomics;
+  /// Some of the program's locked instructions are not patched.
+  bool missed_instructions;
+  /// One of them ran so often that its later turns were not on offer.
+  bool left_out_instructions;
   bool saw_second_thread;
   unseen_log unseen;
 
@@ -73,6 +77,8 @@ struct run_log {
   std::uint64_t fingerprint;
   /// Past this step, a schedule that is too long does nothing new.
   std::uint64_t settled;
+  /// How many of its latest steps were all of spins that only another thread could end.
+  std::uint64_t steps_of_spinning;
   /// The address of a race, or of a use of freed memory.
   std::uintptr_t watched;
   std::uint16_t running;

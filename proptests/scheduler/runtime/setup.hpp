@@ -16,7 +16,8 @@ enum mode : unsigned {
   background_threads = 2,
   sequential = 4,
   ignores_races = 8,
-  ignores_destruction = 16
+  ignores_destruction = 16,
+  no_inline_atomics = 64
 };
 
 /// How a schedule is run.

@@ -69,6 +69,13 @@ void tracer::on_crash() {
   write_line(line_kind::failure, self.number, stack, "crashes here");
 }
 
+void tracer::on_stall() {
+  const thread& self = engine_.running();
+  write_line(line_kind::name, self.number, 0, self.name);
+  write_line(line_kind::failure, self.number,
+             number_of_stack(call_stack(nullptr, self.outer_frame)), "is here");
+}
+
 void tracer::on_switch(const thread& next) {
   const thread& self = engine_.running();
   if (&next == &self || self.has_ended()) return;

@@ -48,6 +48,8 @@ class tracer {
   void on_stop(std::uint64_t busy_since);
   /// Adds the running thread's stack, from the instruction that a signal has interrupted.
   void on_crash();
+  /// The same for a thread that is stuck, whether the trace is on or not.
+  void on_stall();
 
  private:
   /// What is known of a thread from when it last ran.

@@ -33,6 +33,10 @@ void add_what_was_not_seen(const totals& seen, result& into) {
   }
   if (seen.saw_sanitizers_atomics && !seen.saw_atomics) {
     into.caveats.emplace_back("Under ThreadSanitizer every load read the newest store.");
+  } else if (!seen.saw_atomics && !seen.missed_instructions) {
+    into.caveats.emplace_back(
+        "Of atomics, only the locked instructions were scheduling points. Loads, weaker stores and "
+        "old values take tidypool_instrument.");
   } else if (!seen.saw_atomics) {
     add("atomics", sanitizer::keeps_the_atomics()
                        ? "Atomics were not seen: that takes a shared ThreadSanitizer runtime, and "
@@ -157,6 +161,8 @@ void totals::add(const run_log& log) {
   saw_atomics |= log.saw_atomics;
   saw_plain_accesses |= log.saw_plain_accesses;
   saw_sanitizers_atomics |= log.saw_sanitizers_atomics;
+  missed_instructions |= log.missed_instructions;
+  left_out_instructions |= log.left_out_instructions;
   went_fair |= log.went_fair;
   unseen.add(log.unseen);
 }
@@ -197,6 +203,11 @@ result conclude_exhaustive(const totals& seen, std::span<const coverage> parts,
   if (seen.unseen.has(unseen_log::childs_schedule)) {
     return undecided(reason::unsupported,
                      "a child process has threads, whose schedules can only be sampled");
+  }
+  if (seen.left_out_instructions) {
+    return undecided(reason::budget,
+                     "a thread ran one atomic operation on shared memory so often that its later "
+                     "turns were left out");
   }
   if (seen.went_fair) {
     result found = undecided(reason::step_limit,

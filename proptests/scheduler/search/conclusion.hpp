@@ -24,6 +24,8 @@ struct totals {
   bool saw_atomics = false;
   bool saw_plain_accesses = false;
   bool saw_sanitizers_atomics = false;
+  bool missed_instructions = false;
+  bool left_out_instructions = false;
   bool went_fair = false;
   unseen_log unseen{};
   /// "10,000 schedules in shard 1/2"

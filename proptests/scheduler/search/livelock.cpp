@@ -1,5 +1,5 @@
 // A schedule that outlives the step limit, though it is fair, is a hang if others of the same
-// program end in a hundredth of that.
+// program end in a hundredth of that, or if every thread that can run is waiting in a spin.
 
 #include <algorithm>
 
@@ -30,7 +30,8 @@ bool some_schedule_is_short(runner probe, const std::string& program) {
 }  // namespace
 
 std::optional<outcome> as_livelock(const runner& run, const token& schedule, bool shrinks) {
-  if (!some_schedule_is_short(run, schedule.program)) return std::nullopt;
+  const bool others_end = some_schedule_is_short(run, schedule.program);
+  if (!others_end && !run.replay(schedule).only_spins) return std::nullopt;
 
   const runner brief = run.briefly();
   std::vector<token> candidates{schedule};
@@ -44,7 +45,7 @@ std::optional<outcome> as_livelock(const runner& run, const token& schedule, boo
   patient.setup.step_limit = patience;
   for (const token& candidate : candidates) {
     const outcome endless = patient.replay(candidate);
-    if (endless.end != ending::too_long) continue;
+    if (endless.end != ending::too_long || !(others_end || endless.only_spins)) continue;
     constexpr std::uint64_t steps_of_the_loop = 24;
     const bool settles_soon = endless.settled < brief.setup.fair_after / 2;
     outcome shown =
@@ -52,8 +53,10 @@ std::optional<outcome> as_livelock(const runner& run, const token& schedule, boo
     shown.end = ending::failed;
     shown.found.why = reason::none;
     shown.found.broken = {"livelock"};
-    shown.found.what = endless.found.what + ", while others end within " +
-                       text::grouped(run.setup.step_limit / 100);
+    shown.found.what =
+        endless.found.what +
+        (others_end ? ", while others end within " + text::grouped(run.setup.step_limit / 100)
+                    : ", and every thread that can run only spins");
     shown.schedule = endless.schedule;
     return shown;
   }

@@ -59,6 +59,7 @@ outcome runner::outcome_of(const run_log& log, std::string program) const {
           .read_clock = log.read_clock,
           .saw_second_thread = log.saw_second_thread,
           .faithful = true,
+          .only_spins = log.steps_of_spinning > setup.step_limit / 2,
           .settled = log.settled,
           .marks = log.marks,
           .schedule = {.program = std::move(program),

@@ -29,6 +29,8 @@ struct outcome {
   bool saw_second_thread;
   /// A replay took the steps that its token was made from.
   bool faithful;
+  /// It ends in a long run of steps that are all of spins which only another thread could end.
+  bool only_spins;
   std::uint64_t settled;
   std::uint64_t marks;
   token schedule;

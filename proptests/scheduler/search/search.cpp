@@ -4,6 +4,8 @@
 #include <iostream>
 #include <stdexcept>
 
+#include "proptests/scheduler/patching/patches.hpp"
+#include "proptests/scheduler/process/process_state.hpp"
 #include "proptests/scheduler/runtime/engine.hpp"
 #include "proptests/scheduler/search/fresh_search.hpp"
 #include "proptests/scheduler/search/from_token.hpp"
@@ -14,6 +16,7 @@ namespace {
 setup setup_of(const check::settings& settings) {
   const unsigned modes =
       (settings.early_timeouts ? 0U : no_early_timeouts) |
+      (settings.inline_atomics ? 0U : no_inline_atomics) |
       (settings.background_threads ? background_threads : 0U) |
       (settings.memory == check::memory_model::sequential ? sequential : 0U) |
       (std::ranges::count(settings.ignore, "data_race") != 0 ? ignores_races : 0U) |
@@ -35,6 +38,8 @@ result search(const job& work, const check::settings& settings) {
                                 " does not exist");
   }
   std::cout.flush();
+  std::optional<patching::prepared> patches;
+  if (settings.inline_atomics) patches.emplace(under_debugger());
   runner run{work, setup_of(settings)};
   run.setup.is_exhaustive =
       settings.strategy == check::strategy::exhaustive && settings.replay.empty();

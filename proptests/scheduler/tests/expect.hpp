@@ -10,6 +10,7 @@
 #include <tidypool/check.hpp>
 #include <vector>
 
+#include "proptests/scheduler/patching/patches.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 #include "proptests/scheduler/runtime/sanitizer.hpp"
 #include "proptests/scheduler/search.hpp"
@@ -22,6 +23,11 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using namespace std::chrono_literals;
+
+// These tests count steps and schedules, which must be the same on every processor.
+#ifndef TIDYPOOL_TESTS_PATCHES
+inline const bool patches_nothing = (patching::leave_alone(""), true);
+#endif
 
 using program = std::function<void()>;
 

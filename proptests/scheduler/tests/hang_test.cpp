@@ -109,8 +109,10 @@ TEST(Exhaustive, LetsAThreadRunOnWithNoPreemption) {
 }
 
 TEST(Pass, SaysThatAtomicsWereNotSeen) {
-  EXPECT_THAT(search_of(use_own_mutex, {.strategy = check::strategy::exhaustive}).caveats,
-              Contains(HasSubstr("Atomics were not seen")));
+  EXPECT_THAT(
+      search_of(use_own_mutex, {.strategy = check::strategy::exhaustive, .inline_atomics = false})
+          .caveats,
+      Contains(HasSubstr("Atomics were not seen")));
 }
 
 }  // namespace

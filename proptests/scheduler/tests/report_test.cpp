@@ -352,7 +352,7 @@ TEST(Undecided, IsASpinWithNoSchedulingPoint) {
     while (!never) {
     }
   };
-  expect_undecided(body, {.patience = 200ms}, reason::out_of_sight);
+  expect_undecided(body, {.patience = 200ms, .inline_atomics = false}, reason::out_of_sight);
 }
 
 TEST(Undecided, IsAnExhaustiveSearchThatDidNotFinish) {

@@ -134,7 +134,7 @@ TEST(Subject, IsHeldOnlyToWhatItsOperationsCanShow) {
 }
 
 TEST(Subject, ThatPassesIsToldThatAtomicsWereNotSeen) {
-  EXPECT_THAT(result_of<sound>({.schedules = 100}).caveats,
+  EXPECT_THAT(result_of<sound>({.schedules = 100, .inline_atomics = false}).caveats,
               Contains(HasSubstr("Atomics were not seen")));
 }
 

@@ -22,9 +22,10 @@ inline void expect_of_every_program(std::function<void()> generate_and_run) {
 
 // Time passes only when every thread waits, so that a body can tell when things happen.
 inline void expect_punctually(std::function<void()> body) {
-  const check::report report = check::explore(
-      std::move(body),
-      {.schedules = SAMPLE_SIZE / 50, .step_limit = 100'000, .early_timeouts = false});
+  const check::report report = check::explore(std::move(body), {.schedules = SAMPLE_SIZE / 50,
+                                                                .step_limit = 100'000,
+                                                                .early_timeouts = false,
+                                                                .inline_atomics = false});
   EXPECT_TRUE(report.passed()) << report;
 }
 

@@ -76,13 +76,15 @@ sighting search(const program& code, const search_plan& plan) {
         std::ranges::all_of(*plan.enough, [&](auto one) { return found->has(one); });
     if (found->has_enough) scheduler::give_up(reports::reason::incomplete, "it has shown enough");
   };
+  // The atomics that are not instrumented keep the record, and must order nothing.
   const scheduler::result result = scheduler::search({.body = body, .shows_places = false},
                                                      {.schedules = 2'000'000,
                                                       .strategy = check::strategy::exhaustive,
                                                       .preemptions = plan.preemptions,
                                                       .reduction = check::reduction::always,
                                                       .shrink = false,
-                                                      .memory = plan.memory});
+                                                      .memory = plan.memory,
+                                                      .inline_atomics = false});
   schedules_searched += found->schedules;
 
   // A sanitizer's report is a crash. Nothing else in a generated program can crash.

@@ -174,9 +174,10 @@ scheduler::result watch_programs(std::uint64_t schedules) {
     if (number % 50 == 49) return removal_ends_a_wait();
     random_program(number).run();
   };
+  // The model's steps are critical sections, so no thread is to stop at an atomic inside one.
   return scheduler::search(
       {.body = body, .generate = [](auto number) { return std::to_string(number); }},
-      {.schedules = schedules, .shrink = false});
+      {.schedules = schedules, .shrink = false, .inline_atomics = false});
 }
 
 scheduler::result watch_both_shortcuts() {
@@ -185,7 +186,8 @@ scheduler::result watch_both_shortcuts() {
                            {.schedules = 1'000'000,
                             .strategy = check::strategy::exhaustive,
                             .preemptions = 2,
-                            .reduction = check::reduction::never});
+                            .reduction = check::reduction::never,
+                            .inline_atomics = false});
 }
 
 }  // namespace tidypool::refinement

@@ -86,6 +86,9 @@ struct settings {
   /// A budget of real time, or zero for none. A sample ends when either budget does.
   std::chrono::milliseconds time{};
   check::allowance allowance{};
+  /// On x86-64, whether locked instructions and spins are scheduling points in code that is not
+  /// instrumented. The code is patched in memory for the length of the search.
+  bool inline_atomics = true;
 };
 
 /// Runs `body` again and again, each time under another interleaving of the threads that it starts.

@@ -69,6 +69,7 @@ void release_in_schedule(void* block) {
   const std::size_t size = malloc_usable_size(block);
   if (in) in->objects.check_unused(block, size, object_table::fate::freed);
   if (in) in->trace.forget(block, size);
+  if (in && in->on_free) in->on_free(block, size);
   if (in && (in->known_memory() != nullptr || in->settings().watched != 0))
     in->memory().free(block, size);
   if (heap::release(block, size, in ? in.self().number : 0) || engine::active == nullptr) return;
@@ -76,8 +77,9 @@ void release_in_schedule(void* block) {
 }
 
 void before_sanitizer_frees(const void* block) {
-  if (const entry in; in)
-    in->objects.check_unused(block, sanitizer::size_of(block), object_table::fate::freed);
+  const entry in;
+  if (in) in->objects.check_unused(block, sanitizer::size_of(block), object_table::fate::freed);
+  if (in && in->on_free) in->on_free(block, sanitizer::size_of(block));
 }
 
 [[gnu::constructor]] void watch_sanitizers_heap() {

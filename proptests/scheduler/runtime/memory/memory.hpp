@@ -32,6 +32,12 @@ class memory {
   /// A static's guard, which the scheduler itself has just written.
   void release_store(void* byte);
 
+  // locked_instructions.cpp
+  /// A locked instruction has run. `last_holder` last changed the value by one, if it has changed
+  /// since.
+  void note_locked(const void* address, std::size_t size, wide found, wide left,
+                   const thread* last_holder);
+
   // plain_accesses.cpp
   void touch(const void* address, std::size_t size, bool writes, const void* caller);
   /// A descriptor is watched as if it were a variable, which closing writes.

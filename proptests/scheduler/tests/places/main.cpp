@@ -11,6 +11,7 @@ int main(int count, char** names) {
   const std::map<std::string, void (*)()> bodies{
       {"deadlock", deadlock}, {"lost_wake_up", lost_wake_up}, {"failed_require", failed_require}};
   for (int index = 1; index < count; ++index) {
-    std::cout << tidypool::check::explore(bodies.at(names[index]));
+    // Unpatched, so that the reports are the same on every processor.
+    std::cout << tidypool::check::explore(bodies.at(names[index]), {.inline_atomics = false});
   }
 }

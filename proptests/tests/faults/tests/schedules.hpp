@@ -14,9 +14,10 @@ inline constexpr auto for_ever = std::chrono::hours::max();
 
 // Samples at most SAMPLE_SIZE interleavings of the body. A hang comes back at once, as a deadlock.
 inline void expect_always(std::function<void()> body, std::uint64_t schedules = 500) {
-  const check::report report = check::explore(
-      std::move(body),
-      {.schedules = std::min<std::uint64_t>(schedules, SAMPLE_SIZE), .step_limit = 100'000});
+  const check::report report =
+      check::explore(std::move(body), {.schedules = std::min<std::uint64_t>(schedules, SAMPLE_SIZE),
+                                       .step_limit = 100'000,
+                                       .inline_atomics = false});
   EXPECT_TRUE(report.passed()) << report;
 }
 
