@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "proptests/scheduler/runtime/hooks/descriptor_calls.hpp"
+#include "proptests/scheduler/runtime/kernel/thread_count.hpp"
 
 namespace tidypool::scheduler {
 namespace {
@@ -21,13 +22,14 @@ void note_if_lasting(const entry& in, int descriptor) {
   errno = programs_errno;
 }
 
-long open_with(const entry& in, const system_call& call, int flags) {
+long open_with(const entry& in, const system_call& call, const char* path, int flags) {
   step_or_cancel(in, call);
   in->write(in->descriptors.all);
   if (call.is_a_step()) in->trace.step("opens a file");
   const auto descriptor = static_cast<int>(call.make());
   if (descriptor < 0) return descriptor;
   in->descriptors.forget(descriptor);
+  correct_thread_count(path, descriptor, in->live().size());
   if ((flags & (O_ACCMODE | O_CREAT | O_TRUNC)) != 0) note_if_lasting(in, descriptor);
   return descriptor;
 }
@@ -65,15 +67,15 @@ long reopen_stream(const entry& in, const system_call& call) {
 }  // namespace
 
 long models::open(const entry& in, const system_call& call) {
-  return open_with(in, call, call.get<int>(1));
+  return open_with(in, call, call.get<const char*>(0), call.get<int>(1));
 }
 
 long models::openat(const entry& in, const system_call& call) {
-  return open_with(in, call, call.get<int>(2));
+  return open_with(in, call, call.get<const char*>(1), call.get<int>(2));
 }
 
 long models::creat(const entry& in, const system_call& call) {
-  return open_with(in, call, O_CREAT);
+  return open_with(in, call, call.get<const char*>(0), O_CREAT);
 }
 
 long models::flock(const entry& in, const system_call& call) {

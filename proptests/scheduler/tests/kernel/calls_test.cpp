@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <cfenv>
+#include <fstream>
 #include <future>
 #include <set>
 
@@ -49,6 +50,29 @@ TEST(Table, NeverCallsAWaitInACallThatItLacksADeadlock) {
   const result found = search_of(body, {.patience = 200ms});
   ASSERT_EQ(found.why(), reason::outside) << found;
   EXPECT_THAT(found.findings[0].what, HasSubstr("in tee"));
+}
+
+long number_after(const std::string& path, const std::function<bool(const std::string&)>& is_last) {
+  std::ifstream file(path);
+  for (std::string word; file >> word && !is_last(word);) {
+  }
+  long number = -1;
+  return file >> number, number;
+}
+
+TEST(Proc, CountsTheThreadsOfTheSchedule) {
+  const auto body = [] {
+    const auto require_count = [](long count) {
+      const auto is_label = [](const std::string& word) { return word == "Threads:"; };
+      require(number_after("/proc/self/status", is_label) == count);
+      const auto is_19th = [seen = 0](const std::string&) mutable { return ++seen == 19; };
+      require(number_after("/proc/" + std::to_string(getpid()) + "/stat", is_19th) == count);
+    };
+    require_count(1);
+    std::thread([&] { require_count(2); }).join();
+    require_count(1);
+  };
+  expect_pass(body, {.schedules = 20});
 }
 
 void hand_over_by_instructions(bool wakes_first) {
