@@ -84,7 +84,7 @@ void step_order::add(turn by, const footprint& done, bool is_barrier) {
     conflicts_.insert(conflicts_.end(), latest_steps_.begin(), latest_steps_.end());
   }
 
-  known_before_ = threads_[by.thread];
+  known_before_ = own_past_ = threads_[by.thread];
   if (latest_barrier_ != none && !precedes(latest_barrier_, known_before_)) {
     known_before_ = copy_of(known_before_);
     join(known_before_, steps_[latest_barrier_].known);
@@ -114,11 +114,12 @@ void step_order::add(turn by, const footprint& done, bool is_barrier) {
 
 // A lock cannot be taken before the unlock that let it be. It races with the latest step on its
 // object before which it would not have had to wait, whatever else the two threads did since.
+// A barrier that came while it waited is no exception.
 void step_order::add_race_at_the_gate(const event& begun, std::uint32_t write) {
   for (; write != none; write = links_[write].write_before) {
     const std::uint32_t other = links_[write].step;
     if (other + 1 == steps_.size()) continue;
-    if (precedes(other, known_before_)) return;
+    if (precedes(other, own_past_)) return;
     // Only a step's first write shows how the object was before that step.
     const std::uint32_t earlier = links_[write].write_before;
     if (earlier != none && links_[earlier].step == other) continue;
@@ -136,9 +137,7 @@ std::span<const std::size_t> step_order::races_of_latest(const event& begun) {
     };
     if (std::ranges::none_of(conflicts_, lies_between)) races_.push_back(one);
   }
-  if (begun.blocked_by != 0 && latest_barrier_ + 1 != steps_.size()) {
-    add_race_at_the_gate(begun, latest_write(begun.object));
-  }
+  if (begun.blocked_by != 0) add_race_at_the_gate(begun, latest_write(begun.object));
   return races_;
 }
 

@@ -98,6 +98,7 @@ class step_order {
 
   // Of the latest step.
   clock known_before_;
+  clock own_past_{};  // The same, without the barriers since its last step.
   std::pmr::vector<std::size_t> conflicts_, races_, taken_first_, firsts_;
   std::pmr::vector<turn> starts_, way_;
 };

@@ -81,7 +81,7 @@ class source_sets final : public exhaustive_chooser {
     nodes_of_steps_.clear(), events_.clear(), touches_.clear();
     depth_ = followed_ = objects_ = last_forced_ = 0;
     replayed_ = path_.size();
-    step_.reset();
+    step_.reset(), finisher_.reset();
     is_partial_ = is_coasting_ = has_ended_ = false;
     has_begun_ = true;
     return index;
@@ -95,6 +95,7 @@ class source_sets final : public exhaustive_chooser {
   bool is_ready_for_reuse(unsigned thread) override { return allowed_.has_shared(thread); }
 
   std::size_t pick(const decision& now) override {
+    if (finisher_) return pick_to_finish(now);
     if (is_coasting_) return now.usual;
     const std::lock_guard held(tree_);
     gather(now.done);
@@ -103,6 +104,7 @@ class source_sets final : public exhaustive_chooser {
     end_step();
     note_events(now);
     if (depth_ == path_.size()) branch_out(now);
+    if (finisher_) return finish_by_any(now);
     if (!is_on_the_path(now, count)) return now.usual;
     step_ = depth_++;
     const branch& taken = path_[*step_].way();
@@ -113,6 +115,7 @@ class source_sets final : public exhaustive_chooser {
 
   std::uint64_t answer(const question& now) override {
     constexpr std::uint64_t most_values = 1 << 20;
+    if (finisher_) gather(now.done);
     if (is_coasting_) return 0;
     const std::lock_guard held(tree_);
     gather(now.done);
@@ -276,12 +279,38 @@ class source_sets final : public exhaustive_chooser {
     return std::ranges::min_element(now.options, {}, distance) - now.options.begin();
   }
 
+  /// The first option from the usual one on whose thread has work.
+  std::optional<std::size_t> option_with_work(const decision& now) {
+    for (std::size_t offset = 0; offset < now.options.size(); ++offset) {
+      const std::size_t index = (now.usual + offset) % now.options.size();
+      const option& one = now.options[index];
+      const bool runs = one.how == move::run && allowed_.next_of(one.thread).code != op::quiet;
+      if (runs && !allowed_.is_spent(one)) return index;
+    }
+    return std::nullopt;
+  }
+
+  /// A schedule that can show nothing new still keeps to the allowances.
+  std::size_t finish_by_any(const decision& now) {
+    const std::optional<std::size_t> with_work = option_with_work(now);
+    const std::size_t index = with_work ? *with_work : forced_option(now);
+    const option& taken = now.options[index];
+    if (!with_work) last_forced_ = taken.thread;
+    finisher_ = taken.thread;
+    allowed_.begin_step({taken.thread, taken.how}, touches_);
+    return index;
+  }
+
+  std::size_t pick_to_finish(const decision& now) {
+    gather(now.done);
+    if (now.options[now.usual].how == move::notify) return now.usual;
+    allowed_.end_step(finisher_.value_or(0), touches_);
+    note_events(now);
+    return finish_by_any(now);
+  }
+
   void add_branches(const decision& now, node& made) {
-    const auto has_work = [&](const option& one) {
-      return one.how == move::run && allowed_.next_of(one.thread).code != op::quiet &&
-             !allowed_.is_spent(one);
-    };
-    const bool is_quiet = std::ranges::none_of(now.options, has_work);
+    const bool is_quiet = !option_with_work(now);
     const std::size_t forced = is_quiet ? forced_option(now) : now.options.size();
     for (std::size_t index = 0; index < now.options.size(); ++index) {
       const option& one = now.options[index];
@@ -355,6 +384,7 @@ class source_sets final : public exhaustive_chooser {
       tree_.discard(made);
       race_the_waiters();
       is_coasting_ = true;
+      finisher_ = now.at.thread;
       return;
     }
     // Nothing races with a barrier, so what else could come in its place is wanted at once.
@@ -384,6 +414,7 @@ class source_sets final : public exhaustive_chooser {
   object_number objects_ = 0;
   std::uint16_t last_forced_ = 0;
   bool is_coasting_ = false, has_ended_ = false;
+  std::optional<unsigned> finisher_;  // The thread that runs, once every branch was asleep.
 
   // Of the step that is being taken.
   std::optional<std::size_t> step_;  // Its place on the path. The body's first has none.

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cmath>
 #include <condition_variable>
+#include <csignal>
 #include <shared_mutex>
 
 #include "proptests/scheduler/strategies/dice.hpp"
@@ -84,6 +85,10 @@ const word vocabulary[] = {
        const std::lock_guard held(me.at.mutex);
        return me.stamp(0) + me.at.atomic.exchange(int(me.self) + 1);
      }},
+    {"sleep_locked", locks, 4, false, [](auto& me) {
+       const std::lock_guard held(me.at.mutex);
+       return std::this_thread::sleep_for(1s), me.stamp(0);
+     }},
     {"timed_wait", conditions, 6, false, [](auto& me) {
        std::unique_lock held(me.at.waiters_mutex);
        const auto status = me.at.changed.wait_for(held, 1s);
@@ -150,6 +155,12 @@ const word vocabulary[] = {
     {"await_quiet", records, 1, true, [](auto& me) {
        if (me.self == 0) wait_until_quiet();
        return 0UL;
+     }},
+    {"signal_self", sundries, 3, false, [](auto& me) -> std::uint64_t {
+       static thread_local std::atomic<int>* counted;
+       counted = &me.at.atomic;
+       std::signal(SIGUSR1, [](int) { ++*counted; });
+       return std::raise(SIGUSR1), me.at.atomic.load();
      }},
     {"once", sundries, 2, false, [](auto& me) { return std::call_once(me.at.once, [&] { me.stamp(5); }), me.at.values[5]; }},
     {"choose", sundries, 1, true, [](auto& me) -> std::uint64_t { return check::choose(2) == 0 ? 0 : me.at.atomic++; }},
