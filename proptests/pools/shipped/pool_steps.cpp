@@ -6,6 +6,12 @@
 #include "proptests/pools/shipped/pool_run.hpp"
 #include "proptests/pools/shipped/statistics.hpp"
 
+// MEMORY defines these, and does not see this file's atomics.
+extern "C" {
+[[gnu::weak]] void __tsan_release(void*);  // NOLINT(bugprone-reserved-identifier)
+[[gnu::weak]] void __tsan_acquire(void*);  // NOLINT(bugprone-reserved-identifier)
+}
+
 namespace tidypool::harness {
 
 template <class Wait>
@@ -80,13 +86,16 @@ result pool_run::take(const step& next) {
     if (where_.exclusively([&] { return std::exchange(noted.claimed, true); })) return result::none;
     where_.exclusively([&] { noted.handle = next.handle; });
     const result outcome = log_.perform(next);
+    if (__tsan_release != nullptr) __tsan_release(&noted.submitted);
     noted.submitted = true;
     return outcome;
   }
-  if (info(next.op).takes == takes::task &&
-      !(noted.submitted &&
-        (next.op == op::remove ? pool_.knows(next.task) : pool_.future_of(next.task) != nullptr))) {
-    return result::none;
+  if (info(next.op).takes == takes::task) {
+    if (!noted.submitted) return result::none;
+    if (__tsan_acquire != nullptr) __tsan_acquire(&noted.submitted);
+    const bool is_known =
+        next.op == op::remove ? pool_.knows(next.task) : pool_.future_of(next.task) != nullptr;
+    if (!is_known) return result::none;
   }
   if (info(next.op).usage & in_history) {
     return next.limit ? counted_in(waiting_.timed, [&] { return log_.perform(next); })

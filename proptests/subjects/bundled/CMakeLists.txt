@@ -20,6 +20,8 @@ function(bundle name)
   target_link_libraries(tidypool_subjects PRIVATE ${ARGN})
 endfunction()
 
+bundle(openmp ${CMAKE_DL_LIBS})
+
 find_path(ASIO_INCLUDE_DIR asio/thread_pool.hpp)
 if(ASIO_INCLUDE_DIR)
   target_include_directories(tidypool_subjects SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})

@@ -55,6 +55,9 @@ std::vector<bundled_subject> gather() {
 #ifdef TIDYPOOL_WITH_QT
   add(qt_subjects());
 #endif
+#ifdef TIDYPOOL_WITH_OPENMP
+  add(openmp_subjects());
+#endif
   return all;
 }
 

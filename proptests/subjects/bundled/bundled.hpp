@@ -39,4 +39,7 @@ std::vector<bundled_subject> libuv_subjects();
 std::vector<bundled_subject> tbb_subjects();
 std::vector<bundled_subject> qt_subjects();
 
+/// Those whose runtime can be loaded.
+std::vector<bundled_subject> openmp_subjects();
+
 }  // namespace tidypool::subjects

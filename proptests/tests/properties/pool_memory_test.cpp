@@ -14,13 +14,19 @@ TEST(ShippedPool, KeepsEveryPromiseUnderTheMemoryModelWithEveryAccessWatched) {
   EXPECT_TRUE(found.passed()) << found;
 }
 
-class ShippedPoolWithWorkers : public testing::TestWithParam<std::size_t> {};
-INSTANTIATE_TEST_SUITE_P(, ShippedPoolWithWorkers, testing::Values(1, 2));
-
-TEST_P(ShippedPoolWithWorkers, LosesNoTaskToAShutdownWithAnyNumberOfPreemptions) {
-  const reports::result found = exhaust_bare_races(GetParam());
-  EXPECT_TRUE(found.exhausted);
+void expect_no_loss_with_any_number_of_preemptions(std::size_t workers) {
+  const reports::result found = exhaust_bare_races(workers);
+  EXPECT_TRUE(found.passed() && found.exhausted);
   std::cout << found;
+}
+
+TEST(WithNoBound, OneWorkerLosesNoTaskToAShutdown) {
+  expect_no_loss_with_any_number_of_preemptions(1);
+}
+
+// It takes minutes. docs/testing.md has the command.
+TEST(WithNoBound, DISABLED_TwoWorkersLoseNoTaskToAShutdown) {
+  expect_no_loss_with_any_number_of_preemptions(2);
 }
 
 }  // namespace

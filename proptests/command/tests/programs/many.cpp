@@ -1,4 +1,4 @@
-// As many small threaded tests as TESTS says. The first one hangs, in a way that no scheduler sees.
+// As many small threaded tests as TESTS says. The first one computes for ever.
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -12,8 +12,7 @@ class Many : public testing::TestWithParam<int> {};
 
 TEST_P(Many, Adds) {
   EXPECT_TRUE(adds_up_soundly());
-  for (volatile bool is_first = GetParam() == 0; is_first;) {
-  }
+  for (volatile unsigned long count = GetParam() == 0 ? 1 : 0; count != 0;) count = count + 1;
 }
 
 const char* const how_many = std::getenv("TESTS");
