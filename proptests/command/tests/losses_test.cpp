@@ -106,15 +106,17 @@ TEST_F(Losses, NoEarlierPageStandsBesideANewVerdict) {
   }
 }
 
-// The sleeper holds a pipe open, so reading that to its end waits for just its death.
+// The stray holds a pipe open, so reading that to its end waits for its death.
 TEST_F(Losses, NoProcessOutlivesTheCommand) {
-  folder_.write("strays", R"(setsid sh -c 'echo $$ >id; echo >ready; exec sleep 600' 9>life &
-                             read -r line <go)");
+  folder_.write("strays", R"(setsid sh -c 'echo $$ >id; echo >&7; read -r line <&6' &
+                             read -r line <&5)");
   for (const std::string words :
-       {"run --patience 600 -- sh strays", "conform --timeout 600 -- sh strays"}) {
-    for (const std::string ending : {"echo >go", "kill -TERM $!", "kill -KILL $!"}) {
-      std::string script = "rm -f life ready go; mkfifo life ready go; tidypool ";
-      script.append(words).append(" & exec 8<life; read -r line <ready; ").append(ending);
+       {"run --schedules 1 --patience 600 -- sh strays", "conform --timeout 600 -- sh strays"}) {
+    for (const std::string ending : {"echo >&5", "kill -TERM $!", "kill -KILL $!"}) {
+      std::string script =
+          "rm -f life go never ready; mkfifo life go never ready; "
+          "exec 5<>go 6<>never 7<>ready; tidypool ";
+      script.append(words).append(" 9>life & exec 8<life; read -r line <&7; ").append(ending);
       script += ending == "kill -KILL $!" ? "; cat <&8" : "; wait; ! kill -0 $(cat id)";
       EXPECT_EQ(shell(script).exit_code, 0) << words << ": " << ending;
     }
