@@ -179,7 +179,7 @@ class group_list final : public errand {
 
   void keep_or_report(task_group& group, std::exception_ptr error) {
     lock guard(mutex_);
-    if (!group.error_) return group.error_.swap(error);
+    if (!group.error_) return std::swap(group.error_, error);
     guard.unlock();
     pool.report(std::move(error), error_source::group);
   }
