@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -142,8 +143,8 @@ shown_rows folded(const trace& told, std::size_t most_rows) {
   }
   // Only a schedule that was not shrunk has so many causes that the earlier ones have to go.
   std::size_t causes = 0;
-  for (auto next = claims.rbegin(); next != claims.rend(); ++next) {
-    if (*next == claim::cause && ++causes > 2 * most_rows) *next = claim::none;
+  for (claim& next : std::views::reverse(claims)) {
+    if (next == claim::cause && ++causes > 2 * most_rows) next = claim::none;
   }
   return keeping(all, claims, claim::cause);
 }

@@ -67,7 +67,8 @@ class held_thread {
     user_regs_struct sent = now_;
     sent.rsp -= red_zone;
     for (const std::uint64_t pushed : {now_.rip, now_.rdi, now_.rsi, 0ULL + word(gates().resume)}) {
-      if (ask(PTRACE_POKEDATA, long(sent.rsp -= 8), long(pushed)) != 0) return false;
+      sent.rsp -= 8;
+      if (ask(PTRACE_POKEDATA, long(sent.rsp), long(pushed)) != 0) return false;
     }
     sent.rdi = operand;
     sent.rsi = std::bit_cast<std::uint64_t>(arrival{now_.rip, why, 0, 0, 0});

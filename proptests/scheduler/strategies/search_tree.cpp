@@ -98,9 +98,10 @@ search_tree::news search_tree::move_on(std::size_t job) {
 // Each choice that is left is taken to lead to as many as those before it at its node.
 double search_tree::estimate(const path& own) const {
   double left = 0;
-  for (auto next = own.rbegin(); next != own.rend(); ++next) {
-    const double below = static_cast<double>(schedules - next->at->began_at + 1) + left;
-    left += below / next->at->taken * static_cast<double>(next->at->choices_left());
+  for (std::size_t depth = own.size(); depth-- > 0;) {
+    node& at = *own[depth].at;
+    const double below = static_cast<double>(schedules - at.began_at + 1) + left;
+    left += below / at.taken * static_cast<double>(at.choices_left());
   }
   return left;
 }

@@ -256,6 +256,7 @@ TEST(KeepGoing, ReportsEachKindAndPlaceOnceWithItsToken) {
   EXPECT_THAT(all.broken(), testing::UnorderedElementsAre("assertion", "crash", "deadlock"));
   EXPECT_EQ(all.schedules, 160);
   std::vector<std::string> replayed;
+  replayed.reserve(all.findings.size());
   for (const finding& one : all.findings) {
     replayed.push_back(check::explore(body, {.replay = one.token}).broken.at(0));
   }

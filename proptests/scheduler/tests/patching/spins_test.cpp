@@ -25,7 +25,7 @@ void spin_on_a_load(std::atomic<bool>& is_shut) {
 }
 
 void spin_and_count(std::atomic<bool>& is_shut) {
-  for (long turns = 0; is_shut; ++turns) {
+  for ([[maybe_unused]] long turns = 0; is_shut; ++turns) {
   }
 }
 
