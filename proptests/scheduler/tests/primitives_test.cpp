@@ -199,7 +199,9 @@ TEST(Condition, NotifyingADestroyedOneIsACrash) {
     while (!done) pthread_cond_wait(&changed, mutex.native_handle());
     pthread_cond_destroy(&changed);
   });
-  EXPECT_THAT(found.what, HasSubstr("after its destruction"));
+  // ThreadSanitizer sees the race between the two first.
+  EXPECT_THAT(found.what,
+              HasSubstr(sanitizer::watches_threads() ? "data race" : "after its destruction"));
 }
 
 TEST(Condition, AStopRequestEndsAWait) {
