@@ -33,7 +33,8 @@ namespace {
 constexpr std::size_t most_bytes_copied = 8 << 20;
 constexpr std::uint64_t most_bytes_tracked = std::uint64_t{16} << 30;
 
-constexpr std::size_t own_frames = 32 << 10;
+// Clang inlines a whole engine into the frame that saves.
+constexpr std::size_t own_frames = 64 << 10;
 
 char* at(std::uintptr_t address) {
   return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
@@ -154,7 +155,7 @@ void rollback::forget_pages(pid_t& sharer) {
 
 bool rollback::start_clone(store* served, pid_t& id) {
   faults_seen_ = page_faults();
-  alignas(16) char stack[own_frames / 2];
+  alignas(16) char stack[own_frames / 4];
   const int flags = CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD;
   return clone(keep, std::end(stack), flags, served, &id) >= 0;
 }
