@@ -10,6 +10,7 @@ TEST(Verify, GivesEveryPromiseEvidenceFromTheChecksThatBearOnIt) {
   const run_result result = run_tidypool({"verify", "--scenarios", "300", "--schedules", "500",
                                           "--ignore", "within_capacity", "--json"});
   ASSERT_EQ(result.exit_code, 0) << result.out << result.err;
+  EXPECT_EQ(result.err, "");
   const jsonl::value table = result.json()["promises"];
   for (const auto& promise : model::promises) {
     EXPECT_THAT(table[promise.name]["random scenarios"].string(),

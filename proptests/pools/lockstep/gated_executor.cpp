@@ -47,8 +47,11 @@ class gated_executor::one_pool final : host {
   bool stop(seconds limit) {
     pool_.pool().shutdown_now();
     gates_.open_all();
-    return pool_.pool().await_termination(limit) &&
-           (!submitter_ || submitter_->outcome.wait_for(limit) == std::future_status::ready);
+    const bool has_ended =
+        pool_.pool().await_termination(limit) &&
+        (!submitter_ || submitter_->outcome.wait_for(limit) == std::future_status::ready);
+    if (has_ended) pool_.forget_tasks();  // While on_error is there to take what nobody has read.
+    return has_ended;
   }
 
  private:
