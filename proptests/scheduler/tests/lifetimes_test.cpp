@@ -70,10 +70,13 @@ void expect_failure_to_unlock_for_another(void (Lock::*lock)(), void (Lock::*unl
 }
 
 TEST(Lifetime, OnlyItsHolderCanUnlockALock) {
-  using std::mutex, std::shared_mutex;
+  using std::mutex;
   expect_failure_to_unlock_for_another(&mutex::lock, &mutex::unlock);
-  expect_failure_to_unlock_for_another(&shared_mutex::lock, &shared_mutex::unlock);
-  expect_failure_to_unlock_for_another(&shared_mutex::lock_shared, &shared_mutex::unlock_shared);
+#ifdef __GLIBCXX__  // That of libc++ is a count under a mutex, and has no holder.
+  expect_failure_to_unlock_for_another(&std::shared_mutex::lock, &std::shared_mutex::unlock);
+  expect_failure_to_unlock_for_another(&std::shared_mutex::lock_shared,
+                                       &std::shared_mutex::unlock_shared);
+#endif
 }
 
 TEST(Lifetime, AHeldMutexCannotBeFreed) {
