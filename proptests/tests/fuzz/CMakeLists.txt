@@ -3,7 +3,7 @@ if(NOT (TIDYPOOL_TESTS AND TIDYPOOL_SANITIZER STREQUAL address AND CMAKE_CXX_COM
 endif()
 
 add_executable(fuzz history.cpp lockstep.cpp main.cpp mutate.cpp)
-add_library(tidypool_token_reader OBJECT token.cpp ../../pools/program/payload.cpp)
+add_library(tidypool_token_reader OBJECT token.cpp)
 target_link_libraries(tidypool_token_reader PRIVATE tidypool_base)
 target_link_libraries(fuzz PRIVATE tidypool_token_reader tidypool_histories tidypool_lockstep)
 # Left to itself, clang would put libstdc++ before the sanitizer's runtime, which must come first.
@@ -12,7 +12,8 @@ target_compile_options(fuzz PRIVATE -O0)
 
 # The libraries are counted where they are, which saves compiling them twice and costs their other
 # users next to nothing. Comparisons are not traced, since addresses would make the runs differ.
-foreach(reader tidypool_jsonl tidypool_histories tidypool_lockstep tidypool_token_reader)
+foreach(reader tidypool_jsonl tidypool_histories tidypool_lockstep tidypool_program
+    tidypool_token_reader)
   target_compile_options(${reader} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 endforeach()
 
