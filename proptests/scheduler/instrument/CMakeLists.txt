@@ -18,7 +18,7 @@ include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(_LIBCPP_VERSION version TIDYPOOL_HAS_LIBCXX)
 if(TIDYPOOL_HAS_LIBCXX)
   list(APPEND wrapped __cxa_end_catch _ZNSt13exception_ptrD1Ev
-    _ZNSt3__119__shared_weak_count14__release_weakEv
+    _ZNSt3__119__shared_weak_count14__release_weakEv _ZNSt3__111__call_onceERVmPvPFvS2_E
     _ZNSt3__131__arrive_barrier_algorithm_baseEPNS_24__barrier_algorithm_baseEh)
 else()
   list(APPEND wrapped __cxa_end_catch _ZNSt15__exception_ptr13exception_ptr10_M_releaseEv

@@ -52,6 +52,23 @@ bool TIDYPOOL_ARRIVE(__real_)(void*, unsigned char);
   let_go_of(barrier);
   return TIDYPOOL_ARRIVE(__real_)(barrier, phase);
 }
+
+// The program loads a once flag in sight, so the store that completes it is made in sight too.
+#define TIDYPOOL_CALL_ONCE(prefix) prefix##_ZNSt3__111__call_onceERVmPvPFvS2_E
+void __tsan_atomic64_store(unsigned long*, unsigned long, int order);
+void TIDYPOOL_CALL_ONCE(__real_)(unsigned long*, void*, void (*)(void*));
+[[gnu::visibility("protected")]] void TIDYPOOL_CALL_ONCE(__wrap_)(unsigned long* flag,
+                                                                  void* argument,
+                                                                  void (*routine)(void*)) {
+  auto complete = [&] {
+    routine(argument);
+    let_go_of(flag);
+    __tsan_atomic64_store(flag, ~0UL, __ATOMIC_RELEASE);
+  };
+  const auto call = [](void* own) { (*static_cast<decltype(complete)*>(own))(); };
+  TIDYPOOL_CALL_ONCE(__real_)(flag, &complete, call);
+  if (tidypool_acquire != nullptr) tidypool_acquire(flag);
+}
 #else
 // A future's result, whose exception_ptr comes after its table of virtuals.
 void __real__ZNSt13__future_base12_Result_baseD2Ev(void**);

@@ -55,13 +55,17 @@ TEST(Libc, IsSeenThoughTheOptimiserWouldInlineIt) {
       require(shared_bytes[9] != '?');
     });
   }
+}
+
+// libc++ keeps these in its shared library.
+#ifndef _LIBCPP_VERSION
+TEST(Libc, IsNotAllThatAStringTouches) {
   expect_failure("data_race", [] {
     std::string text;
-    on_threads(2, [&](unsigned) { append_a_letter(text); });
+    on_threads(2, [&](unsigned) { optimised::append_a_letter(text); });
   });
 }
 
-#ifndef _LIBCPP_VERSION
 TEST(Libc, IsNotAllThatAStringStreamTouches) {
   expect_failure("data_race", [] {
     std::ostringstream log;
