@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <list>
+#include <utility>
 
 #include "proptests/base/interrupts.hpp"
 #include "proptests/base/progress.hpp"
