@@ -111,7 +111,7 @@ void pool::finish(worker& self) {
   --busy_;
   ++idle_;
   queue_.reconcile();  // The shortcut may have drained it.
-  advance_line();
+  if (!line_.empty() || lacks_worker_) advance_line();
   if (is_idle()) became_idle_.notify_all();
 }
 

@@ -17,13 +17,15 @@ using namespace tidypool;
 using namespace tidypool::scheduler;
 
 /// Three threads take a mutex twice each.
+template <class Thread = std::thread>
 void take_turns() {
   std::mutex mutex;
   const auto take_twice = [&] {
     for (int count = 0; count < 2; ++count) const std::lock_guard held(mutex);
   };
-  const std::jthread first(take_twice), second(take_twice);
+  Thread first(take_twice), second(take_twice);
   take_twice();
+  first.join(), second.join();
 }
 
 void take_turns_and_write_a_global() {
@@ -91,6 +93,8 @@ int main() {
               rate_of([] {}));
   std::printf("ratios: mutex/Relacy %.2f, global/mutex %.2f, pool/mutex %.2f, MEMORY/pool %.2f\n",
               mutex / relacy, global / mutex, pool / mutex, watched / pool);
+  std::printf("mutex on std::jthread, whose locked instructions are steps too: %.0f\n",
+              rate_of(take_turns<std::jthread>));
   watch_memory();
   exhaust("shutdown", submit_against_shutdown);
   exhaust("shutdown_now", submit_against_shutdown_now);

@@ -11,9 +11,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <deque>
 #include <map>
+#include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include "proptests/scheduler/patching/gate.hpp"
 #include "proptests/scheduler/patching/module_code.hpp"
@@ -114,7 +115,7 @@ class instruction_steps {
   void show(const update&, std::size_t size, wide left);
 
   engine& engine_;
-  std::deque<of_thread> threads_;
+  std::vector<std::unique_ptr<of_thread>> threads_;
   std::map<const void*, of_address> addresses_;
   std::uint64_t last_spin_step_ = 0;
 };
@@ -122,7 +123,8 @@ class instruction_steps {
 instruction_steps::of_thread& instruction_steps::own() {
   const std::size_t number = engine_.running().number;
   if (threads_.size() <= number) threads_.resize(number + 1);
-  return threads_[number];
+  if (!threads_[number]) threads_[number] = std::make_unique<of_thread>();
+  return *threads_[number];
 }
 
 // Unoptimised code has one instruction for all its atomics, so the depth of the call counts too.

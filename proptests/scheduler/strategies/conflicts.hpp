@@ -49,7 +49,8 @@ class conflicts {
     std::uint64_t total = 0;
     for (const census_entry& one : all) {
       const auto rivals = [&](const census_entry& other) {
-        return other.object == one.object && std::popcount(other.threads | one.threads) > 1;
+        const std::uint64_t users = other.threads | one.threads;
+        return other.object == one.object && (users & (users - 1)) != 0;
       };
       if (std::ranges::none_of(all, rivals)) continue;
       const unsigned weight = by_threads ? std::popcount(one.threads) : 1;

@@ -43,10 +43,10 @@ class sampler final : public chooser {
     // Real threads run for thousands of steps on end.
     steps_to_run_on_ = index % 256 == 12 ? 65'536 : index % 32 == 12 ? 4'096 : 0;
     guided_steps_ = guide_ && index % 2 == 0 ? values_.below(guides_length_ + 2) : 0;
-    // A back-off costs real time, and seldom has a fault at its end.
-    helps_holders_ = index % 16 != 11 && index % 16 != 2;
     const auto series = strategy_ == check::strategy::mixed ? lane::series_of(index) : std::nullopt;
     is_steered_ = series.has_value();
+    // A back-off costs real time, and seldom has a fault at its end.
+    helps_holders_ = is_steered_ || (index % 16 != 11 && index % 16 != 2);
     if (is_steered_ && std::exchange(series_, series) != series) novelty_.forget();
     if (is_steered_) novelty_.deal(luck_);
     return index;
@@ -55,11 +55,7 @@ class sampler final : public chooser {
   [[gnu::flatten]] std::size_t pick(const decision& now) override {
     if (is_steered_) return steer(now);
     conflicts_.see(now.done);
-    std::size_t index = now.options.size() == 1 ? 0 : choose(now);
-    if (const auto holder = now.options[index].holder; holder && helps_holders_) {
-      const auto its = std::ranges::find(now.options, *holder, &option::thread);
-      if (its != now.options.end() && its->how == move::run) index = its - now.options.begin();
-    }
+    const std::size_t index = now.options.size() == 1 ? 0 : or_its_holder(now, choose(now));
     if (takes_census_) conflicts_.note(now.options[index]);
     return index;
   }
@@ -95,11 +91,19 @@ class sampler final : public chooser {
     std::size_t index = 0;
     if (now.options.size() > 1) {
       const std::optional<std::uint32_t> kept = novelty_.follow();
-      index = kept ? *kept % now.options.size() : choose(now);
+      index = or_its_holder(now, kept ? *kept % now.options.size() : choose(now));
       novelty_.note_choice(index);
     }
     novelty_.note(now.options[index]);
     return index;
+  }
+
+  /// In place of a thread that would try a lock in vain once more.
+  std::size_t or_its_holder(const decision& now, std::size_t index) const {
+    const auto holder = now.options[index].holder;
+    if (!holder || !helps_holders_) return index;
+    const auto its = std::ranges::find(now.options, *holder, &option::thread);
+    return its != now.options.end() && its->how == move::run ? its - now.options.begin() : index;
   }
 
   std::size_t choose(const decision& now) {

@@ -63,21 +63,22 @@ class future_state {
   bool settle(bool is_task_gone) noexcept;
   void drop_side() noexcept;
 
+  // A waiter spins on ready_, so what a worker writes before that is kept at the other end.
   interruption* ran_under_ = nullptr;  // The task's side alone.
-  std::exception_ptr error_;           // The task's side until ready_, then the future's.
+  std::atomic<int> sides_ = 2;  // The last to go destroys the result, never under the pool's lock.
+  bool task_dropped_ = false;   // The task's side alone.
 
-  mutable std::mutex mutex_;  // Guards the next six. Taken after the pool's lock, never before.
+  phase phase_ = phase::pending;
+  bool settled_ = false;      // It is ready, or will be as soon as its worker has the lock.
+  mutable std::mutex mutex_;  // Guards this group. Taken after the pool's lock, never before.
   std::weak_ptr<pool> pool_;
   task_id id_ = 0;  // 0 while a layer keeps the task.
   waiter* waiters_ = nullptr;
   listener* listeners_ = nullptr;
-  phase phase_ = phase::pending;
-  bool settled_ = false;  // It is ready, or will be as soon as its worker has the lock.
 
+  std::exception_ptr error_;  // The task's side until ready_, then the future's.
   std::atomic<bool> ready_ = false;
   std::atomic<bool> was_read_ = false;
-  std::atomic<int> sides_ = 2;  // The last to go destroys the result, never under the pool's lock.
-  bool task_dropped_ = false;   // The task's side alone.
 };
 
 template <class R>

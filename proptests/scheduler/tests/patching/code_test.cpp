@@ -12,6 +12,7 @@ int add_beside_data(int* count);
 void swap_with_no_room(int* word, int value);
 int add_in_a_switch(int* count, long which);
 void add_with_live_registers(int* count, const void* pattern, void* found);
+void add_with_live_halves(int* count, const void* pattern, void* found);
 }
 
 // All the data spells `lock incl (%rdi)`, or a lock and then what does not decode.
@@ -84,6 +85,21 @@ add_with_live_registers:
   vzeroupper
   ret
   .cfi_endproc
+
+# The lower halves alone, and then what the whole of each register holds.
+add_with_live_halves:
+  .cfi_startproc
+  vzeroupper
+  .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+    movups 32*\n(%rsi), %xmm\n
+  .endr
+  lock incl (%rdi)
+  .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+    vmovdqu %ymm\n, 32*\n(%rdx)
+  .endr
+  vzeroupper
+  ret
+  .cfi_endproc
   .popsection
 )");
 
@@ -148,8 +164,12 @@ TEST(Patch, KeepsVectorsFlagsErrnoAndTheRedZoneAcrossAStep) {
       errno = static_cast<int>(name);
       add_with_live_registers(&count, pattern.data(), found.data());
       require(found == pattern && errno == static_cast<int>(name));
+      for (std::size_t index = 0; index < 64; index += 4)
+        pattern[index + 2] = pattern[index + 3] = 0;
+      add_with_live_halves(&count, pattern.data(), found.data());
+      require(found == pattern);
     });
-    require(count == 3);
+    require(count == 6);
   });
 }
 
