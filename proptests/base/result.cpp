@@ -77,10 +77,10 @@ result undecided(reason why, std::string what) {
   return found;
 }
 
-finding interrupted_after(std::uint64_t schedules) {
-  return {.why = reason::interrupted,
-          .what = "the search was interrupted; nothing had failed in " +
-                  text::counted(schedules, "schedule")};
+finding interrupted_after(std::uint64_t count, std::string_view noun) {
+  return {
+      .why = reason::interrupted,
+      .what = "the search was interrupted; nothing had failed in " + text::counted(count, noun)};
 }
 
 std::string packed(const result& found) {

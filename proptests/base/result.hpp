@@ -96,7 +96,7 @@ struct result {
 
 result undecided(reason, std::string what);
 /// For a search that a signal has ended before anything failed.
-finding interrupted_after(std::uint64_t schedules);
+finding interrupted_after(std::uint64_t count, std::string_view noun = "schedule");
 
 /// To bytes and back, between processes of one build.
 std::string packed(const result&);

@@ -1,4 +1,6 @@
+#include "proptests/base/interrupts.hpp"
 #include "proptests/command/lockstep_options.hpp"
+#include "proptests/command/search_options.hpp"
 #include "proptests/pools/lockstep/campaign.hpp"
 #include "proptests/pools/lockstep/encode.hpp"
 
@@ -10,6 +12,7 @@ class conform_command : public subcommand {
   std::vector<argument> arguments() override {
     return options_.after(
         {{.name = "--scenarios", .target = &scenarios_, .help = "How many to run", .least = 1},
+         time_.argument(),
          output_option("--save", file_format::json_lines, save_,
                        "Write a shrunk failure there, as a scenario")});
   }
@@ -18,8 +21,11 @@ class conform_command : public subcommand {
     if (shared.driver.empty()) {
       throw input_error("conform needs a driver after --, as in: tidypool conform -- ./my-driver");
     }
-    const harness::tally total = harness::conform(
-        {shared.seed, scenarios_}, *options_.executor(shared), options_.settings(shared));
+    const harness::sample wanted{shared.seed, time_.most(scenarios_, "--scenarios", shared),
+                                 time_.value(shared)};
+    const reports::interrupt_catcher catcher;
+    const harness::tally total =
+        harness::conform(wanted, *options_.executor(shared), options_.settings(shared));
     outcome result{account_of(total, "the model", shared), fields_of(total)};
     result.text += "  a random sample, from seed " + std::to_string(shared.seed) + "\n";
     if (!total.failures.empty()) {
@@ -31,6 +37,7 @@ class conform_command : public subcommand {
 
  private:
   std::uint64_t scenarios_ = harness::sample().scenarios;
+  time_option time_;
   std::string save_;
   lockstep_options options_;
 };

@@ -42,7 +42,7 @@ class explore_command : public subcommand {
 
   outcome run(const shared_options& shared) override {
     if (list_) return list_subjects();
-    const check::settings how = with_budget(search_.settings(shared), harness::race_budget);
+    const check::settings how = with_budget(search_.settings(shared), harness::exhaustive_budget);
     std::optional<reports::interrupt_catcher> catcher;  // Also between the parts of the search.
     if (how.replay.empty()) catcher.emplace();
     const scheduler::result found = search(how);

@@ -28,7 +28,7 @@ class replay_command : public subcommand {
                         std::back_inserter(scenarios));
     }
     const harness::tally total =
-        harness::replay(scenarios, *subject, options_.settings(shared), keep_going_);
+        harness::run_scenarios(scenarios, *subject, options_.settings(shared), keep_going_);
     return {account_of(total, "the recordings", shared), fields_of(total)};
   }
 

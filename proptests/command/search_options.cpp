@@ -13,7 +13,23 @@ unsigned clamped(std::uint64_t number) {
   return static_cast<unsigned>(std::min<std::uint64_t>(number, std::numeric_limits<int>::max()));
 }
 
+constexpr std::uint64_t endless = std::uint64_t{1} << 48;
+
 }  // namespace
+
+std::chrono::milliseconds time_option::value(const shared_options& shared) const {
+  std::chrono::milliseconds time{};
+  if (shared.given.contains("--time") && !scheduler::read_time(text_, time)) {
+    throw input_error("--time: expected a number of seconds, such as 600 or 0.5, found " +
+                      text::printable(text_));
+  }
+  return time;
+}
+
+std::uint64_t time_option::most(std::uint64_t count, const std::string& count_option,
+                                const shared_options& shared) const {
+  return value(shared).count() > 0 && !shared.given.contains(count_option) ? endless : count;
+}
 
 std::vector<argument> search_options::after(std::vector<argument> own) {
   own.insert(
@@ -22,7 +38,7 @@ std::vector<argument> search_options::after(std::vector<argument> own) {
         .target = &schedules_,
         .help = "The budget (default: 10,000, more for an exhaustive search, and none with --time)",
         .least = 1},
-       {"--time", &time_, "A budget of real time", "SECONDS"},
+       time_.argument(),
        {.name = "--strategy",
         .target = &strategy_,
         .help = "mixed, random, pct, conflicts or exhaustive",
@@ -78,15 +94,11 @@ check::settings search_options::settings(const shared_options& shared) const {
     throw input_error("--preemptions: expected a whole number or `all`, found " +
                       text::printable(preemptions_));
   }
-  if (shared.given.contains("--time") && !scheduler::read_time(time_, how.time)) {
-    throw input_error("--time: expected a number of seconds, such as 600 or 0.5, found " +
-                      text::printable(time_));
-  }
+  how.time = time_.value(shared);
   return how;
 }
 
 check::settings with_budget(check::settings how, std::uint64_t exhaustive_budget) {
-  constexpr std::uint64_t endless = std::uint64_t{1} << 48;
   if (how.schedules != 0) return how;
   how.schedules = how.time.count() > 0                          ? endless
                   : how.strategy == check::strategy::exhaustive ? exhaustive_budget

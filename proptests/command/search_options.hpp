@@ -8,6 +8,20 @@
 
 namespace tidypool::command {
 
+/// --time, for any search.
+class time_option {
+ public:
+  command::argument argument() { return {"--time", &text_, "A budget of real time", "SECONDS"}; }
+  /// Zero if there is no limit.
+  std::chrono::milliseconds value(const shared_options&) const;
+  /// How many to run: with a time there is no other limit, unless the user has set `count_option`.
+  std::uint64_t most(std::uint64_t count, const std::string& count_option,
+                     const shared_options&) const;
+
+ private:
+  std::string text_;
+};
+
 /// The options of a search through schedules, which `explore` and `run` share.
 class search_options {
  public:
@@ -24,7 +38,7 @@ class search_options {
 
  private:
   std::uint64_t step_limit_ = check::settings{}.step_limit;
-  std::string time_;
+  time_option time_;
   std::uint64_t schedules_ = 0;
   std::string strategy_ = "mixed";
   std::string preemptions_ = std::to_string(check::settings{}.preemptions);

@@ -1,10 +1,12 @@
 #include <sstream>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/jsonl/reader.hpp"
 #include "proptests/base/render.hpp"
 #include "proptests/base/text.hpp"
 #include "proptests/command/history_report.hpp"
 #include "proptests/command/lockstep_options.hpp"
+#include "proptests/command/search_options.hpp"
 #include "proptests/pools/judge/write.hpp"
 #include "proptests/pools/logs/page/page.hpp"
 #include "proptests/pools/stress/campaign.hpp"
@@ -58,6 +60,7 @@ std::string notes_on(const harness::race_failure& failure) {
   if (failure.shown.is_late) {
     lines += "  confirmed with a limit of " + text::grouped(least.limit.count()) + " ms\n";
   }
+  if (failure.reruns == 0) return lines;
   return lines + "  it recurred in " + text::grouped(failure.recurred) + " of " +
          text::counted(failure.reruns, "further run") + '\n';
 }
@@ -81,6 +84,7 @@ class stress_command : public subcommand {
  public:
   std::vector<argument> arguments() override {
     return {{.name = "--rounds", .target = &how_.rounds, .help = "How many to run", .least = 1},
+            time_.argument(),
             {"--strict", &how_.judging.strict,
              "Also ask for one order of the calls that the model allows"},
             output_option("--save", file_format::json_lines, save_,
@@ -101,6 +105,9 @@ class stress_command : public subcommand {
     how_.seed = shared.seed;
     how_.timeout = options_.settings(shared).timeout;
     how_.judging.ignore = shared.ignore;
+    how_.time = time_.value(shared);
+    how_.rounds = time_.most(how_.rounds, "--rounds", shared);
+    const reports::interrupt_catcher catcher;
     harness::driver_executor driver(shared.driver, how_.timeout);
     const harness::abilities& can = driver.can();
     if (!can.extensions.contains("race")) {
@@ -144,6 +151,9 @@ class stress_command : public subcommand {
       show(*total.undecided, told);
       told.text += "\nUNDECIDED: " + name + " broke no promise for certain in " + rounds + '\n' +
                    source + reservations(total) + save(*total.undecided, shared);
+    } else if (reports::interrupted() != 0) {
+      told.found.add(reports::interrupted_after(total.rounds, "round"));
+      told.text = headline(told.found) + '\n' + source;
     } else if (total.rounds == 0) {
       untested(" allows no configuration");
     } else if (!total.accepted_a_task && replay_.empty()) {
@@ -179,6 +189,7 @@ class stress_command : public subcommand {
   }
 
   harness::stress_settings how_;
+  time_option time_;
   std::string save_, replay_, html_;
   lockstep_options options_;
 };

@@ -10,7 +10,7 @@
 #include "proptests/pools/lockstep/decode.hpp"
 #include "proptests/pools/lockstep/gated_executor.hpp"
 #include "proptests/pools/lockstep/shortage.hpp"
-#include "proptests/pools/properties/bare_races.hpp"
+#include "proptests/pools/properties/bare_programs.hpp"
 #include "proptests/pools/schedules/explore.hpp"
 
 namespace tidypool::command {
@@ -62,8 +62,8 @@ part sample_part(std::uint64_t schedules, const shared_options& shared) {
   return result;
 }
 
-part race_part(const shared_options& shared) {
-  const check::settings how{.schedules = harness::race_budget,
+part bounded_part(const shared_options& shared) {
+  const check::settings how{.schedules = harness::exhaustive_budget,
                             .strategy = check::strategy::exhaustive,
                             .ignore = shared.ignore};
   part result = search_part(how);
@@ -73,12 +73,11 @@ part race_part(const shared_options& shared) {
   return result;
 }
 
-part bare_race_part() {
-  const scheduler::result found = harness::exhaust_bare_races(1);
-  part result{
-      {found,
-       as_text(found, {"tidypool verify, whose search is the same each time. Its token is "})}};
-  for (const std::string_view name : harness::promises_of_a_bare_race) {
+part unbounded_part() {
+  const scheduler::result found = harness::exhaust_bare_programs(1);
+  // Its search is the same each time, so the token is only for the record.
+  part result{{found, as_text(found, {"tidypool verify  # "})}};
+  for (const std::string_view name : harness::promises_of_a_bare_program) {
     result.evidence[model::promise_named(name).value()] = "exhausted";
   }
   result.notes.emplace_back(
@@ -116,7 +115,7 @@ class verify_command : public subcommand {
     add("the model", proof_part);
     harness::gated_executor pool;
     add("JDK recordings", [&] {
-      return lockstep_part(harness::replay(harness::jdk_recordings(), pool, settings),
+      return lockstep_part(harness::run_scenarios(harness::jdk_recordings(), pool, settings),
                            "the JDK's recordings", shared);
     });
     add("random scenarios", [&] {
@@ -125,8 +124,8 @@ class verify_command : public subcommand {
     pool.stop();  // The search forks, so no thread may be left.
     add("schedules",
         [&] { return sample_part(schedules_ > 0 ? schedules_ : usual_schedules, shared); });
-    add("races", [&] { return race_part(shared); });
-    add("no bound", bare_race_part);
+    add("races", [&] { return bounded_part(shared); });
+    add("no bound", unbounded_part);
     return evidence_table(parts, shared);
   }
 

@@ -24,9 +24,9 @@ class cutter {
     offer([](program& p) { std::ranges::for_each(p, [](call& c) { c.phase = phase::before; }); });
     for (const stretch row : rows()) offer([&](program& p) { erase(p, row.first, row.length); });
     drop_from(phase::after);
-    drop_from(phase::race);
+    drop_from(phase::contest);
     drop_from(phase::before);
-    leave_the_race();
+    leave_the_contest();
     drop_in_pairs();
     use_fewer_threads();
     lower_keys();
@@ -53,10 +53,10 @@ class cutter {
     return all;
   }
 
-  /// The calls before the race, each thread's in it, and those after it.
+  /// The calls before the contest, each thread's in it, and those after it.
   std::vector<stretch> rows() const {
     return split([](const call& a, const call& b) {
-      return a.phase != phase::race || a.thread == b.thread;
+      return a.phase != phase::contest || a.thread == b.thread;
     });
   }
 
@@ -64,7 +64,7 @@ class cutter {
   void drop_from(phase when) {
     const auto calls = std::ranges::equal_range(whole_, when, {}, &call::phase);
     const std::ptrdiff_t first = calls.begin() - whole_.begin(), end = calls.end() - whole_.begin();
-    for (std::ptrdiff_t length = when == phase::race ? 1 : (end - first + 1) / 2; length > 0;
+    for (std::ptrdiff_t length = when == phase::contest ? 1 : (end - first + 1) / 2; length > 0;
          length /= 2) {
       for (std::ptrdiff_t at = end - length; at >= first; at -= length) {
         offer([&](program& p) { erase(p, at, length); });
@@ -72,10 +72,10 @@ class cutter {
     }
   }
 
-  /// A thread's first call is made before the race, or its last one after.
-  void leave_the_race() {
+  /// A thread's first call is made before the contest, or its last one after.
+  void leave_the_contest() {
     for (const stretch row : rows()) {
-      if (whole_[row.first].phase != phase::race) continue;
+      if (whole_[row.first].phase != phase::contest) continue;
       offer([&](program& p) { p[row.first].phase = phase::before; });
       offer([&](program& p) { p[row.first + row.length - 1].phase = phase::after; });
     }
@@ -105,7 +105,7 @@ class cutter {
         });
       }
       offer([&](program& p) {
-        for (call& c : p) c.thread = c.thread == from && c.phase != phase::race ? 0 : c.thread;
+        for (call& c : p) c.thread = c.thread == from && c.phase != phase::contest ? 0 : c.thread;
       });
     }
   }

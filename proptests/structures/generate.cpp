@@ -45,14 +45,14 @@ class generator {
     wanders_ = chance(25);
   }
 
-  program racing() && {
+  program concurrent() && {
     if (threads_ > 1 && chance(8)) return crossing();
     fill();
-    // Faults that need several calls of one kind are likelier in a race of few kinds.
+    // Faults that need several calls of one kind are likelier in a contest of few kinds.
     kinds focus = usable_;
     shuffle(focus);
     if (chance(70)) focus.resize(std::min<std::size_t>(focus.size(), 2 + below(2)));
-    phase_ = phase::race;
+    phase_ = phase::contest;
     for (unsigned thread = 0; thread < threads_; ++thread) {
       kinds own = open_to(thread, focus);
       if (own.empty()) own = open_to(thread, usable_);
@@ -170,7 +170,7 @@ class generator {
   /// Each of two threads changes what the other then looks at, which shows a store that comes late.
   program crossing() {
     const unsigned key = 1 + below(check::key::most - 1);
-    phase_ = phase::race;
+    phase_ = phase::contest;
     for (const unsigned thread : {0, 1}) {
       const kinds own = open_to(thread, usable_);
       add(one_of(preferring(own, spec_, may_fill)), key + thread, thread);
@@ -192,14 +192,14 @@ class generator {
   std::vector<std::string_view> roles_;  // By thread.
   kinds usable_;
   std::array<unsigned, check::key::most> keys_{};
-  unsigned hot_keys_ = 0;  // The race uses this many of the first keys.
-  bool wanders_ = false;   // Calls outside the race are spread over the threads.
+  unsigned hot_keys_ = 0;  // The contest uses this many of the first keys.
+  bool wanders_ = false;   // Calls outside the contest are spread over the threads.
   phase phase_ = phase::before;
   program made_;
 };
 
-/// Each row of the `race` gets a thread. Calls outside it go to the thread that has their role.
-program around(const any_structure& spec, unsigned items, const std::vector<kinds>& race) {
+/// Each row of the `contest` gets a thread. Calls outside it go to the thread that has their role.
+program around(const any_structure& spec, unsigned items, const std::vector<kinds>& contest) {
   const kinds all = all_kinds(spec);
   program p;
   const auto add = [&](unsigned kind, unsigned key, phase when, std::optional<unsigned> thread) {
@@ -211,8 +211,8 @@ program around(const any_structure& spec, unsigned items, const std::vector<kind
     if (*thread < most_threads)
       p.push_back({kind, *thread, spec.calls[kind]->takes_key ? key : 0, when});
   };
-  for (unsigned thread = 0; thread < race.size(); ++thread) {
-    for (const unsigned kind : race[thread]) add(kind, 1, phase::race, thread);
+  for (unsigned thread = 0; thread < contest.size(); ++thread) {
+    for (const unsigned kind : contest[thread]) add(kind, 1, phase::contest, thread);
   }
   const unsigned filler = preferring(preferring(all, spec, may_fill), spec, adds).front();
   for (unsigned key = 1; key <= items; ++key) add(filler, key, phase::before, {});
@@ -225,8 +225,8 @@ program around(const any_structure& spec, unsigned items, const std::vector<kind
 
 }  // namespace
 
-program racing_program(const any_structure& spec, std::uint64_t number) {
-  return generator(spec, number).racing();
+program concurrent_program(const any_structure& spec, std::uint64_t number) {
+  return generator(spec, number).concurrent();
 }
 
 program sequential_program(const any_structure& spec, std::uint64_t number) {
@@ -235,8 +235,8 @@ program sequential_program(const any_structure& spec, std::uint64_t number) {
 
 std::vector<program> small_programs(const any_structure& spec) {
   std::vector<program> all;
-  const auto add = [&](unsigned items, const std::vector<kinds>& race) {
-    program p = around(spec, items, race);
+  const auto add = [&](unsigned items, const std::vector<kinds>& contest) {
+    program p = around(spec, items, contest);
     if (suits(p, spec) && std::ranges::count(all, p) == 0) all.push_back(std::move(p));
   };
   const auto for_pairs = [&](const auto& with) {

@@ -24,15 +24,15 @@ void refuse_misuse(const any_structure& spec, const check::settings& how) {
   }
 }
 
-// A seed's first programs have no race, so that a wrong model is reported as that.
+// A seed's first programs have no contest, so that a wrong model is reported as that.
 scheduler::job job_of(const any_structure& spec, const check::settings& how) {
   constexpr std::uint64_t numbers_per_seed = 1 << 24, most_sequential = 48;
   const std::uint64_t sequential =
       std::min(most_sequential, how.schedules / schedules_per_program / 10);
   const std::uint64_t longest_spin = std::max<std::uint64_t>(how.step_limit / 10, 1000);
   const auto generate = [&spec, sequential](std::uint64_t number) {
-    const bool races = number % numbers_per_seed >= sequential;
-    return encode(races ? racing_program(spec, number) : sequential_program(spec, number));
+    const bool contends = number % numbers_per_seed >= sequential;
+    return encode(contends ? concurrent_program(spec, number) : sequential_program(spec, number));
   };
   const auto in_words = [&spec](std::string_view bytes) {
     const std::optional<program> decoded = decode(bytes, spec);
@@ -54,7 +54,7 @@ search::program_space space_of(const any_structure& spec, const check::settings&
   };
   const auto schedules_for = [&spec](const std::string& bytes) -> std::uint64_t {
     const program less = decode(bytes, spec).value();
-    return has_race(less) ? 24'000 / (less.size() + 16) : schedules_per_program;
+    return has_contest(less) ? 24'000 / (less.size() + 16) : schedules_per_program;
   };
   search::program_space space{job_of(spec, how), cut, schedules_for};
   if (how.strategy == check::strategy::exhaustive) {

@@ -14,10 +14,10 @@ namespace {
 
 using call_set = std::bitset<most_calls>;
 
-// What is not in the race is handed from thread to thread, with an edge.
+// What is not in the contest is handed from thread to thread, with an edge.
 bool precedes(const made_call& one, const made_call& other, precedence rule) {
   if (one.returned > other.began) return false;
-  return rule == precedence::real_time || !one.races || !other.races ||
+  return rule == precedence::real_time || !one.contends || !other.contends ||
          one.time_at_last <= other.clock_at_first[one.thread];
 }
 

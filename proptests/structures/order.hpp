@@ -17,7 +17,7 @@ struct made_call {
   any_call* kind = nullptr;
   call_arguments arguments{};
   unsigned thread = 0;
-  bool races = false;
+  bool contends = false;
   std::unique_ptr<any_result> result{};
   // In the one order of all beginnings and returns.
   unsigned began = 0;

@@ -42,12 +42,15 @@ std::string listed(const std::vector<std::pair<unsigned, std::string>>& calls) {
 
 }  // namespace
 
-bool has_race(const program& p) { return std::ranges::count(p, phase::race, &call::phase) > 0; }
+bool has_contest(const program& p) {
+  return std::ranges::count(p, phase::contest, &call::phase) > 0;
+}
 
 void tidy(program& p) {
   sort_by(&call::phase, p);
-  const auto race = std::ranges::equal_range(p, phase::race, {}, &call::phase);
-  if (std::ranges::all_of(race, [&](const call& c) { return c.thread == race.front().thread; })) {
+  const auto contest = std::ranges::equal_range(p, phase::contest, {}, &call::phase);
+  if (std::ranges::all_of(contest,
+                          [&](const call& c) { return c.thread == contest.front().thread; })) {
     for (call& each : p) each.phase = phase::before;
   }
   std::array<std::optional<unsigned>, most_threads> numbers;
@@ -56,7 +59,7 @@ void tidy(program& p) {
     if (!number) number = seen++;
     each.thread = *number;
   }
-  if (has_race(p)) sort_by(&call::thread, race);
+  if (has_contest(p)) sort_by(&call::thread, contest);
 }
 
 bool suits(const program& p, const any_structure& spec) {
@@ -138,7 +141,7 @@ std::string describe(const program& p, const any_structure& spec) {
     }
     const bool follows = &first != p.data();
     const bool is_beside =
-        follows && (&first)[-1].phase == phase::race && first.phase == phase::race;
+        follows && (&first)[-1].phase == phase::contest && first.phase == phase::contest;
     std::string& part = parts.emplace_back(is_beside ? " | " : follows ? "; then " : "");
     part.append(1, static_cast<char>('A' + first.thread)).append(": ").append(listed(calls));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a structure is asked to do: calls one at a time, then a race, then calls one at a time.
+// What a structure is asked to do: calls one at a time, then a contest of calls in several
+// threads at once, then calls one at a time.
 
 #include <cstdint>
 #include <optional>
@@ -18,7 +19,7 @@ using check::detail::any_call, check::detail::any_model, check::detail::any_resu
 
 inline constexpr unsigned most_kinds = 32, most_threads = 4, most_calls = 256;
 
-enum class phase : std::uint8_t { before, race, after };
+enum class phase : std::uint8_t { before, contest, after };
 
 struct call {
   bool operator==(const call&) const = default;
@@ -31,11 +32,11 @@ struct call {
 
 using program = std::vector<call>;
 
-/// Sorts by phase and the race by thread, and numbers the threads as they appear. A program in
-/// which fewer than two threads race is all `before`.
+/// Sorts by phase and the contest by thread, and numbers the threads as they appear. A program in
+/// which fewer than two threads contend is all `before`.
 void tidy(program&);
 
-bool has_race(const program&);
+bool has_contest(const program&);
 
 /// Whether it is tidy, and keeps to the structure's calls and roles.
 bool suits(const program&, const any_structure&);
@@ -58,7 +59,7 @@ std::string describe(const program&,
 // generate.cpp
 
 /// Pure functions of the number.
-program racing_program(const any_structure&, std::uint64_t number);
+program concurrent_program(const any_structure&, std::uint64_t number);
 program sequential_program(const any_structure&, std::uint64_t number);
 
 /// A few that are small enough to exhaust, the sequential ones first.

@@ -69,23 +69,25 @@ std::vector<entry> shortened(const std::vector<entry>& all) {
 
 std::string shown(const any_result& result) { return on_one_line(result.shown()); }
 
-std::string in_words(const ordering& found, bool has_raced) {
+std::string in_words(const ordering& found, bool was_contested) {
   const made_call& first = *found.culprits.front();
   std::string what = describe(*first.kind, first.arguments);
-  if (has_raced) what.insert(0, name_of_thread(first.thread) + "'s ");
+  if (was_contested) what.insert(0, name_of_thread(first.thread) + "'s ");
   if (first.is_open()) {
     what += !first.kind->has_guard ? " never returns, and has no guard that would let it wait"
                                    : " never returns, though its guard holds";
   } else {
     std::vector<std::string> instead(found.instead.size());
     std::ranges::transform(found.instead, instead.begin(), on_one_line);
-    if (has_raced) what.insert(0, "no order of the calls explains ");
-    what += first.kind->has_result ? " -> " + shown(*first.result) : has_raced ? "" : " returns";
+    if (was_contested) what.insert(0, "no order of the calls explains ");
+    what += first.kind->has_result ? " -> " + shown(*first.result)
+            : was_contested        ? ""
+                                   : " returns";
     what += ", where the model " + text::joined(instead, " or ");
     if (first.kind->excuses(*first.result)) what += ", and no other call overlaps it";
   }
-  return has_raced ? what
-                   : "even one call at a time, the structure and its model disagree: " + what;
+  return was_contested ? what
+                       : "even one call at a time, the structure and its model disagree: " + what;
 }
 
 reports::section calls_in(const reports::finding& found) {

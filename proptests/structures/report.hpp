@@ -11,7 +11,7 @@ namespace tidypool::structures {
 std::string shown(const any_result&);
 
 /// Why no order was found.
-std::string in_words(const ordering&, bool has_raced);
+std::string in_words(const ordering&, bool was_contested);
 
 /// The calls in a finding's trace with their results, a column a thread.
 reports::section calls_in(const reports::finding&);

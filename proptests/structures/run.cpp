@@ -25,8 +25,8 @@ class structure_run {
       : spec_(spec),
         program_(std::move(calls)),
         arguments_(arguments_of(program_, spec)),
-        race_begins_(std::ranges::count(program_, phase::before, &call::phase)),
-        race_ends_(race_begins_ + std::ranges::count(program_, phase::race, &call::phase)),
+        contest_begins_(std::ranges::count(program_, phase::before, &call::phase)),
+        contest_ends_(contest_begins_ + std::ranges::count(program_, phase::contest, &call::phase)),
         longest_spin_(longest_spin),
         expected_(spec.start()) {
     history_.reserve(program_.size());
@@ -60,7 +60,7 @@ class structure_run {
   // joinable would hide an exception behind a crash.
   void play_all() noexcept {
     std::size_t first = 0;
-    for (; first < race_begins_ && program_[first].thread == 0; ++first) take(first);
+    for (; first < contest_begins_ && program_[first].thread == 0; ++first) take(first);
     std::array<std::thread, most_threads> others;
     for (unsigned thread = 1; thread < most_threads; ++thread) {
       if (std::ranges::count(program_, thread, &call::thread) == 0) break;
@@ -76,25 +76,25 @@ class structure_run {
       scheduler::name_thread(name_of_thread(thread));
     }
     for (std::size_t index = first; index < program_.size(); ++index) {
-      // The thread that opens the race has no head start in it.
-      const bool opens_race = index == race_begins_ && index < race_ends_ &&
-                              thread == (index == first ? 0 : program_[index - 1].thread);
-      if (opens_race) scheduler::free_schedule_point();
+      // The thread that opens the contest has no head start in it.
+      const bool opens_contest = index == contest_begins_ && index < contest_ends_ &&
+                                 thread == (index == first ? 0 : program_[index - 1].thread);
+      if (opens_contest) scheduler::free_schedule_point();
       if (program_[index].thread == thread) take(index);
     }
   }
 
   bool is_due(std::size_t index) const {
-    return finished_ >= (program_[index].phase == phase::race ? race_begins_ : index);
+    return finished_ >= (program_[index].phase == phase::contest ? contest_begins_ : index);
   }
 
-  // A scheduling point parts a thread's calls in the race. Without it a call would seem to begin as
-  // the one before returned, and so to overlap calls that really precede it.
+  // A scheduling point parts a thread's calls in the contest. Without it a call would seem to begin
+  // as the one before returned, and so to overlap calls that really precede it.
   void take(std::size_t index) {
     const call& next = program_[index];
     if (!(unseen(spec_), is_due(index))) {
       scheduler::wait_until(&spec_, [this, index] { return is_due(index); }, "its turn");
-    } else if (next.phase == phase::race && index > race_begins_ &&
+    } else if (next.phase == phase::contest && index > contest_begins_ &&
                program_[index - 1].thread == next.thread) {
       scheduler::schedule_point();
     }
@@ -103,27 +103,28 @@ class structure_run {
                                  [this, &next](any_result& given) { end(next, given); });
   }
 
-  // Outside the race nobody could end a wait. So a call that should wait is left out, unless it is
-  // the program's last.
+  // Outside the contest nobody could end a wait. So a call that should wait is left out, unless it
+  // is the program's last.
   bool begin(std::size_t index) {
     const unseen scope(spec_);
     const call& next = program_[index];
     any_call& kind = *spec_.calls[next.kind];
-    const bool races = next.phase == phase::race;
+    const bool contends = next.phase == phase::contest;
     scheduler::acquire_edge(&edge_before_);
     if (next.phase == phase::after) scheduler::acquire_edge(&edge_after_);
     const auto should_wait = [&] { return !kind.guard_holds(*expected_, arguments_[index]); };
-    if (!races && index + 1 < program_.size() && on_model(should_wait)) return finish(next), false;
+    if (!contends && index + 1 < program_.size() && on_model(should_wait))
+      return finish(next), false;
 
-    if (next.phase != phase::before && !at_race_) {
-      at_race_ = expected_->copy();
-      first_in_race_ = history_.size();
+    if (next.phase != phase::before && !at_contest_) {
+      at_contest_ = expected_->copy();
+      first_in_contest_ = history_.size();
     }
     callers_[next.thread].number = scheduler::thread_number();
     made_call& made =
-        history_.emplace_back(made_call{&kind, arguments_[index], next.thread, races});
+        history_.emplace_back(made_call{&kind, arguments_[index], next.thread, contends});
     made.began = ++events_;
-    for (unsigned thread = 0; races && thread < most_threads; ++thread) {
+    for (unsigned thread = 0; contends && thread < most_threads; ++thread) {
       const caller& other = callers_[thread];
       if (other.number) made.clock_at_first[thread] = scheduler::vector_time_of(*other.number);
       if (other.open != nullptr) count_overlap(next.kind, program_[other.next].kind);
@@ -142,11 +143,11 @@ class structure_run {
     made.time_at_last = scheduler::vector_time_of(scheduler::thread_number());
     if (scheduler::reporting()) scheduler::note_return(shown(*made.result));
     finish(which);
-    if (!made.races) return judge_alone(made);
-    if (finished_ == race_ends_) expected_ = require_order().state;
+    if (!made.contends) return judge_alone(made);
+    if (finished_ == contest_ends_) expected_ = require_order().state;
   }
 
-  // Nobody acquires the second edge until the race is over.
+  // Nobody acquires the second edge until the contest is over.
   void finish(const call& which) {
     scheduler::release_edge(which.phase == phase::before ? &edge_before_ : &edge_after_);
     ++finished_;
@@ -188,8 +189,9 @@ class structure_run {
     const precedence rule =
         scheduler::has_read_an_old_value() ? precedence::happens_before : precedence::real_time;
     ordering found = on_model([&] {
-      return at_race_ ? find_order(*at_race_, std::span(history_).subspan(first_in_race_), rule)
-                      : find_order(*spec_.start(), history_, rule);
+      return at_contest_
+                 ? find_order(*at_contest_, std::span(history_).subspan(first_in_contest_), rule)
+                 : find_order(*spec_.start(), history_, rule);
     });
     if (found.verdict == check::verdict::undecided) {
       scheduler::give_up(reports::reason::incomplete, "the calls have too many orders to try");
@@ -205,7 +207,7 @@ class structure_run {
     if (found.culprits.front()->is_open()) broken.push_back(hang);
     std::string blamed;
     for (const made_call* one : found.culprits) blamed += static_cast<char>(one - history_.data());
-    scheduler::fail(broken, in_words(found, at_race_ != nullptr), blamed);
+    scheduler::fail(broken, in_words(found, at_contest_ != nullptr), blamed);
   }
 
   void on_deadlock() const {
@@ -215,7 +217,8 @@ class structure_run {
   }
 
   // A wait that is right is soon cut short, since many schedules end in one. It gets longer in a
-  // program with no race, to show a call that tires of waiting. One that is wrong gets far longer.
+  // program with no contest, to show a call that tires of waiting. One that is wrong gets far
+  // longer.
   void on_stall() {
     constexpr std::uint64_t short_spin = 32;
     std::vector<unsigned> waiters;
@@ -226,7 +229,7 @@ class structure_run {
       waiters.push_back(*each.number);
       may_await_a_time |= !each.open->kind->has_guard && scheduler::watches_the_clock(*each.number);
     }
-    const std::uint64_t enough = race_begins_ < race_ends_ ? short_spin : longest_spin_ / 8;
+    const std::uint64_t enough = contest_begins_ < contest_ends_ ? short_spin : longest_spin_ / 8;
     if (waiters.empty() || !stall_.have_tried(waiters, enough)) return;
     if (!is_wrong_to_wait_ && order().verdict == check::verdict::pass) scheduler::end_schedule();
     is_wrong_to_wait_ = true;
@@ -237,7 +240,7 @@ class structure_run {
   const any_structure& spec_;
   const program program_;
   const std::vector<call_arguments> arguments_;
-  const std::size_t race_begins_, race_ends_;
+  const std::size_t contest_begins_, contest_ends_;
   const std::uint64_t longest_spin_;
   void* subject_ = nullptr;
   char edge_before_ = 0, edge_after_ = 0;  // Only their addresses matter.
@@ -247,9 +250,10 @@ class structure_run {
   std::size_t finished_ = 0;  // Or left out.
   unsigned events_ = 0;
   std::vector<made_call> history_;
-  std::unique_ptr<any_model> expected_;  // After the calls so far, but for a race that still runs.
-  std::unique_ptr<any_model> at_race_;
-  std::size_t first_in_race_ = 0;
+  std::unique_ptr<any_model>
+      expected_;  // After the calls so far, but for a contest that still runs.
+  std::unique_ptr<any_model> at_contest_;
+  std::size_t first_in_contest_ = 0;
   std::bitset<reports::tally_count> overlaps_;
   stall_watch stall_;
   bool is_wrong_to_wait_ = false;

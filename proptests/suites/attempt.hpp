@@ -31,6 +31,7 @@ class attempt {
   std::optional<ending> take();
   /// Asks it to report what it has. Asking again does nothing.
   void interrupt();
+  bool was_interrupted() const { return was_interrupted_; }
   std::chrono::milliseconds age() const { return clock_.spent(); }
 
  private:

@@ -170,7 +170,7 @@ reports::result search_program(const std::vector<std::string>& words, check::set
   if (found.why() != reports::reason::step_limit || !is_usual) return found;
   how.step_limit *= 10;
   how.time = time.left();
-  return search_once(words, how, rules);
+  return reports::interrupted() != 0 ? found : search_once(words, how, rules);
 }
 
 }  // namespace tidypool::suites

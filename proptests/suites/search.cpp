@@ -183,6 +183,13 @@ class suite_search {
     reports::result& found = ended.found;
     one.step_limit = std::max(one.step_limit, ended.step_limit);
     const bool is_first = ran.turn.round == 0;
+    // If one has ended before, a schedule that was too long to judge may be a livelock.
+    const bool is_unended =
+        (found.why() == reason::interrupted && found.schedules == 0) ||
+        (found.why() == reason::step_limit && is_first && ran.search.was_interrupted());
+    if (is_unended) {
+      found = reports::undecided(reason::budget, "the time ran out before any schedule had ended");
+    }
     const bool is_cut = found.why() == reason::budget || found.why() == reason::interrupted;
     const bool is_alone = found.why() == reason::no_second_thread || !ended.has_own_threads;
     if (is_first && (found.passed() || is_alone)) {
@@ -197,9 +204,6 @@ class suite_search {
     }
     if (found.verdict() == check::verdict::fail && ran.had_company)
       suspects_.push_back({ran.turn, one.found});
-    if (found.why() == reason::interrupted && found.schedules == 0) {
-      found = reports::undecided(reason::budget, "the time ran out before any schedule had ended");
-    }
     // The first round begins with the schedule that the test has had already.
     const std::uint64_t before = ran.turn.round > 1 ? one.found.schedules : 0;
     const std::uint64_t schedules = std::max(before + found.schedules, one.found.schedules);

@@ -90,9 +90,9 @@ TEST(BadDriver, AChildThatLeavesItsGroupIsEndedToo) {
 
 TEST(BadDriver, EndingTheCheckerLeavesNoProcess) {
   const scratch_folder folder;
-  const std::string script = good_hello + "sleep 600 & echo $! > \"$0\"; kill -TERM $PPID; wait";
+  const std::string script = good_hello + "sleep 600 & echo $! > \"$0\"; kill -HUP $PPID; wait";
   EXPECT_EQ(run_tidypool({"conform", "--", "sh", "-c", script, folder.path("id")}).exit_code,
-            128 + SIGTERM);
+            128 + SIGHUP);
   EXPECT_FALSE(is_alive(folder.path("id")));
 }
 

@@ -48,16 +48,54 @@ TEST(Time, IsANumberOfSeconds) {
   }
 }
 
-/// The program makes a file in its 500th schedule, and the signal comes after that.
+TEST(Time, EndsASampleOfADriver) {
+  for (const std::string search : {"conform", "stress"}) {
+    const run_result ran = run_tidypool({search, "--time=0.5", "--", TIDYPOOL_COMMAND, "driver"});
+    EXPECT_EQ(ran.exit_code, 0) << ran.out << ran.err;
+  }
+}
+
+/// The signal comes once a file named `reached` is there.
+run_result interrupted(const std::string& kill, const scratch_folder& folder,
+                       std::vector<std::string> words) {
+  words.insert(words.begin(), {"bash", "-c",
+                               R"(set -m; cd "$0"; "$@" &
+      until [ -e reached ]; do kill -0 $! || exit 9; sleep 0.02; done; )" +
+                                   kill + "; wait $!",
+                               folder.path(""), TIDYPOOL_COMMAND});
+  return run_program(words);
+}
+
+/// The program makes that file in its 500th schedule.
 run_result interrupted_run(const std::string& kill, const std::string& fault,
                            const scratch_folder& folder) {
-  return run_program({"bash", "-c",
-                      R"(set -m; cd "$0"; "$@" &
-      until [ -e reached ]; do kill -0 $! || exit 9; sleep 0.02; done; )" +
-                          kill + "; wait $!",
-                      folder.path(""), TIDYPOOL_COMMAND, "run", "--json", "--keep-going",
-                      "--time=250", "--junit=run.xml", "--html=run.html", "--", timed_program,
-                      fault, "counts"});
+  return interrupted(kill, folder,
+                     {"run", "--json", "--keep-going", "--time=250", "--junit=run.xml",
+                      "--html=run.html", "--", timed_program, fault, "counts"});
+}
+
+TEST(Interrupt, DoesNotBlameADriverThatGetsTheSignalToo) {
+  const std::string driver = R"(tee >(head -n 9 >/dev/null; touch reached; cat >/dev/null) |
+      "$0" driver)";
+  for (const std::string search : {"conform", "stress"}) {
+    for (const std::string kill : {"kill -TERM $!", "kill -INT -- -$!"}) {
+      const scratch_folder folder;
+      const run_result ran = interrupted(
+          kill, folder,
+          {search, "--json", "--time=250", "--", "bash", "-c", driver, TIDYPOOL_COMMAND});
+      EXPECT_EQ(ran.exit_code, 3) << ran.out;
+      EXPECT_EQ(ran.json()["reason"].string(), "interrupted");
+    }
+  }
+}
+
+TEST(Interrupt, DoesNotWaitToLearnWhetherALongScheduleIsALivelock) {
+  const scratch_folder folder;
+  const run_result ran =
+      interrupted("kill -TERM $!", folder,
+                  {"run", "--json", "--patience=1000", "--", timed_program, "endless"});
+  EXPECT_EQ(ran.exit_code, 3) << ran.out;
+  EXPECT_EQ(ran.json()["reason"].string(), "step_limit");
 }
 
 TEST(Interrupt, GivesAnUndecidedReportWhoeverGetsTheSignal) {

@@ -1,7 +1,9 @@
 #include "proptests/pools/lockstep/campaign.hpp"
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/progress.hpp"
 #include "proptests/base/text.hpp"
+#include "proptests/base/time_budget.hpp"
 #include "proptests/pools/lockstep/encode.hpp"
 #include "proptests/pools/lockstep/scenarios.hpp"
 #include "proptests/pools/lockstep/shortage.hpp"
@@ -23,6 +25,9 @@ void note_unknown_fields(const scenario& whole, tally& total) {
 void run_and_count(const scenario& whole, executor& subject, const run_settings& settings,
                    tally& total) {
   run_result result = run(whole, subject, settings);
+  // The signal may have gone to the driver too, so what that did last does not count.
+  total.was_interrupted = reports::interrupted() != 0;
+  if (total.was_interrupted) return;
   ++total.scenarios;
   total.steps += result.steps_agreed;
   total.fields_compared += result.fields_compared;
@@ -63,7 +68,9 @@ scenario renumbered(scenario whole) {
 // Takes the scenario in place of `best` if it fails alike. Any difference may stand for another,
 // but a breakdown only for one of its kind.
 bool adopt(scenario other, finding& best, executor& subject, const run_settings& settings) {
+  if (reports::interrupted() != 0) return false;
   const std::optional<failure> fault = run(other, subject, settings).fault;
+  if (reports::interrupted() != 0) return false;
   const failure& was = best.fault;
   if (!fault || !(was.trouble.empty() ? fault->trouble.empty() : was.broken == fault->broken))
     return false;
@@ -106,14 +113,16 @@ finding shrunk(finding original, executor& subject, const run_settings& settings
   if (adopt(original.scenario, original, subject, settings))
     return smallest(original, subject, settings);
   original.note =
-      "not shrunk: it passed when run again, so it depends on timing or on earlier scenarios";
+      reports::interrupted() != 0
+          ? "not shrunk: the search was interrupted"
+          : "not shrunk: it passed when run again, so it depends on timing or on earlier scenarios";
   return original;
 }
 
 }  // namespace
 
-tally replay(const std::vector<scenario>& all, executor& subject, const run_settings& settings,
-             bool keep_going) {
+tally run_scenarios(const std::vector<scenario>& all, executor& subject,
+                    const run_settings& settings, bool keep_going) {
   tally total{subject.can().name};
   text::progress progress("recorded scenarios");
   seconds spent_failing{0};
@@ -135,7 +144,9 @@ tally replay(const std::vector<scenario>& all, executor& subject, const run_sett
 tally conform(const sample& wanted, executor& subject, const run_settings& settings) {
   tally total{subject.can().name};
   text::progress progress("random scenarios");
-  while (total.scenarios < wanted.scenarios && total.failures.empty()) {
+  const reports::time_budget time(wanted.time);
+  while (total.scenarios < wanted.scenarios && total.failures.empty() && !total.was_interrupted &&
+         !time.is_spent()) {
     const std::optional<scenario> next = generate(subject.can(), wanted.seed, total.scenarios + 1);
     if (next && !next->steps.empty()) {
       run_and_count(*next, subject, settings, total);
@@ -143,7 +154,7 @@ tally conform(const sample& wanted, executor& subject, const run_settings& setti
       ++total.scenarios;
       ++total.skipped;
     }
-    progress.update(total.scenarios, wanted.scenarios);
+    progress.update(total.scenarios, time.is_limited() ? 0 : wanted.scenarios);
   }
   for (finding& found : total.failures) {
     const auto lack = shortage_in([&] { found = shrunk(found, subject, settings); });

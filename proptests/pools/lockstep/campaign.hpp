@@ -22,6 +22,7 @@ struct tally {
   std::uint64_t not_reached = 0;
   std::vector<finding> failures{};
   std::optional<std::string> shortage{};  // What ran out after a failure, and so ended the run.
+  bool was_interrupted = false;
 
   std::uint64_t cut = 0;     // Among those that agreed.
   std::uint64_t waived = 0;  // Likewise.
@@ -33,15 +34,16 @@ struct tally {
   std::map<model::promise, std::uint64_t> tested{};  // In how many scenarios it was at stake.
 };
 
-/// Unless told to keep going, `replay` stops once its failures have taken this long.
+/// Unless told to keep going, `run_scenarios` stops once its failures have taken this long.
 inline constexpr seconds failure_budget{20};
 
-tally replay(const std::vector<scenario>&, executor&, const run_settings& = {},
-             bool keep_going = false);
+tally run_scenarios(const std::vector<scenario>&, executor&, const run_settings& = {},
+                    bool keep_going = false);
 
 struct sample {
   std::uint64_t seed = 1;
   std::uint64_t scenarios = 1000;
+  std::chrono::milliseconds time{};  // Zero is no limit.
 };
 
 /// Runs random scenarios until one fails, and shrinks that one.

@@ -58,10 +58,10 @@ std::optional<objection> oracle::objection_to(const step& next) const {
 // A blocked submitter races with another one, with a worker that is starting and with one that is
 // about to retire. The rules allow either to win, so such a step has no single outcome to expect.
 std::optional<objection> oracle::objection_while_blocked(const step& next) const {
-  const bool races =
+  const bool is_ambiguous =
       next.op == op::submit || next.op == op::resize ||
       ((next.op == op::finish || next.op == op::interrupt) && pool_->workers() > pool_->max_size);
-  if (pool_.blocked().empty() || !races) return std::nullopt;
+  if (pool_.blocked().empty() || !is_ambiguous) return std::nullopt;
   return objection{"op", "races with the submit that is blocked, so it has no single outcome"};
 }
 

@@ -181,6 +181,8 @@ reports::result result_of(const tally& total, const std::string& source,
   };
   if (!total.failures.empty()) {
     all.add({.broken = broken, .what = all.summary});
+  } else if (total.was_interrupted) {
+    all.add(reports::interrupted_after(total.scenarios, "scenario"));
   } else if (!total.hollow_step.empty()) {
     untested(total.hollow_step + " expects no field that can be compared");
   } else if (total.agreed == 0) {

@@ -184,11 +184,11 @@ program storm_program(const abilities& can, int calls_each, const dice& below) {
   return pool_generator(below, &can, finishes_subtasks).make(calls_each);
 }
 
-program two_task_race(op closing, count workers, bool warm) {
-  program race{.steps = {{op::submit, 0}, {op::submit, 1}, {.op = closing, .actor = 1}}};
-  race.config.core_size = race.config.max_size = workers;
-  race.config.warm = warm;
-  return race;
+program two_task_program(op closing, count workers, bool warm) {
+  program made{.steps = {{op::submit, 0}, {op::submit, 1}, {.op = closing, .actor = 1}}};
+  made.config.core_size = made.config.max_size = workers;
+  made.config.warm = warm;
+  return made;
 }
 
 }  // namespace tidypool::harness

@@ -30,7 +30,7 @@ program numbered_pool_program(std::uint64_t number);
 program storm_program(const abilities&, int calls_each, const dice&);
 
 /// One thread submits two tasks, while another calls `closing`.
-program two_task_race(op closing, count workers = 2, bool warm = false);
+program two_task_program(op closing, count workers = 2, bool warm = false);
 
 inline constexpr count usual_workers = 3, most_workers = 8, longest_burst = 1100;
 

@@ -28,16 +28,16 @@ class fair_generator {
     const count workers = choose_workers();
     const bool operates = !onlookers && can_.has(op::operation) && chance(45);
     const bool starts_fail = !onlookers && terms_.survives_failed_starts && chance(35);
-    const bool race = onlookers || (!operates && closes(can_) && chance(55));
+    const bool overlaps_close = onlookers || (!operates && closes(can_) && chance(55));
     made_.config.failing_starts = starts_fail ? 1 : 0;
     // Without holders and parents, a program may use the operations that change the workers.
     spare_workers_ = starts_fail || (operates && chance(40)) ? 0 : workers - 1;
-    idles_ = can_.has(op::wait_idle) && (!race || can_.idles_at_shutdown);
+    idles_ = can_.has(op::wait_idle) && (!overlaps_close || can_.idles_at_shutdown);
     if (operates && holds_ && spare_workers_ > 0 && chance(50)) return fill_beside_an_operation();
     add_submitters();
     if (idles_ && !terms_.owner_waits && chance(25)) add_waiter(op::wait_idle);
     if (operates) add_operations();
-    if (!race) {
+    if (!overlaps_close) {
       wind_up();
     } else if (terms_.owner_waits) {
       actor_ = 0;
@@ -299,9 +299,9 @@ bool is_fair(const program& p) {
     return false;
   }
   const std::set<int> closers = closers_of(p);
-  const auto any_thread_has = [&](op what, bool racing) {
+  const auto any_thread_has = [&](op what, bool is_early) {
     return std::ranges::any_of(
-        p.steps, [&](const step& s) { return s.op == what && (s.actor < afterwards) == racing; });
+        p.steps, [&](const step& s) { return s.op == what && (s.actor < afterwards) == is_early; });
   };
   if (operates && (!closers.empty() || any_thread_has(op::operation, false))) return false;
   if (closers.size() > 1) return !any_thread_has(op::await_termination, true);

@@ -42,7 +42,7 @@ scheduler::result explore_pool(const check::settings& asked) {
   program_kind kind = pool_programs();
   for (const count workers : {2, 1}) {  // With one, the second task queues.
     for (const op closing : {op::shutdown, op::shutdown_now}) {
-      kind.small_programs.push_back(two_task_race(closing, workers));
+      kind.small_programs.push_back(two_task_program(closing, workers));
     }
   }
   const search::program_space space = space_of(kind, how);

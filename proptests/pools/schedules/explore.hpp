@@ -11,7 +11,7 @@
 namespace tidypool::harness {
 
 /// Enough schedules to exhaust the two-task races at two preemptions.
-inline constexpr std::uint64_t race_budget = 5'000'000;
+inline constexpr std::uint64_t exhaustive_budget = 5'000'000;
 
 /// The shipped pool. The exhaustive strategy searches the two-task races.
 scheduler::result explore_pool(const check::settings&);

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/progress.hpp"
+#include "proptests/base/time_budget.hpp"
 #include "proptests/pools/lockstep/shortage.hpp"
 #include "proptests/pools/program/shrink.hpp"
 #include "proptests/pools/stress/generate.hpp"
@@ -15,6 +17,9 @@ using std::chrono::milliseconds;
 constexpr milliseconds hasty_limit{100}, usual_limit{1'000}, long_limit{4'000};
 constexpr int confirming_runs = 40, counting_runs = 20;
 constexpr std::chrono::seconds shrinking_time{20}, counting_time{5};
+
+/// The signal may have gone to the driver too, so no round that ends after it counts.
+bool is_interrupted() { return reports::interrupted() != 0; }
 
 // A cut moves the pause points after it, so the delays are also tried some way back.
 std::vector<delays> near(const delays& now, count points) {
@@ -69,10 +74,11 @@ class shrinker {
   // It must fail twice, or the race would drift towards one that hardly ever does.
   bool adopt(const race& other) {
     progress_.update(++tries_);
-    if (clock::now() > deadline_) return false;
+    if (clock::now() > deadline_ || is_interrupted()) return false;
     round_result result = run_(other);
     if (!result.breaks(fault_) || !(run_(other).breaks(fault_) || run_(other).breaks(fault_)))
       return false;
+    if (is_interrupted()) return false;
     best_ = std::move(result);
     return true;
   }
@@ -114,7 +120,10 @@ class campaign {
   }
 
  private:
-  bool goes_on() const { return tally_.rounds < settings_.rounds && !tally_.failure; }
+  bool goes_on() const {
+    return tally_.rounds < settings_.rounds && !tally_.failure && !is_interrupted() &&
+           (tally_.rounds == 0 || !time_.is_spent());
+  }
 
   round_result run(race next, milliseconds limit) {
     next.limit = limit;
@@ -124,13 +133,14 @@ class campaign {
 
   // Gives the number of pause points. A breach in a history is certain, but lateness is not.
   count play(const race& next) {
-    progress_.update(++tally_.rounds, settings_.rounds);
     round_result result = run(next, limit_);
     const count points = result.points;
-    tally_.points += points;
     tally_.accepted_a_task |=
         std::ranges::count(result.log.events, result::accepted, &history::event::result) > 0;
     if (result.failed() && result.is_late) result = second_look(std::move(result));
+    if (is_interrupted()) return 0;
+    progress_.update(++tally_.rounds, time_.is_limited() ? 0 : settings_.rounds);
+    tally_.points += points;
     if (result.failed()) {
       tally_.failure = {result, next.program.steps.size(), next.delays.size()};
     } else if (result.found.verdict == check::verdict::pass) {
@@ -145,7 +155,7 @@ class campaign {
   // A round that misses even that may be a rare hang, and is not passed over.
   round_result second_look(round_result late) {
     round_result again = until_it_fails(late.race, limit_ * (limit_ < long_limit ? 4 : 2));
-    if (again.failed()) return again;
+    if (again.failed() || is_interrupted()) return again;
     ++tally_.slow;
     if (std::exchange(limit_, long_limit) < long_limit) return again;
     late.found = {.verdict = check::verdict::undecided, .owed = late.found.broken};
@@ -156,8 +166,8 @@ class campaign {
   round_result until_it_fails(const race& suspect, milliseconds limit) {
     const auto deadline = clock::now() + 4 * limit;  // A slow driver may take all of its limit.
     round_result result = run(suspect, limit);
-    for (int runs = 1; runs < confirming_runs && !result.failed() && clock::now() < deadline;
-         ++runs) {
+    for (int runs = 1; runs < confirming_runs && !result.failed(); ++runs) {
+      if (clock::now() >= deadline || is_interrupted()) break;
       result = run(suspect, limit);
     }
     return result;
@@ -169,7 +179,7 @@ class campaign {
                          }).smallest(driver_.can());
     if (least.is_late && least.race.limit == hasty_limit)
       least = until_it_fails(least.race, long_limit);
-    if (least.failed()) failure.shown = std::move(least);
+    if (least.failed() && !is_interrupted()) failure.shown = std::move(least);
   }
 
   stress_tally concluded() {
@@ -182,12 +192,14 @@ class campaign {
     for (; failure.reruns < counting_runs && clock::now() < deadline; ++failure.reruns) {
       const round_result again =
           run(failure.shown.race, failure.shown.is_late ? 2 * hasty_limit : limit_);
+      if (is_interrupted()) return;
       if (again.breaks(failure.shown.found.broken.front().promise)) ++failure.recurred;
     }
   }
 
   driver_executor& driver_;
   const stress_settings& settings_;
+  const reports::time_budget time_{settings_.time};
   milliseconds limit_ = usual_limit;
   stress_tally tally_;
   text::progress progress_{"rounds"};

@@ -12,6 +12,7 @@ struct stress_settings {
   std::uint64_t seed = 1;
   seconds timeout = default_timeout;
   history::settings judging{};
+  std::chrono::milliseconds time{};  // Zero is no limit.
 };
 
 struct race_failure {

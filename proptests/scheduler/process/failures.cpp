@@ -72,15 +72,15 @@ void on_exit_call(int status, void*) {
   const entry in;
   if (family::is_follower()) {
     if (in->live().size() > 1) in->reach({.what = &ends_all});
-    if (!in->settings().whole_program) return;  // This was not the last handler.
+    if (!in->settings().ends_in_exit) return;  // This was not the last handler.
     {
       const program_code out(in.self());  // It may have to wait for a pipe.
       std::fflush(nullptr);
     }
     in->family.exit_as_follower(status & 0xff);
   }
-  const bool is_whole = in->settings().whole_program;
-  if (!is_whole) in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
+  if (!in->settings().ends_in_exit)
+    in->fail("crash", "the body calls exit(" + std::to_string(status) + ")");
   // Other threads run on until the process ends, and may meet what its destructors have left.
   if ((status & 0xff) == 0 && in->live().size() > 1) in->reach({.what = &ends_all});
   std::fflush(nullptr);

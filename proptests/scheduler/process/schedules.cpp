@@ -43,7 +43,7 @@ void* run_body(void* argument) {
 /// A program that has started no thread so far has none to start, unless it draws lots.
 bool stays_alone(const errand& task, const run_log& log) {
   const std::uint64_t tries = log.choices.size == 0 && log.schedules == 1 ? 1 : 16;
-  return task.setup.whole_program && !log.saw_second_thread && log.schedules >= tries;
+  return task.setup.needs_a_thread && !log.saw_second_thread && log.schedules >= tries;
 }
 
 /// Returns false at the end of the search.
@@ -86,7 +86,7 @@ std::unique_ptr<switcher> make_switcher(const setup& chosen, run_log& log) {
 [[gnu::noinline]] void run_schedules(const errand& task, run_log& log) {
   if (!log.begun && !begin_next(task, log)) return;
   switcher& seats = *make_switcher(task.setup, log).release();
-  const bool watch_gtest = !task.setup.whole_program && !gtest_has_failed();
+  const bool watch_gtest = !task.setup.ends_in_exit && !gtest_has_failed();
 
   // The first schedule shows which seats are needed.
   const bool may_save = heap::open() && !task.work.always_forks && log.schedules > 0;

@@ -127,7 +127,7 @@ void worker::look_in(bool hung_up) {
 
 /// The process has ended without a word.
 void worker::judge_the_end(int status) {
-  const bool exits = task_.setup.whole_program && WIFEXITED(status);  // By _exit, or after exec.
+  const bool exits = task_.setup.ends_in_exit && WIFEXITED(status);  // By _exit, or after exec.
   if (exits && WEXITSTATUS(status) == 0) {
     ++log_->schedules_ended;
     log_->begun = false;

@@ -169,7 +169,7 @@ struct question : position {
 struct interests {
   bool footprints = false;
   /// Footprints that also show which steps could not have come in another order.
-  bool races = false;
+  bool rivals = false;
   bool events = false;
   bool landmarks = false;
 };

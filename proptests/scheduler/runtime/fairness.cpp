@@ -75,6 +75,9 @@ void fairness::watch_for_spinning(thread& self) {
 
 void fairness::begin_step(thread& next, bool is_new_turn) {
   if (is_new_turn) turn_began_ = engine_.steps();
+  // If the spinner runs on instead, time is still due to pass when it next gives way.
+  pace* const spinner = std::exchange(awaits_time_, nullptr);
+  if (spinner != nullptr && next.resumed_by == move::expire) spinner->polls = polls_before_yielding;
   next.pace.last_step = engine_.steps();
   next.pace.yielded = next.pace.was_ready = gives_way_ = false;
   next.pace.overtaken = 0;
@@ -113,7 +116,7 @@ void fairness::weigh(menu& all) {
 
 // The turn is free: any thread that has work may have it. Failing those a spinner gets it, and
 // failing those time passes.
-std::size_t fairness::longest_waiting(menu& all) const {
+std::size_t fairness::longest_waiting(menu& all) {
   least eager, spinner, timer;
   for (std::size_t index = 0; index < all.options.size(); ++index) {
     option& one = all.options[index];
@@ -132,10 +135,10 @@ std::size_t fairness::longest_waiting(menu& all) const {
   }
   if (eager.found) return eager.index;
   if (!spinner.found) return timer.index;
-  unsigned& polls = engine_.threads()[all.options[spinner.index].thread]->pace.polls;
+  pace& its = engine_.threads()[all.options[spinner.index].thread]->pace;
   const bool may_rush = timer.found && !engine_.settings().has(no_early_timeouts);
-  if (!may_rush || polls < polls_before_time_passes) return spinner.index;
-  polls = polls_before_yielding;
+  if (!may_rush || its.polls < polls_before_time_passes) return spinner.index;
+  awaits_time_ = &its;
   return timer.index;
 }
 
@@ -177,11 +180,9 @@ bool fairness::spinners_await(instant deadline) const {
   return any;
 }
 
-/// On a real machine a very short wait orders nothing.
 bool fairness::may_end_early(const thread& waiter) const {
   const instant deadline = waiter.next.deadline;
-  return engine_.settings().whole_program &&
-         deadline - waiter.clock.wait_began <= virtual_clock::moment &&
+  return deadline - waiter.clock.wait_began <= engine_.settings().brief_wait &&
          engine_.clock.may_run_ahead_to(deadline);
 }
 

@@ -41,7 +41,7 @@ class fairness {
 
  private:
   const thread& thread_of(const option&) const;
-  std::size_t longest_waiting(menu&) const;
+  std::size_t longest_waiting(menu&);
   std::optional<std::size_t> overdue(const menu&) const;
   void let_spinners_look_again();
   bool may_end_early(const thread&) const;
@@ -52,6 +52,8 @@ class fairness {
   std::uint64_t long_turns_ = 0;
   std::uint64_t last_stop_ = 0;  // The step at which a thread last blocked or ended.
   bool gives_way_ = false;       // The running thread does so of its own accord.
+  /// The spinner for whose sake the usual option lets time pass.
+  pace* awaits_time_ = nullptr;
 };
 
 }  // namespace tidypool::scheduler

@@ -32,13 +32,26 @@ struct setup {
     return changed;
   }
 
+  /// All that differs for a body that is the whole life of a process.
+  setup for_whole_program() const {
+    setup changed = *this;
+    changed.ends_in_exit = changed.needs_a_thread = true;
+    changed.brief_wait = millisecond;  // On a real machine so short a wait orders nothing.
+    return changed;
+  }
+
   unsigned modes = 0;
   std::uint64_t step_limit = 0;
   std::uint64_t fair_after = 0;
   std::chrono::milliseconds patience{};
   scheduler::epochs epochs{};
   bool fibers = true;
-  bool whole_program = false;
+  /// The body's exit status is its verdict.
+  bool ends_in_exit = false;
+  /// A search in which no schedule starts a thread has seen nothing, and ends soon.
+  bool needs_a_thread = false;
+  /// A wait or a timer of up to this length may end early, even with `no_early_timeouts`.
+  instant brief_wait = 0;
   /// Write the trace, up to this step.
   std::uint64_t steps_to_trace = 0;
   /// If set, the trace has stacks. A long one has them only near its ends, and near this step.

@@ -41,7 +41,7 @@ void step_recorder::note_objects_in(std::uintptr_t start, std::size_t size) {
 }
 
 // Nothing tells before which earlier steps such a wait would have been over. So the thread's coming
-// to it is a step that races with them, and then the engine says when it is over.
+// to it is a step that is their rival, and then the engine says when it is over.
 void step_recorder::note_unknown_wait(const thread& self) {
   const intent& step = self.next;
   if (step.waits->blocked_by(self) != 0 || step.waits == &all_is_quiet) return;

@@ -28,7 +28,7 @@ class step_recorder {
   }
   /// The thread is about to wait.
   void note_arrival(const thread& self) {
-    if (wanted_.races && self.next.waits != nullptr) note_unknown_wait(self);
+    if (wanted_.rivals && self.next.waits != nullptr) note_unknown_wait(self);
   }
 
   /// All that was noted since `clear`.
@@ -48,7 +48,7 @@ class step_recorder {
  private:
   object_number number_of(object& shared) {
     if (shared.number != 0) return shared.number;
-    if (wanted_.races) by_address_[std::uintptr_t(shared.address)] = &shared;
+    if (wanted_.rivals) by_address_[std::uintptr_t(shared.address)] = &shared;
     return shared.number = ++objects_;
   }
   static std::uint8_t standing_of(const object& shared) {

@@ -76,11 +76,11 @@ void virtual_clock::jump_to(instant expiry) {
 void virtual_clock::note_timer() { was_rushed_ |= engine_.steps() > engine_.settings().fair_after; }
 
 bool virtual_clock::may_run_ahead_to(instant deadline) const {
-  constexpr instant longest_lead = 4 * moment;
+  const instant brief = engine_.settings().brief_wait, longest_lead = 4 * brief;
   return lead_ + deadline - now_ <= longest_lead &&
          std::ranges::none_of(engine_.live(), [&](const thread* someone) {
            const instant other = someone->next.deadline;
-           return other > now_ && other <= deadline && other - someone->clock.wait_began > moment;
+           return other > now_ && other <= deadline && other - someone->clock.wait_began > brief;
          });
 }
 

@@ -11,9 +11,6 @@ class engine;
 /// A schedule's time. It jumps to the deadline of a wait that expires, and creeps on as it is read.
 class virtual_clock {
  public:
-  /// A real machine may hold any thread up for this long.
-  static constexpr instant moment = 1'000'000;
-
   explicit virtual_clock(engine& owner) : engine_(owner) {}
 
   /// The running thread's step then depends on the time.

@@ -53,7 +53,7 @@ void add_what_was_not_seen(const totals& seen, result& into) {
   if (unseen.has(unseen_log::timeouts)) {
     add("timeouts", (seen.modes & no_early_timeouts) == 0
                         ? "No timer of a second or more fired while a thread could run."
-                    : seen.whole_program
+                    : seen.brief_waits_end_early
                         ? "No wait of over 1 ms timed out while a thread could run: that takes "
                           "--early-timeouts."
                         : "No wait timed out while a thread could run: that takes early_timeouts.");

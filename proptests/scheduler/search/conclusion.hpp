@@ -19,7 +19,7 @@ struct totals {
   result counted{};
   std::uint64_t ended = 0;  // Schedules that ran to their end, and passed.
   unsigned modes = 0;
-  bool whole_program = false;
+  bool brief_waits_end_early = false;
   bool saw_second_thread = false;
   bool saw_atomics = false;
   bool saw_plain_accesses = false;

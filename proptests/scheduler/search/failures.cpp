@@ -78,22 +78,26 @@ std::string failure_list::kind_and_place(const outcome& traced) const {
 /// The failure at its simplest and with its trace, or nothing if it does not come again.
 std::optional<outcome> failure_list::worked_up(const outcome& found) const {
   if (found.end == ending::undecided) return found;
+  // A long schedule is no failure yet, and to tell takes several times as long as it did.
+  runner run = run_;
+  run.can_be_interrupted = found.end == ending::too_long;
   if (found.end == ending::too_long) {
-    std::optional<outcome> hang = as_livelock(run_, found.schedule, shrinks_);
+    std::optional<outcome> hang = as_livelock(run, found.schedule, shrinks_);
     if (hang) return hang;
   }
-  outcome again = run_.replay(found.schedule);
+  outcome again = run.replay(found.schedule);
+  if (run.is_interrupted()) return found;
   if (!again.fails_like(found)) return std::nullopt;
   if (shrinks_) {
     // It must not turn into another failure of the list.
-    const auto place_of = [&](const token& one) { return kind_and_place(run_.replay(one, 1)); };
+    const auto place_of = [&](const token& one) { return kind_and_place(run.replay(one, 1)); };
     const std::string place = tells_apart_ ? place_of(again.schedule) : "";
-    again = shrink(run_, std::move(again), [&](const token& simpler) {
+    again = shrink(run, std::move(again), [&](const token& simpler) {
       return !tells_apart_ || place_of(simpler) == place;
     });
   }
-  if (found.end == ending::too_long) return run_.replay(again.schedule, again.settled + 24);
-  again = run_.replay(with_clocks_if_needed(run_, again), every_step);
+  if (found.end == ending::too_long) return run.replay(again.schedule, again.settled + 24);
+  again = run.replay(with_clocks_if_needed(run, again), every_step);
   return again.fails_like(found) ? std::optional(again) : std::nullopt;
 }
 
@@ -119,7 +123,7 @@ void failure_list::explain(result& into) const {
     if (shown && rests_on_weak_memory(run_, last)) {
       found.advice.push_back(advice::was_not_tried_sequentially);
     }
-    if (shown && run_.work.is_whole_program && needs_no_preemption(last)) {
+    if (shown && run_.setup.ends_in_exit && needs_no_preemption(last)) {
       found.advice.push_back(advice::needs_no_preemption);
     }
     into.add(std::move(found));

@@ -44,7 +44,7 @@ class fresh_search {
     found.count_on(seen_.counted);
     const bool stopped = !settings_.keep_going && !failures_.empty();
     const std::uint64_t end = stopped ? failures_.first_index() + 1 : shared_->stop_at;
-    const bool is_counted = !exhausts_ && (seen_.saw_second_thread || !run_.work.is_whole_program);
+    const bool is_counted = !exhausts_ && (seen_.saw_second_thread || !run_.setup.needs_a_thread);
     if (is_counted || stopped) found.schedules = is_counted ? shard_.share_of(end) : end;
     if (cut_at_ && !stopped) found.schedules = seen_.ended + failed_;
     if (was_interrupted_ && settings_.keep_going && !failures_.empty()) {
@@ -148,18 +148,18 @@ class fresh_search {
 
   result conclude() const {
     const bool has_no_share = !exhausts_ && shard_.share_of(settings_.schedules) == 0;
-    if (settings_.schedules == 0 || (run_.work.is_whole_program && has_no_share)) {
+    if (settings_.schedules == 0 || (run_.setup.needs_a_thread && has_no_share)) {
       return reports::undecided(reason::budget, "the budget allows no schedule");
     }
     if (was_interrupted_) return {.findings = {reports::interrupted_after(seen_.ended)}};
     if (cut_at_ && seen_.ended == 0) {
       return reports::undecided(reason::budget, "the time ran out before any schedule had ended");
     }
-    if (run_.work.is_whole_program && !seen_.saw_second_thread && seen_.counted.schedules > 0) {
+    if (run_.setup.needs_a_thread && !seen_.saw_second_thread && seen_.counted.schedules > 0) {
       return conclude_alone();
     }
     totals seen = seen_;
-    seen.whole_program = run_.work.is_whole_program;
+    seen.brief_waits_end_early = run_.setup.brief_wait > 0;
     seen.modes = run_.setup.modes;
     const std::uint64_t whole =
         exhausts_ ? seen.counted.schedules : shard_.share_of(settings_.schedules);

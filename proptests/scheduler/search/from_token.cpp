@@ -32,7 +32,7 @@ outcome replay_whole(const runner& run, const token& schedule) {
 result replayed(const runner& run, const token& schedule) {
   outcome last = replay_whole(run, schedule);
   const bool passes = last.end == ending::sampled && last.faithful;
-  if (passes && run.work.is_whole_program && !last.saw_second_thread) return conclude_alone();
+  if (passes && run.setup.needs_a_thread && !last.saw_second_thread) return conclude_alone();
   result found{.schedules = 1, .owns_token = last.faithful, .marks = last.marks};
   if (passes) {
     found.summary = "the replayed schedule does not fail";

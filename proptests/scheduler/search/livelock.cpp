@@ -21,6 +21,7 @@ bool some_schedule_is_short(runner probe, const std::string& program) {
       probe.errand_for(program, make_sampler(check::strategy::mixed, 1, {0, 1}, *shared)));
   for (;; one->resume()) {
     while (worker::any_runs_on({&one, 1}) && one->log().schedules_ended == 0) {
+      if (probe.is_interrupted()) return false;
     }
     if (one->log().schedules_ended > 0) return true;
     if (one->log().end == ending::sampled || one->log().end == ending::undecided) return false;

@@ -24,6 +24,10 @@ outcome finish(const runner& run, errand task) {
   std::string program = task.work.program;
   const auto one = std::make_unique<worker>(std::move(task));
   while (worker::any_runs_on({&one, 1})) {
+    if (!run.is_interrupted() || run.setup.steps_to_trace > 0) continue;
+    outcome cut{};
+    cut.end = ending::undecided;
+    return cut;
   }
   return run.outcome_of(one->log(), std::move(program));
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/time_budget.hpp"
 #include "proptests/scheduler/process/worker.hpp"
 #include "proptests/scheduler/search.hpp"
@@ -44,10 +45,15 @@ struct runner {
   scheduler::setup setup;
   /// For shrinking.
   reports::time_budget time{};
+  /// A signal ends a run that gathers no trace, which is then undecided.
+  bool can_be_interrupted = false;
+
+  bool is_interrupted() const { return can_be_interrupted && reports::interrupted() != 0; }
 
   /// For schedules that are known not to end.
   runner briefly() const {
-    return {work, setup.with_limit(std::max<std::uint64_t>(setup.step_limit / 25, 2)), time};
+    return {work, setup.with_limit(std::max<std::uint64_t>(setup.step_limit / 25, 2)), time,
+            can_be_interrupted};
   }
 
   /// With `steps_to_trace`, it also gathers the trace and the body's output.

@@ -44,7 +44,7 @@ result search(const job& work, const check::settings& settings) {
   run.setup.is_exhaustive =
       settings.strategy == check::strategy::exhaustive && settings.replay.empty();
   run.setup.strategy_for_child = strategy_for_child;
-  run.setup.whole_program = work.is_whole_program;
+  if (work.is_whole_program) run.setup = run.setup.for_whole_program();
   return settings.replay.empty() ? search_afresh(run, settings) : search_from_token(run, settings);
 }
 

@@ -31,7 +31,7 @@ struct branch {
   std::uint32_t option = 0;
   state is = state::unwanted;
   bool is_barrier = false;
-  std::pmr::vector<turn> way;         // If wanted: how to go on to the race that it reverses.
+  std::pmr::vector<turn> way;         // If wanted: how to go on to the rivals that it reverses.
   const branch* sleeps_as = nullptr;  // If asleep: the same step, at the node where it was taken.
 
   // If taken.

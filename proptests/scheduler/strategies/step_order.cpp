@@ -13,7 +13,7 @@ step_order::step_order(std::pmr::memory_resource& heap)
       latest_steps_(&heap),
       latest_touches_(&heap),
       conflicts_(&heap),
-      races_(&heap),
+      rivals_(&heap),
       taken_first_(&heap),
       firsts_(&heap),
       starts_(&heap),
@@ -112,10 +112,10 @@ void step_order::add(turn by, const footprint& done, bool is_barrier) {
   }
 }
 
-// A lock cannot be taken before the unlock that let it be. It races with the latest step on its
+// A lock cannot be taken before the unlock that let it be. Its rival is the latest step on its
 // object before which it would not have had to wait, whatever else the two threads did since.
 // A barrier that came while it waited is no exception.
-void step_order::add_race_at_the_gate(const event& begun, std::uint32_t write) {
+void step_order::add_rival_at_the_gate(const event& begun, std::uint32_t write) {
   for (; write != none; write = links_[write].write_before) {
     const std::uint32_t other = links_[write].step;
     if (other + 1 == steps_.size()) continue;
@@ -123,28 +123,28 @@ void step_order::add_race_at_the_gate(const event& begun, std::uint32_t write) {
     // Only a step's first write shows how the object was before that step.
     const std::uint32_t earlier = links_[write].write_before;
     if (earlier != none && links_[earlier].step == other) continue;
-    if ((touches_[write].found & begun.blocked_by) == 0) return races_.push_back(other);
+    if ((touches_[write].found & begun.blocked_by) == 0) return rivals_.push_back(other);
     // One that can time out may come before any of them.
-    if (!begun.has_deadline) std::erase(races_, other);
+    if (!begun.has_deadline) std::erase(rivals_, other);
   }
 }
 
-std::span<const std::size_t> step_order::races_of_latest(const event& begun) {
-  races_.clear();
+std::span<const std::size_t> step_order::rivals_of_latest(const event& begun) {
+  rivals_.clear();
   for (const std::size_t one : conflicts_) {
     const auto lies_between = [&](std::size_t other) {
       return other > one && precedes(one, steps_[other].known);
     };
-    if (std::ranges::none_of(conflicts_, lies_between)) races_.push_back(one);
+    if (std::ranges::none_of(conflicts_, lies_between)) rivals_.push_back(one);
   }
-  if (begun.blocked_by != 0) add_race_at_the_gate(begun, latest_write(begun.object));
-  return races_;
+  if (begun.blocked_by != 0) add_rival_at_the_gate(begun, latest_write(begun.object));
+  return rivals_;
 }
 
-std::span<const std::size_t> step_order::races_of_waiting(turn by, const event& waits) {
+std::span<const std::size_t> step_order::rivals_of_waiting(turn by, const event& waits) {
   add(by, {}, false);
   conflicts_.clear();
-  return races_of_latest(waits);
+  return rivals_of_latest(waits);
 }
 
 reversal step_order::reverse(std::size_t earlier) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// The happens-before order of one schedule's steps, and the races in it: pairs of steps that depend
-// on each other, and that another schedule could take the other way round.
+// The happens-before order of one schedule's steps, and the rivals in it: pairs of steps that
+// depend on each other, and that another schedule could take the other way round.
 
 #include <cstdint>
 #include <memory_resource>
@@ -20,7 +20,7 @@ struct turn {
   bool operator==(const turn&) const = default;
 };
 
-/// How to reverse a race, from just before its earlier step.
+/// How to reverse two rivals, from just before the earlier one.
 struct reversal {
   std::size_t earlier;
   /// The steps since then that do not depend on it are taken first, and then the later step. Any of
@@ -41,11 +41,11 @@ class step_order {
   /// happen before it, and it before all that follow.
   void add(turn, const footprint&, bool is_barrier);
 
-  /// The earlier steps that race with the latest, which began as that event.
-  std::span<const std::size_t> races_of_latest(const event&);
+  /// The earlier steps that are rivals of the latest, which began as that event.
+  std::span<const std::size_t> rivals_of_latest(const event&);
   /// The same for a step that still waits at the end of the schedule, which it adds as the latest.
-  std::span<const std::size_t> races_of_waiting(turn, const event&);
-  /// Of the latest step's race with that one.
+  std::span<const std::size_t> rivals_of_waiting(turn, const event&);
+  /// Of the latest step and that rival.
   reversal reverse(std::size_t earlier);
   /// Whether a step with this footprint depends on one that the latest reversal takes first.
   template <class Conflicts>
@@ -85,7 +85,7 @@ class step_order {
   void know_thread(unsigned thread);
   std::uint32_t latest_write(object_number) const;
   void link_touch(const touch&);
-  void add_race_at_the_gate(const event&, std::uint32_t write);
+  void add_rival_at_the_gate(const event&, std::uint32_t write);
 
   std::pmr::vector<step> steps_;
   std::pmr::vector<touch> touches_;
@@ -99,7 +99,7 @@ class step_order {
   // Of the latest step.
   clock known_before_;
   clock own_past_{};  // The same, without the barriers since its last step.
-  std::pmr::vector<std::size_t> conflicts_, races_, taken_first_, firsts_;
+  std::pmr::vector<std::size_t> conflicts_, rivals_, taken_first_, firsts_;
   std::pmr::vector<turn> starts_, way_;
 };
 

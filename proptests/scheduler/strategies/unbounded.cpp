@@ -1,9 +1,9 @@
 // An exhaustive search with no bound on preemptions, by dynamic partial-order reduction with source
 // sets and sleep sets (Abdulla, Aronis, Jonsson and Sagonas, POPL 2014).
 //
-// A schedule takes one thread at each node. Another is wanted there only if a race shows that the
-// other order differs, or if the step that was taken has kept it from running. A step that has been
-// searched sleeps below its node's later branches, until something is done that it depends on.
+// A schedule takes one thread at each node. Another is wanted there only if two rivals show that
+// the other order differs, or if the step that was taken has kept it from running. A step that has
+// been searched sleeps below its node's later branches, until something is done that it depends on.
 
 #include <unistd.h>
 
@@ -88,7 +88,7 @@ class source_sets final : public exhaustive_chooser {
   }
 
   interests wants() const override {
-    return {.footprints = true, .races = true, .events = true, .landmarks = true};
+    return {.footprints = true, .rivals = true, .events = true, .landmarks = true};
   }
 
   // Each thread's first allocations come before it can have shown a block to another.
@@ -135,7 +135,8 @@ class source_sets final : public exhaustive_chooser {
   }
 
  private:
-  /// A job with nothing to do waits for another's races, but not for so long that it seems stuck.
+  /// A job with nothing to do waits for another's branches, but not for so long that it seems
+  /// stuck.
   bool find_work() {
     constexpr std::chrono::microseconds nap{200};
     for (auto left = std::chrono::microseconds(limits_.patience) / 8; left.count() > 0;
@@ -174,7 +175,7 @@ class source_sets final : public exhaustive_chooser {
     if (has_ended_) return;
     for (branch& other : last.at->branches()) want(other);
     allowed_.expect(last.way().by.thread, {}, 0);
-    race_the_waiters();
+    reverse_for_the_waiters();
   }
 
   void gather(const footprint& done) {
@@ -231,31 +232,31 @@ class source_sets final : public exhaustive_chooser {
     taken.is_partial = taken.is_partial || is_partial_ || taken.is_barrier;
     taken.has_run = true;
     if (!covered.reduced) return;
-    for (const std::size_t earlier : order_.races_of_latest(begun))
+    for (const std::size_t earlier : order_.rivals_of_latest(begun))
       reverse(order_.reverse(earlier));
   }
 
   /// A step that still waits might have come before whatever it waits for.
-  void race_the_waiters() {
+  void reverse_for_the_waiters() {
     for (std::uint16_t thread = 0; covered.reduced && thread < allowed_.threads(); ++thread) {
       const event waits = allowed_.next_of(thread);
       if (waits.blocked_by == 0) continue;
-      for (const std::size_t earlier : order_.races_of_waiting({thread, move::run}, waits)) {
+      for (const std::size_t earlier : order_.rivals_of_waiting({thread, move::run}, waits)) {
         reverse(order_.reverse(earlier));
       }
     }
   }
 
-  void reverse(const reversal& race) {
-    node& before = *nodes_of_steps_[race.earlier];
+  void reverse(const reversal& pair) {
+    node& before = *nodes_of_steps_[pair.earlier];
     const auto is_searched = [&](turn start) {
       const branch* const one = branch_like(before, start);
       return one != nullptr && one->is != state::unwanted;
     };
-    if (std::ranges::any_of(race.starts, is_searched)) return;
-    branch* const first = branch_like(before, race.way.front());
-    if (race.way.size() > 1) {
-      if (first != nullptr) return want(*first, std::span(race.way).subspan(1));
+    if (std::ranges::any_of(pair.starts, is_searched)) return;
+    branch* const first = branch_like(before, pair.way.front());
+    if (pair.way.size() > 1) {
+      if (first != nullptr) return want(*first, std::span(pair.way).subspan(1));
       for (branch& any : before.branches()) want(any);
       return;
     }
@@ -266,8 +267,8 @@ class source_sets final : public exhaustive_chooser {
     if (first != nullptr && (first->is != state::asleep || !order_.any_taken_first(depends_on))) {
       return want(*first);
     }
-    if (race.starts.empty()) return;
-    if (branch* const other = branch_like(before, race.starts.front())) want(*other);
+    if (pair.starts.empty()) return;
+    if (branch* const other = branch_like(before, pair.starts.front())) want(*other);
   }
 
   /// If no thread has work, one that has used up its retries goes on, or else time passes.
@@ -356,7 +357,8 @@ class source_sets final : public exhaustive_chooser {
     }
   }
 
-  /// The way to the race that is being reversed, or else the usual thread, or else any that runs.
+  /// The way to the rivals that are being reversed, or else the usual thread, or else any that
+  /// runs.
   branch* likeliest(const decision& now, node& made) {
     const auto is_awake = [](const branch* one) {
       return one != nullptr && one->is != state::asleep;
@@ -382,12 +384,12 @@ class source_sets final : public exhaustive_chooser {
     branch* const first = likeliest(now, made);
     if (first == nullptr) {  // A schedule cannot be abandoned, so it runs to its end.
       tree_.discard(made);
-      race_the_waiters();
+      reverse_for_the_waiters();
       is_coasting_ = true;
       finisher_ = now.at.thread;
       return;
     }
-    // Nothing races with a barrier, so what else could come in its place is wanted at once.
+    // A barrier has no rival, so what else could come in its place is wanted at once.
     const bool has_barrier = std::ranges::any_of(made.branches(), &branch::is_barrier);
     const bool spins_on = step_ && path_[*step_].way().is_barrier && first->is_barrier &&
                           first->by.how == move::run &&

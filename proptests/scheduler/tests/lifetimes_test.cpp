@@ -79,18 +79,20 @@ TEST(Lifetime, OnlyItsHolderCanUnlockALock) {
 #endif
 }
 
-TEST(Lifetime, AHeldMutexCannotBeFreed) {
-  const finding found = expect_failure("destroyed_in_use", [] {
-    auto mutex = std::make_unique<std::mutex>();
-    sem_t done;
-    sem_init(&done, 0, 0);
-    const std::jthread worker([&, borrowed = mutex.get()] {
-      const std::lock_guard held(*borrowed);
-      sem_post(&done);
-    });
-    sem_wait(&done);
-    mutex.reset();
+void free_a_held_mutex() {
+  auto mutex = std::make_unique<std::mutex>();
+  sem_t done;
+  sem_init(&done, 0, 0);
+  const std::jthread worker([&, borrowed = mutex.get()] {
+    const std::lock_guard held(*borrowed);
+    sem_post(&done);
   });
+  sem_wait(&done);
+  mutex.reset();
+}
+
+TEST(Lifetime, AHeldMutexCannotBeFreed) {
+  const finding found = expect_failure("destroyed_in_use", free_a_held_mutex);
   EXPECT_THAT(found.what, HasSubstr("thread B holds it"));
 }
 
@@ -115,19 +117,8 @@ TEST(Lifetime, AHeldMutexOutlivesItsDestructionIfThatIsWaived) {
 }
 
 TEST(Lifetime, WaivingADestructionWaivesNoUse) {
-  const auto body = [] {
-    auto mutex = std::make_unique<std::mutex>();
-    sem_t done;
-    sem_init(&done, 0, 0);
-    const std::jthread worker([&, borrowed = mutex.get()] {
-      const std::lock_guard held(*borrowed);
-      sem_post(&done);
-    });
-    sem_wait(&done);
-    mutex.reset();
-  };
   if (!sanitizer::present())
-    expect_failure("use_after_free", body, {.ignore = {"destroyed_in_use"}});
+    expect_failure("use_after_free", free_a_held_mutex, {.ignore = {"destroyed_in_use"}});
 }
 
 TEST(Lifetime, TheLastUserMayFreeAMutexThatAnotherHasJustUnlocked) {

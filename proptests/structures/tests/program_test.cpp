@@ -24,7 +24,7 @@ TEST(StructureProgram, KeepsToTheRolesAndSurvivesItsEncoding) {
     std::vector<program> all = small_programs(spec);
     for (std::uint64_t number = 0; number < 300; ++number) {
       all.push_back(number % 4 == 0 ? sequential_program(spec, number)
-                                    : racing_program(spec, number));
+                                    : concurrent_program(spec, number));
     }
     for (const program& each : all)
       ASSERT_EQ(decode(encode(each), spec), each) << describe(each, spec);
@@ -36,7 +36,7 @@ TEST(StructureProgram, RacesTwoToFourThreadsAfterFillsOfManyLengths) {
   std::set<unsigned> threads;
   std::set<long> fills;
   for (std::uint64_t number = 0; number < 1000; ++number) {
-    const program p = racing_program(spec, number);
+    const program p = concurrent_program(spec, number);
     threads.insert(std::ranges::max(p, {}, &call::thread).thread + 1);
     fills.insert(std::ranges::count(p, phase::before, &call::phase));
   }
@@ -56,7 +56,7 @@ TEST(StructureProgram, BytesKeepTheirMeaning) {
 TEST(StructureProgram, ThatBreaksARoleOrIsDamagedIsNotDecoded) {
   const any_structure spec = with_roles({"a", "b"});
   const auto racing = [](unsigned kind, unsigned thread) {
-    return call{kind, thread, 1, phase::race};
+    return call{kind, thread, 1, phase::contest};
   };
   EXPECT_TRUE(decode(encode({racing(0, 0), racing(1, 1)}), spec));
   EXPECT_FALSE(decode(encode({racing(0, 0), racing(0, 1)}), spec));

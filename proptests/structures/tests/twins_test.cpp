@@ -61,7 +61,7 @@ TEST_P(FaultyTwin, FailsInSixCallsBesideThoseThatFillItAndReplays) {
     EXPECT_EQ(found.broken(), broken) << found;
   }
   const program left = decode(found.findings[0].program, spec).value();
-  EXPECT_TRUE(has_race(left)) << found;
+  EXPECT_TRUE(has_contest(left)) << found;
   EXPECT_LE(std::ssize(left) - std::ranges::count(left, phase::before, &call::phase), 6) << found;
   const reports::result again = explore_structure(spec, {.replay = found.token()});
   EXPECT_EQ(again.broken(), found.broken()) << again;

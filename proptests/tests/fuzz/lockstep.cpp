@@ -35,8 +35,9 @@ std::vector<scenario> scenarios_in(std::string_view text, const name_set& extens
   return read_scenarios(lines, extensions);
 }
 
-void replay_and_report(const std::vector<scenario>& all, executor& subject) {
-  require_printable(report_of(replay(all, subject, {.settle = seconds(0)}), "the input").text);
+void run_and_report(const std::vector<scenario>& all, executor& subject) {
+  require_printable(
+      report_of(run_scenarios(all, subject, {.settle = seconds(0)}), "the input").text);
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ void read_scenario(std::string_view text) {
   const name_set foreign{"other"};
   const std::vector<scenario> all = scenarios_in(text, foreign);
   model_executor model;
-  replay_and_report(all, model);
+  run_and_report(all, model);
   for (const scenario& each : all) {
     const std::string line = to_line(each);
     try {
@@ -59,7 +60,7 @@ void read_scenario(std::string_view text) {
 void read_driver(std::string_view text) {
   const std::size_t first_line = std::min(text.find('\n'), text.size());
   scripted_driver driver(text.substr(first_line));
-  replay_and_report(scenarios_in(text.substr(0, first_line), driver.can().extensions), driver);
+  run_and_report(scenarios_in(text.substr(0, first_line), driver.can().extensions), driver);
 }
 
 }  // namespace tidypool::fuzz

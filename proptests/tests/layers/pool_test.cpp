@@ -45,14 +45,6 @@ class tree_program {
 
 // Threads come and go, and one of them is slow to end.
 void turnover_program() {
-  struct counted_thread {
-    void join() {
-      thread.join();
-      --*unjoined;
-    }
-    std::thread thread;
-    std::atomic<int>* unjoined;
-  };
   std::atomic<int> unjoined = 0;
   gate flushing;
   bool is_flushed = false;

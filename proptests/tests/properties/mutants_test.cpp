@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "proptests/pools/program/generate.hpp"
-#include "proptests/pools/properties/bare_races.hpp"
+#include "proptests/pools/properties/bare_programs.hpp"
 #include "proptests/pools/schedules/explore.hpp"
 #include "proptests/tests/properties/property.hpp"
 
@@ -41,15 +41,15 @@ TEST(Mutants, RapidCheckShrinksTheProgram) {
 
 TEST(Mutants, TheExhaustiveSearchFindsAFaultInTheTwoTaskRace) {
   mutants::choose("stop_spares_a_start");
-  const check::report found =
-      as_report(explore_pool(two_task_race(op::shutdown_now),
-                             {.schedules = race_budget, .strategy = check::strategy::exhaustive}));
+  const check::report found = as_report(
+      explore_pool(two_task_program(op::shutdown_now),
+                   {.schedules = exhaustive_budget, .strategy = check::strategy::exhaustive}));
   EXPECT_EQ(found.broken, std::vector<std::string>{"stop_interrupts_tasks"}) << found;
 }
 
 TEST(Mutants, TheSearchWithNoBoundFindsATaskThatAShutdownLoses) {
   mutants::choose("drain_misses_a_task");
-  EXPECT_EQ(exhaust_bare_races(1).broken(), std::vector<std::string>{"no_task_lost"});
+  EXPECT_EQ(exhaust_bare_programs(1).broken(), std::vector<std::string>{"no_task_lost"});
 }
 
 TEST(Mutants, AShrunkTokenReplaysAHundredTimesOfAHundred) {

@@ -3,7 +3,7 @@
 
 #include <iostream>
 
-#include "proptests/pools/properties/bare_races.hpp"
+#include "proptests/pools/properties/bare_programs.hpp"
 #include "proptests/pools/schedules/explore.hpp"
 
 namespace tidypool::harness {
@@ -15,7 +15,7 @@ TEST(ShippedPool, KeepsEveryPromiseUnderTheMemoryModelWithEveryAccessWatched) {
 }
 
 void expect_no_loss_with_any_number_of_preemptions(std::size_t workers) {
-  const reports::result found = exhaust_bare_races(workers);
+  const reports::result found = exhaust_bare_programs(workers);
   EXPECT_TRUE(found.passed() && found.exhausted);
   std::cout << found;
 }

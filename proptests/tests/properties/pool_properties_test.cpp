@@ -40,7 +40,7 @@ TEST(Program, SurvivesAToken) {
 }
 
 TEST(Program, IsNotMadeOfAnyOtherBytes) {
-  const std::string good = encode_for_pool(two_task_race(op::shutdown));
+  const std::string good = encode_for_pool(two_task_program(op::shutdown));
   for (std::size_t at = 0; at < good.size(); ++at) {
     std::string bad = good;
     bad[at] = '\xff';

@@ -8,7 +8,7 @@ namespace tidypool::harness {
 namespace {
 
 check::settings exhaustively() {
-  return {.schedules = race_budget, .strategy = check::strategy::exhaustive};
+  return {.schedules = exhaustive_budget, .strategy = check::strategy::exhaustive};
 }
 
 void expect_exhausted(const scheduler::result& found) {
@@ -26,16 +26,17 @@ TEST(TwoTaskRace, KeepsEveryPromiseOnANewPool) {
 }
 
 TEST(TwoTaskRace, KeepsEveryPromiseWhenShutdownMeetsSleepingWorkers) {
-  expect_exhausted(explore_pool(two_task_race(op::shutdown, 2, /*warm=*/true), exhaustively()));
+  expect_exhausted(explore_pool(two_task_program(op::shutdown, 2, /*warm=*/true), exhaustively()));
 }
 
 TEST(TwoTaskRace, KeepsEveryPromiseWhenShutdownNowMeetsSleepingWorkers) {
-  expect_exhausted(explore_pool(two_task_race(op::shutdown_now, 2, /*warm=*/true), exhaustively()));
+  expect_exhausted(
+      explore_pool(two_task_program(op::shutdown_now, 2, /*warm=*/true), exhaustively()));
 }
 
 TEST(SubtaskRace, KeepsEveryPromiseAgainstEitherShutdown) {
   for (const op closing : {op::shutdown, op::shutdown_now}) {
-    program race = two_task_race(closing);
+    program race = two_task_program(closing);
     race.config.finish_subtasks = true;
     race.steps[1].actor = actor_of(0);
     expect_exhausted(explore_pool(race, exhaustively()));
@@ -44,7 +45,7 @@ TEST(SubtaskRace, KeepsEveryPromiseAgainstEitherShutdown) {
 
 // On a new pool, two tasks are too few to reach either shortcut.
 TEST(FourTaskRace, KeepsEveryPromiseWhenBothShortcutsRaceShutdownNow) {
-  program race = two_task_race(op::shutdown_now, 1);
+  program race = two_task_program(op::shutdown_now, 1);
   race.steps.insert(race.steps.end(),
                     {{.op = op::submit, .task = 2, .handle = handle::future}, {op::submit, 3}});
   expect_exhausted(explore_pool(race, exhaustively()));

@@ -34,6 +34,15 @@ static int collides(void) {
   return close(scratch);
 }
 
+// The first run outlasts any step limit. Those that are to tell why then hang out of sight.
+static void go_on_for_ever(void) {
+  if (open("first", O_WRONLY | O_CREAT | O_EXCL, 0600) >= 0) {
+    for (;;) add(NULL);
+  }
+  close(creat("reached", 0600));
+  for (volatile unsigned turns = 0;;) ++turns;
+}
+
 int main(int count, char** words) {
   if (count > 2) count_this_run();
   is_racy = strcmp(words[1], "racy") == 0;
@@ -42,6 +51,7 @@ int main(int count, char** words) {
   add(NULL);
   pthread_join(other, NULL);
   for (volatile unsigned turns = 0; strcmp(words[1], "spins") == 0;) ++turns;
+  if (strcmp(words[1], "endless") == 0) go_on_for_ever();
   if (strcmp(words[1], "collides") == 0) return collides();
   if (strcmp(words[1], "needs") == 0) return access(getenv("NEEDED"), F_OK) != 0;
   printf("the total is {%d}\n", total);

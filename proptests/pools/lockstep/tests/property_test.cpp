@@ -53,7 +53,7 @@ count rapidcheck_dice(count sides) {
 
 struct property_result {
   std::string failure;  // Empty if the property held.
-  std::string shrunk;   // The smallest failing scenario, as a line for `tidypool replay`.
+  std::string shrunk;   // The smallest failing scenario, as a line for `tidypool run_scenarios`.
   std::uint64_t scenarios = 0;
   model::rule_counts fired{};
 };
@@ -120,9 +120,10 @@ TEST(PoolProperty, APlantedFaultShrinksToAScenarioThatReplays) {
   jsonl::reader lines("shrunk", result.shrunk);
   const std::vector<scenario> saved = read_scenarios(lines);
   EXPECT_LE(saved.at(0).steps.size(), 10U);
-  EXPECT_EQ(report_of(replay(saved, faulty), "").broken, std::vector<std::string>{"no_task_lost"});
+  EXPECT_EQ(report_of(run_scenarios(saved, faulty), "").broken,
+            std::vector<std::string>{"no_task_lost"});
   gated_executor pool;
-  EXPECT_EQ(replay(saved, pool).agreed, 1U);
+  EXPECT_EQ(run_scenarios(saved, pool).agreed, 1U);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace tidypool::harness {
 namespace {
 
 void expect_reproduces_the_jdk(executor& subject) {
-  const tally total = replay(jdk_recordings(), subject);
+  const tally total = run_scenarios(jdk_recordings(), subject);
   EXPECT_EQ(total.agreed, 300U) << report_of(total, "the recordings");
   EXPECT_EQ(total.steps, 6501U);
   EXPECT_TRUE(total.unobserved.empty());

@@ -80,9 +80,8 @@ long futex_wake(const entry& in, const int* word, int most, unsigned mask, bool 
   object& record = in->objects.at(word);
   if (is_shown) pass_barrier(in);
   const auto matches = [&](const thread& someone) {
-    const auto* const wait =
-        someone.next.what == &awaits_word ? someone.waiting_as<for_wake_up>() : nullptr;
-    return wait != nullptr && wait->hears(word, mask);
+    return someone.next.what == &awaits_word &&
+           static_cast<const for_wake_up*>(someone.next.waits)->hears(word, mask);
   };
   const long waiters =
       std::ranges::count_if(in->live(), [&](const thread* someone) { return matches(*someone); });

@@ -100,7 +100,7 @@ TIDYPOOL_HOOK __attribute__((no_sanitize("address", "undefined"))) int pthread_k
 TIDYPOOL_HOOK int __cxa_thread_atexit_impl(void (*destructor)(void*), void* variable,
                                            void* library) noexcept {
   const entry in;
-  const bool is_left_to_exit = in && in->settings().whole_program && in.self().number == 0;
+  const bool is_left_to_exit = in && in->settings().ends_in_exit && in.self().number == 0;
   if (!in || is_left_to_exit)
     return TIDYPOOL_REAL(__cxa_thread_atexit_impl)(destructor, variable, library);
   in.self().destructors.emplace_back(destructor, variable);

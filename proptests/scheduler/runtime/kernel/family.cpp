@@ -38,16 +38,16 @@ std::optional<std::uint64_t> family::join(const char* variable) {
 
 setup family::shared_setup() {
   const family_record::shared_setup& shared = record->settings;
-  return {.modes = shared.modes,
-          .step_limit = shared.step_limit,
-          .fair_after = shared.fair_after,
-          .patience = std::chrono::milliseconds(shared.patience),
-          .epochs = shared.epochs,
-          .fibers = shared.fibers,
-          .whole_program = true,
-          .steps_to_trace = shared.steps_to_trace,
-          .places_near = shared.shows_places ? std::optional<std::uint64_t>(0) : std::nullopt,
-          .watched = shared.watched};
+  return setup{.modes = shared.modes,
+               .step_limit = shared.step_limit,
+               .fair_after = shared.fair_after,
+               .patience = std::chrono::milliseconds(shared.patience),
+               .epochs = shared.epochs,
+               .fibers = shared.fibers,
+               .steps_to_trace = shared.steps_to_trace,
+               .places_near = shared.shows_places ? std::optional<std::uint64_t>(0) : std::nullopt,
+               .watched = shared.watched}
+      .for_whole_program();
 }
 
 /// Returns false if there can be no family.

@@ -307,7 +307,7 @@ bool signal_table::handle_fault(siginfo_t& info, void* context) {
 // No thread can tell when another has entered the kernel, unless it has given it time to.
 bool signal_table::comes_before_the_wait() {
   const thread& self = engine_.running();
-  if (engine_.clock.peek() - self.clock.wait_began >= virtual_clock::moment ||
+  if (engine_.clock.peek() - self.clock.wait_began >= millisecond ||
       !has_one_for(self, self.signals.deliverable()) ||
       engine_.ask(topic::early_signal, 2, false) == 0) {
     return false;

@@ -91,9 +91,7 @@ void timer_table::update() {
 bool timer_table::may_fire_early() const {
   constexpr unsigned most_fired_early = 8;
   const setup& chosen = engine_.settings();
-  const instant longest = !chosen.has(no_early_timeouts) ? second - 1
-                          : chosen.whole_program         ? virtual_clock::moment
-                                                         : 0;
+  const instant longest = chosen.has(no_early_timeouts) ? chosen.brief_wait : second - 1;
   return fired_early_ < most_fired_early &&
          std::ranges::any_of(
              *timers_,

@@ -57,6 +57,20 @@ TEST(Instrumented, ALastOwnerCanBeEitherThread) {
   EXPECT_EQ(search_of(body, all_reduced).marks, 0b11);
 }
 
+// Time is due to pass at a load or at a yield, by how many polls came before the loop.
+TEST(Instrumented, ASpinnerThatYieldsSoonLetsASleeperWake) {
+  const auto body = [] {
+    std::atomic<bool> done = false;
+    const std::jthread sleeper([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      done = true;
+    });
+    if (check::choose(2) == 1) std::this_thread::yield();
+    for (int looks = 0; !done; ++looks) require(looks < 200), std::this_thread::yield();
+  };
+  EXPECT_TRUE(search_of(body, all_reduced).exhausted);
+}
+
 template <class T>
 void expect_usual_arithmetic() {
   std::atomic<T> word = 12;

@@ -21,6 +21,16 @@ inline void expect_always(std::function<void()> body, std::uint64_t schedules = 
   EXPECT_TRUE(report.passed()) << report;
 }
 
+// For a thread factory whose test counts the threads that have not been joined.
+struct counted_thread {
+  void join() {
+    thread.join();
+    --*unjoined;
+  }
+  std::thread thread;
+  std::atomic<int>* unjoined;
+};
+
 template <class Error>
 bool throws(auto call) {
   try {

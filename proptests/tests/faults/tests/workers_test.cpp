@@ -122,14 +122,6 @@ TEST(AdmissionSurprise, ABusyQueueDoesNotStandInForAWorker) {
 }
 
 TEST(Leak, ThreadsAreJoinedAsTheyRetire) {
-  struct counted_thread {
-    void join() {
-      thread.join();
-      --*unjoined;
-    }
-    std::thread thread;
-    std::atomic<int>* unjoined;
-  };
   expect_always([] {
     std::atomic<int> unjoined = 0;
     const auto make = [&](std::function<void()> body) {

@@ -13,7 +13,7 @@
 namespace tidypool::harness {
 
 /// What `submits_against_shutdown` holds the pool to. A hang is a deadlock.
-inline constexpr std::array<std::string_view, 4> promises_of_a_bare_race{
+inline constexpr std::array<std::string_view, 4> promises_of_a_bare_program{
     "no_task_lost", "runs_at_most_once", "refused_never_runs", "terminates"};
 
 inline void submits_against_shutdown(std::size_t workers, bool now) {
@@ -40,7 +40,7 @@ inline void submits_against_shutdown(std::size_t workers, bool now) {
 }
 
 /// Against `shutdown` and against `shutdown_now`.
-inline reports::result exhaust_bare_races(std::size_t workers) {
+inline reports::result exhaust_bare_programs(std::size_t workers) {
   // Each of the pool's tries of a lock is followed by others until it has the lock.
   const check::settings how{.schedules = 100'000'000,
                             .strategy = check::strategy::exhaustive,
