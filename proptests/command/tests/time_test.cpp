@@ -42,6 +42,10 @@ TEST(Time, CoversEveryPartOfASearchOfPrograms) {
   EXPECT_EQ(cut.json()["reason"].string(), "budget");
 }
 
+TEST(Time, HasGoneALittlePastItsDeadlineWhenASleeperWakes) {
+  EXPECT_EQ(run_tidypool({"run", "--schedules=50", "--", timed_program, "wakes"}).exit_code, 0);
+}
+
 TEST(Time, IsANumberOfSeconds) {
   for (const std::string word : {"-1", "5s", "nan", "1,5"}) {
     EXPECT_THAT(run_tidypool({"explore", "--time=" + word}).err, HasSubstr("--time: expected"));

@@ -23,7 +23,7 @@
 namespace tidypool::scheduler {
 namespace {
 
-constexpr std::chrono::milliseconds tick{50};
+constexpr std::chrono::milliseconds tick{50}, long_computation{500};
 
 std::string cause_of_death(int status) {
   if (!WIFSIGNALED(status))
@@ -154,7 +154,10 @@ void worker::watch_for_stall() {
   if (call) blocked_for_ += tick;
   const int slack = sanitizer::patience_factor();
   const bool blocks = call && blocked_for_ / slack >= task_.setup.patience;
-  const bool spins = cpu_time(pid_) - cpu_at_heartbeat_ >= task_.setup.patience;
+  const std::chrono::nanoseconds computed = cpu_time(pid_) - cpu_at_heartbeat_;
+  if (computed / slack >= long_computation)
+    __atomic_store_n(&log_->long_step, computed.count(), __ATOMIC_RELAXED);
+  const bool spins = computed >= task_.setup.patience;
   if (!blocks && !spins) return look_for_a_spin();
 
   await_last_stack();

@@ -17,7 +17,7 @@
 namespace tidypool::scheduler {
 namespace {
 
-constexpr std::size_t most_threads = 10'000;
+constexpr std::size_t most_threads = 60'000;
 constexpr std::size_t usual_threads = 8;
 
 bool sees_plain_memory() { return is_built_for_memory() || sanitizer::watches_threads(); }
@@ -33,6 +33,7 @@ engine::engine(const setup& chosen, chooser& strategy, switcher& seats, run_log&
   log_.read_clock = false;
   log_.watched = log_.steps_of_spinning = 0;
   log_.waited_outside = 0;
+  log_.take_long_step();
   log_.choices.clear();
 }
 
@@ -67,7 +68,7 @@ thread* engine::find_by_id(pid_t id) {
 
 thread* engine::spawn(void* (*routine)(void*), void* argument, std::size_t stack_size) {
   if (threads_.size() == most_threads) {
-    give_up(reason::resources, "one schedule starts more than 10,000 threads");
+    give_up(reason::resources, "one schedule starts more than 60,000 threads");
   }
   thread& child = *threads_.emplace_back(std::make_unique<thread>());
   child.number = static_cast<std::uint16_t>(threads_.size() - 1);
@@ -220,6 +221,14 @@ void engine::fail(std::string_view broken, std::string_view message, std::string
     give_up(reason::step_limit,
             "a schedule failed, but only after it had run so long that time was made to pass. It "
             "said: " +
+                std::string(message));
+  }
+  if (clock.has_stood_still() && (broken == "assertion" || broken == "exit_status") &&
+      log_.broken.size == 0) {
+    log_.is_unexplained = false;
+    give_up(reason::out_of_sight,
+            "a schedule failed, but only after a long computation, during which no time passed "
+            "and so a short wait could not end. It said: " +
                 std::string(message));
   }
   if (!deed.empty()) trace.add(*running_, line_kind::failure, deed);

@@ -43,8 +43,11 @@ struct run_log {
     if ((known & bit) == 0) known |= bit, ++behaviours;
   }
   void show_life() { __atomic_store_n(&heartbeat, heartbeat + 1, __ATOMIC_RELAXED); }
+  std::int64_t take_long_step() { return __atomic_exchange_n(&long_step, 0, __ATOMIC_RELAXED); }
 
   std::uint64_t heartbeat;
+  /// The parent says here for how many nanoseconds the latest step has computed, if that is long.
+  std::int64_t long_step;
   std::uint64_t schedules;
   std::uint64_t schedules_ended;
   std::uint64_t behaviours;  // Bits in `fingerprints`.

@@ -203,6 +203,8 @@ std::optional<bool> engine::ask_to_reuse_blocks() {
 /// Returns whether the strategy still has a say. What then fails to end is not its doing.
 bool engine::count_step() {
   log_.show_life();
+  if (__atomic_load_n(&log_.long_step, __ATOMIC_RELAXED) != 0) [[unlikely]]
+    clock.note_long_step(log_.take_long_step());
   if (steps_ > setup_.step_limit || minor_steps_ > 4 * setup_.step_limit) {
     fail_at_a_cycle(*this);
     std::tie(log_.steps, log_.fingerprint) = last_choice_;

@@ -40,7 +40,9 @@ void virtual_clock::pass_for_a_read() {
   const unsigned in_a_row = self.clock.reads_in_a_row++;
   if (in_a_row > 0) engine_.reach({.what = &rereads_clock});
   self.clock.last_read = self.progress.decisions;
-  const instant usual = time_of_a_read(in_a_row, self.clock.reads++);
+  // A real thread wakes a little late, and so finds due what was set for just after its deadline.
+  const instant lateness = self.clock.reads == 0 ? engine_.settings().brief_wait / 8 : 0;
+  const instant usual = time_of_a_read(in_a_row, self.clock.reads++) + lateness;
   const instant passed = std::max<instant>(std::min({usual, time_to_spare(), horizon - now_}), 1);
   advance_to(now_ + passed);
   self.clock.cpu_time += passed;
@@ -74,6 +76,14 @@ void virtual_clock::jump_to(instant expiry) {
 }
 
 void virtual_clock::note_timer() { was_rushed_ |= engine_.steps() > engine_.settings().fair_after; }
+
+void virtual_clock::note_long_step(instant length) {
+  const auto would_have_woken = [&](const thread* someone) {
+    return someone != &engine_.running() && someone->next.deadline - now_ < length;
+  };
+  has_stood_still_ |= engine_.settings().has(no_early_timeouts) &&
+                      std::ranges::any_of(engine_.live(), would_have_woken);
+}
 
 bool virtual_clock::may_run_ahead_to(instant deadline) const {
   const instant brief = engine_.settings().brief_wait, longest_lead = 4 * brief;

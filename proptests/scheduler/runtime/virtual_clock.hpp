@@ -25,6 +25,8 @@ class virtual_clock {
   /// To the expiry of a timer.
   void jump_to(instant);
   void note_timer();
+  /// The running thread has computed for that much real time.
+  [[gnu::noinline]] void note_long_step(instant length);
   /// To the time that another process has reached.
   void catch_up(instant later) { now_ = later > now_ ? later : now_; }
   /// Whether a short wait may end while others can run. It must pass no other deadline, and
@@ -41,6 +43,8 @@ class virtual_clock {
   std::uint64_t last_jump() const { return last_jump_; }
   /// A wait has timed out early in that fair half, though early timeouts are off.
   bool was_rushed() const { return was_rushed_; }
+  /// On a real machine a wait would have timed out during such a computation.
+  bool has_stood_still() const { return has_stood_still_; }
 
  private:
   void advance_to(instant);
@@ -51,7 +55,7 @@ class virtual_clock {
   instant now_ = 0;
   instant lead_ = 0;  // What early timeouts have added, since time last had to pass.
   std::uint64_t last_jump_ = 0;
-  bool was_rushed_ = false;
+  bool was_rushed_ = false, has_stood_still_ = false;
 };
 
 }  // namespace tidypool::scheduler

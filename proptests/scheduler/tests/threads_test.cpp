@@ -10,6 +10,8 @@
 #include <mutex>
 #include <thread>
 
+#include "proptests/scheduler/runtime/engine.hpp"
+#include "proptests/scheduler/runtime/real.hpp"
 #include "proptests/scheduler/tests/expect.hpp"
 
 namespace tidypool::scheduler {
@@ -282,6 +284,30 @@ TEST(Spinning, CanRunOutOfTriesBeforeAnotherThreadMoves) {
   };
   expect_failure("assertion", [&] { try_often([] { std::this_thread::yield(); }); });
   expect_failure("assertion", [&] { try_often([] { std::this_thread::sleep_for(10ms); }); });
+}
+
+TEST(Computation, ThatKeepsAShortWaitFromEndingLeavesAFailureUndecided) {
+  const auto why_after_a_sleep_of = [](std::chrono::milliseconds length) {
+    const auto body = [=] {
+      const volatile std::int64_t& noticed = engine::active->log().long_step;
+      std::atomic<bool> woke = false;
+      const std::jthread sleeper([&] { std::this_thread::sleep_for(length), woke = true; });
+      std::this_thread::sleep_for(1ms);
+      while (noticed == 0) {
+      }
+      std::this_thread::yield();
+      require(woke);
+    };
+    return search_of(body, {.schedules = 1,
+                            .patience = 1000s,
+                            .shrink = false,
+                            .early_timeouts = false,
+                            .inline_atomics = false})
+        .why();
+  };
+  if (sanitizer::present() || is_emulated()) GTEST_SKIP() << "it would take many times as long";
+  EXPECT_EQ(why_after_a_sleep_of(5ms), reason::out_of_sight);
+  EXPECT_EQ(why_after_a_sleep_of(1h), reason::none);
 }
 
 TEST(Spinning, OnTheClockTakesAFewSteps) {

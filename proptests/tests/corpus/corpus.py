@@ -6,6 +6,7 @@ It fails if a test fails, or has no verdict, that known.txt does not explain.
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,8 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 WORK = ROOT / "build/corpus"
 PYTHON = "/usr/bin/python3"
+# For one schedule, if none has ended in its share of the time.
+SECONDS_FOR_A_SLOW_TEST = 60
 
 # None of these uses the network or a message bus.
 GLIB = """asyncqueue once private cond mutex rec-mutex rwlock thread 1bit-mutex atomic cancellable
@@ -114,22 +117,34 @@ def known_in(suite: str, part: Part) -> Path:
     return path
 
 
-def search(suite: str, part: Part, options: argparse.Namespace) -> list[dict[str, Any]]:
-    run = [str(options.tidypool), "run", "--json", f"--jobs={options.jobs}"]
-    if options.schedules:
-        run.append(f"--schedules={options.schedules}")
-    if options.seconds or not options.schedules:
-        listed = json.loads(output_of(*run, "--list", *part.words))["tests"]
-        run.append(f"--time={(options.seconds or 1) * len(listed)}")
-    run += [f"--known={known_in(suite, part)}", f"--html={suite}-{part.name}.html", *part.words]
+def run(name: str, *words: str) -> list[dict[str, Any]]:
     # Every Python process then hashes alike, and none writes beside Debian's files.
     variables = os.environ | {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
-    answer = subprocess.run(run, cwd=WORK, env=variables, stdout=subprocess.PIPE, text=True).stdout
-    (WORK / f"{suite}-{part.name}.json").write_text(answer)
+    answer = subprocess.run([words[0], "run", "--json", f"--html={name}.html", *words[1:]],
+                            cwd=WORK, env=variables, stdout=subprocess.PIPE, text=True).stdout
+    (WORK / f"{name}.json").write_text(answer)
     report = json.loads(answer)
-    print(f"{suite}/{part.name}: {report['text'].splitlines()[0]}", file=sys.stderr)
+    print(f"{name}: {report['text'].splitlines()[0]}", file=sys.stderr)
     tests: list[dict[str, Any]] = report["tests"]
     return tests
+
+
+def search(suite: str, part: Part, options: argparse.Namespace) -> list[dict[str, Any]]:
+    name = f"{suite}-{part.name}"
+    command = [str(options.tidypool), f"--jobs={options.jobs}", f"--known={known_in(suite, part)}"]
+    budget = [f"--schedules={options.schedules}"] if options.schedules else []
+    if options.seconds or not options.schedules:
+        listed = json.loads(output_of(options.tidypool, "run", "--json", "--list", *part.words))
+        budget.append(f"--time={(options.seconds or 1) * len(listed['tests'])}")
+    tests = {one["name"]: one for one in run(name, *command, *budget, *part.words)}
+    slow = [one["name"] for one in tests.values() if one.get("reason") == "budget"]
+    if slow:
+        names = "|".join(re.escape(one) for one in slow)
+        seconds = SECONDS_FOR_A_SLOW_TEST * len(slow)
+        again = run(f"{name}-slow", *command, f"--tests=^({names})$", "--schedules=1",
+                    f"--time={seconds}", *part.words)
+        tests |= {one["name"]: one for one in again}
+    return list(tests.values())
 
 
 def parse_options() -> argparse.Namespace:

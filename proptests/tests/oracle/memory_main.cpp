@@ -34,7 +34,9 @@ sighting search_with_memory(const program& code, const record& line, std::string
 /// The sanitizer's own atomics may read an old value on real threads, and never do in its search.
 bool sanitized_search_misses_an_outcome(const program& code, const record& line) {
   const outcomes missing = without(line.sanitized.seen, line.sanitized_search.seen);
-  if (!line.compares_outcomes || missing.empty() || line.sanitized_search.race) return false;
+  if (!line.compares_outcomes || !line.sanitized_search.is_made || missing.empty() ||
+      line.sanitized_search.race)
+    return false;
   const sighting sequential = search(code, {.preemptions = ample_preemptions,
                                             .enough = &missing,
                                             .memory = check::memory_model::sequential});

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "proptests/scheduler/runtime/sanitizer.hpp"
 #include "proptests/scheduler/runtime/shared_memory.hpp"
 #include "proptests/scheduler/search.hpp"
 
@@ -94,6 +95,11 @@ sighting search(const program& code, const search_plan& plan) {
   sighting shown{.is_made = true,
                  .race = std::ranges::any_of(result.broken(), is_race),
                  .seen = {found->seen.view().begin(), found->seen.view().end()}};
+  // Under the sanitizer a child is not followed, so a thread may spin for as long as it takes.
+  const bool forks = code.text().find("forks") != std::string::npos;
+  if (forks && scheduler::sanitizer::present() &&
+      result.why() == reports::reason::not_deterministic)
+    return {};
   shown.went_wrong = !shown.race && !result.exhausted && !found->has_enough;
   if (shown.went_wrong || (shown.race && code.is_race_free)) std::cerr << result;
   return shown;

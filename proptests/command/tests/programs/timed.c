@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <time.h>
 #include <unistd.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -43,6 +44,20 @@ static void go_on_for_ever(void) {
   for (volatile unsigned turns = 0;;) ++turns;
 }
 
+static long nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+// Two timers are set one after the other. On a real machine, both are due once the first is.
+static int misses_a_timer(void) {
+  const long first = nanoseconds() + 5000000, second = nanoseconds() + 5000000;
+  const struct timespec end = {first / 1000000000, first % 1000000000};
+  clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+  return nanoseconds() < second;
+}
+
 int main(int count, char** words) {
   if (count > 2) count_this_run();
   is_racy = strcmp(words[1], "racy") == 0;
@@ -51,6 +66,7 @@ int main(int count, char** words) {
   add(NULL);
   pthread_join(other, NULL);
   for (volatile unsigned turns = 0; strcmp(words[1], "spins") == 0;) ++turns;
+  if (strcmp(words[1], "wakes") == 0) return misses_a_timer();
   if (strcmp(words[1], "endless") == 0) go_on_for_ever();
   if (strcmp(words[1], "collides") == 0) return collides();
   if (strcmp(words[1], "needs") == 0) return access(getenv("NEEDED"), F_OK) != 0;
