@@ -28,3 +28,4 @@ finding(kill_drops_the_queue 3 result "\\[2\\]" "\\[\\]")
 
 driver_conforms(ruby.clear_of_its_findings 500 ${driver}
   [[{"elastic":false,"ops":["submit","finish","shutdown"],"policies":["abort"],"endings":["return"]}]])
+driver_lacks_threads(ruby.says_that_it_has_no_thread RUBY_THREAD_MACHINE_STACK_SIZE conform ${driver})

@@ -118,4 +118,6 @@ $stdin.each_line do |line|
     puts subject.observe.to_json
   else puts({ result: subject.apply(request), **subject.observe }.compact.to_json)
   end
+rescue NoMemoryError, ThreadError => e
+  puts({ error: e.message, out_of_resources: e.is_a?(NoMemoryError) || e.message.include?('create') }.to_json)
 end

@@ -34,6 +34,10 @@ add_custom_target(rust_port ALL DEPENDS ${driver} ${planted})
 driver_conforms(rust 2000 ${driver})
 driver_test(rust.passes_stress ${tidypool} stress --rounds 1000 --strict -- ${driver})
 
+foreach(search conform stress)
+  driver_lacks_threads(rust.says_that_it_has_no_thread_to_${search} RUST_MIN_STACK ${search} ${driver})
+endforeach()
+
 function(planted_race name promise)
   driver_has_race(rust.stress_finds_${name} ${promise} ${ARGN} -- ${planted})
   set_tests_properties(drivers.rust.stress_finds_${name} PROPERTIES ENVIRONMENT RUST_PORT_RACE=${name})

@@ -39,9 +39,10 @@ constexpr auto subtask_habits = std::to_array<habit>({
 });
 
 // Steps that race each other in narrow windows. Some programs use one of these sets alone.
-constexpr auto themes = std::to_array<std::array<op, 2>>({
+using theme = std::array<std::optional<op>, 3>;
+constexpr auto themes = std::to_array<theme>({
     {op::interrupt, op::sleep},     {op::shutdown_now, op::sleep}, {op::shutdown_now, op::wait_at},
-    {op::interrupt, op::wait_at},   {op::shutdown, op::await_termination},
+    {op::interrupt, op::wait_at},   {op::shutdown, op::await_termination, op::shutdown_now},
     {op::resize, op::wait_at},      {op::cancel, op::wait_idle},
 });
 // clang-format on
@@ -88,11 +89,11 @@ class pool_generator {
 
   // Each program does without many of the steps, so that the rest meet more often.
   void choose_habits() {
-    const auto* theme = one_in(2) ? &themes.at(below_(themes.size())) : nullptr;
+    const theme* chosen = one_in(2) ? &themes.at(below_(themes.size())) : nullptr;
     for (const habit& each : habits) {
-      if (each.handle == handle::future || (theme == nullptr && one_in(2))) {
+      if (each.handle == handle::future || (chosen == nullptr && one_in(2))) {
         used_.push_back(each);
-      } else if (theme != nullptr && std::ranges::count(*theme, each.what) > 0) {
+      } else if (chosen != nullptr && std::ranges::count(*chosen, each.what) > 0) {
         used_.push_back({each.what, 3 * each.in_thread, 3 * each.in_task});
       }
     }

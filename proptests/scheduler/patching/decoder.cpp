@@ -184,7 +184,7 @@ std::optional<data_flow> data_flow_of(bytes code, const registers& before) {
       if (reads) found.reads |= bit_of(operand.reg.value);
       if (writes) found.writes |= bit_of(operand.reg.value);
     } else if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
-      found.reads |= bit_of(operand.mem.base) | bit_of(operand.mem.index);
+      found.addresses_by |= bit_of(operand.mem.base) | bit_of(operand.mem.index);
       if (reads) found.loads.push_back({address_of(one, operand, before), operand.size / 8U});
       if (writes) found.stores.push_back({address_of(one, operand, before), operand.size / 8U});
     }

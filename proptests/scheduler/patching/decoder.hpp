@@ -62,6 +62,7 @@ struct data_flow {
   static constexpr std::uint32_t flags = 1 << 16, other_registers = 1 << 17;
 
   std::uint32_t reads = 0, writes = 0;
+  std::uint32_t addresses_by = 0;  // Read too, to find an operand in memory.
   struct access {
     std::uintptr_t address;
     std::size_t size;

@@ -150,6 +150,7 @@ std::vector<std::size_t> module_code::functions_with_roles() const {
 void module_code::find_far_entries() {
   entered_.resize(text_.size());
   jumped_to_.resize(text_.size());
+  surely_entered_.resize(text_.size());
   const auto on_displacement = [&](std::size_t at, auto use) {
     if (at + 4 <= text_.size()) use(where_.text.start + at + 4 + peek<std::int32_t>(&text_[at]));
   };
@@ -214,7 +215,7 @@ std::vector<instruction> module_code::sweep(address_range code) {
     at = one->end();
     if (!one->falls_through()) sure = found.size();
     if (one->goes == flow::branches || one->goes == flow::jumps) {
-      note_jump(one->target);
+      note_jump(one->target), note_entry(one->target);
       if (holds(code, one->target)) blocks.insert(one->target);
     }
   }
@@ -242,12 +243,12 @@ std::vector<instruction> module_code::instructions_of(std::size_t function) {
   std::uintptr_t falls_to = code.start, dead_end = 0;
   note_entry(code.start);
   for (instruction& one : found) {
-    const bool is_entered = is_marked(jumped_to_, one.address);
-    if (one.address != falls_to && one.address == dead_end && one.is_padding && !is_entered &&
+    const bool is_a_target = is_marked(jumped_to_, one.address);
+    if (one.address != falls_to && one.address == dead_end && one.is_padding && !is_a_target &&
         !may_be_entered(one.address)) {
       one.is_movable = true;
       dead_end = one.end();
-    } else if (one.address == falls_to || is_entered || has_landing_pads) {
+    } else if (one.address == falls_to || is_a_target || has_landing_pads) {
       if (one.address != falls_to) note_entry(one.address);
       (one.falls_through() ? falls_to : dead_end) = one.end();
       if (one.goes == flow::calls) note_entry(one.end());

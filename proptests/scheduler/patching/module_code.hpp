@@ -58,7 +58,11 @@ class module_code {
   bool has_doubts() const { return has_doubts_; }
   /// Whether anything but the instruction before may lead there. It errs towards yes.
   bool may_be_entered(std::uintptr_t address) const { return is_marked(entered_, address); }
-  void note_entry(std::uintptr_t address) { mark(entered_, address); }
+  /// The same, less the guesses, of which one that is inside an instruction must be wrong.
+  bool is_entered(std::uintptr_t address) const { return is_marked(surely_entered_, address); }
+  void note_entry(std::uintptr_t address) {
+    mark(entered_, address), mark(surely_entered_, address);
+  }
 
   bytes bytes_from(std::uintptr_t address) const {
     return text_.subspan(address - where_.text.start);
@@ -90,7 +94,7 @@ class module_code {
   std::size_t function_count_ = 0;
   bool has_doubts_ = false;
   // A bit for each byte. The first also has those whose address is only taken, as data's is.
-  std::vector<bool> entered_, jumped_to_;
+  std::vector<bool> entered_, jumped_to_, surely_entered_;
 };
 
 }  // namespace tidypool::scheduler::patching

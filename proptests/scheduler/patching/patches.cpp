@@ -37,10 +37,6 @@ registry& known() {
 
 bool can_patch() { return gates().for_any != nullptr && load_decoder(); }
 
-/// oneTBB waits for a lock by looking at others, picked at random, with no pause. That is not known
-/// for a spin, so a thread that was stopped with such a lock would leave the search undecided.
-bool cannot_be_stopped(const segment& one) { return one.file.find("/libtbb.so") != one.file.npos; }
-
 bool is_left_alone(const segment& one) {
   const std::string_view name = std::string_view(one.file).substr(one.file.rfind('/') + 1);
   return std::ranges::any_of(known().left_alone,
@@ -67,7 +63,7 @@ void add_segment(const segment& added) {
     detour news{pointer_to(_r_debug.r_brk), reinterpret_cast<void*>(on_loaders_change)};
     patches.add_detours({&news, 1});
     all.follows_the_loader = news.original != nullptr;
-  } else if (!is_left_alone(added) && !has_a_static_sanitizer(added) && !cannot_be_stopped(added)) {
+  } else if (!is_left_alone(added) && !has_a_static_sanitizer(added)) {
     patches.add_roles(all.has_breakpoints);
     for (const std::uintptr_t jump : all.loops) patches.add_loop(jump);
   }
@@ -125,7 +121,7 @@ bool apply() {
     const segment& where = one.where();
     const bool skips_the_program =
         where.file.empty() && (is_left_alone(where) || has_a_static_sanitizer(where));
-    is_whole = is_whole && one.is_whole() && !skips_the_program && !cannot_be_stopped(where);
+    is_whole = is_whole && one.is_whole() && !skips_the_program;
   }
   return is_whole;
 }
@@ -138,6 +134,11 @@ void add_loop(std::uintptr_t jump) {
     one.add_loop(jump);
     if (all.are_in_place) one.apply();
   }
+}
+
+bool is_own_code(std::uintptr_t address) {
+  const auto held = hold_still();
+  return std::ranges::any_of(known().segments, [&](auto& one) { return one.has_written(address); });
 }
 
 std::unique_lock<std::mutex> hold_still() { return std::unique_lock(known().changing); }

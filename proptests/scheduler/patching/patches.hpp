@@ -26,6 +26,9 @@ bool apply();
 /// children, or at once in a process that has the patches in place.
 void add_loop(std::uintptr_t jump);
 
+/// Whether that is in a patch or a stub, and so no instruction of the program as it came.
+bool is_own_code(std::uintptr_t);
+
 /// A fork under this lock finds no patch half made.
 [[nodiscard]] std::unique_lock<std::mutex> hold_still();
 

@@ -119,7 +119,8 @@ bool segment_patches::plan(const module_code& code, run function) {
     if (const auto window = window_around(code, function, site)) move_to_a_stub(code, *window);
   }
   for (std::size_t site = 0; site < function.size(); ++site) {
-    if (is_due(site)) is_whole &= hop_by_an_island(code, function, site);
+    if (!is_due(site) || hop_by_an_island(code, function, site)) continue;
+    is_whole &= function[site].role == role::pauses;  // Its loop can still be found to stall.
   }
   return is_whole;
 }
@@ -134,9 +135,10 @@ bool segment_patches::can_move(const module_code& code, run some) const {
   std::uintptr_t expected = whole.start;
   for (const instruction& one : some) {
     if (!one.is_movable || std::exchange(expected, one.end()) != one.address) return false;
+    if (one.address != whole.start && code.may_be_entered(one.address)) return false;
   }
   for (std::uintptr_t inside = whole.start + 1; inside < whole.end; ++inside) {
-    if (code.may_be_entered(inside)) return false;
+    if (code.is_entered(inside)) return false;
   }
   return !is_taken(whole);
 }

@@ -24,6 +24,9 @@ class segment_patches {
   const segment& where() const { return where_; }
   /// Whether every instruction that needs a patch has one.
   bool is_whole() const { return is_whole_; }
+  bool has_written(std::uintptr_t code) const {
+    return is_taken({code, code + 1}) || (stubs_ && stubs_->holds(code));
+  }
 
   // These work patches out, and change no code.
   void add_roles(bool has_breakpoints);

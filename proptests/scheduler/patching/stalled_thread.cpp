@@ -18,6 +18,7 @@
 
 #include "proptests/scheduler/patching/decoder.hpp"
 #include "proptests/scheduler/patching/gate.hpp"
+#include "proptests/scheduler/patching/patches.hpp"
 #include "proptests/scheduler/runtime/real.hpp"
 
 namespace tidypool::scheduler::patching {
@@ -139,16 +140,32 @@ std::size_t period_of(std::span<const executed> run) {
   return 0;
 }
 
+/// Whether the load at that place in the loop goes to and fro among a few addresses, as when a
+/// thread looks for a free lock at random. Which one is next then matters only by what it holds.
+bool probes(std::span<const executed> run, std::size_t place, std::size_t period) {
+  if (run[place].data.loads.size() != 1 || !run[place].data.stores.empty()) return false;
+  std::set<std::uintptr_t> early, late;
+  for (std::size_t index = place; index < run.size(); index += period) {
+    (index < run.size() / 2 ? early : late).insert(run[index].data.loads[0].address);
+  }
+  return early.size() > 1 && early == late;
+}
+
 // A value drifts if it is not what it was a turn earlier, or is made from one that drifts. So a
 // spin may count its turns, as long as no branch depends on the count.
 bool has_a_fixed_course(std::span<const executed> run, std::size_t period) {
   std::uint32_t drifting = data_flow::other_registers;  // Their values are not looked at.
   std::set<std::uintptr_t> drifting_bytes;
+  std::vector<bool> is_a_probe(period);
+  for (std::size_t place = 0; place < period; ++place)
+    is_a_probe[place] = probes(run, place, period);
   for (std::size_t index = period; index < run.size(); ++index) {
     const executed &now = run[index], &earlier = run[index - period];
-    bool drifts = (now.data.reads & drifting) != 0 || now.loaded != earlier.loaded;
+    const std::uint32_t inputs =
+        now.data.reads | (is_a_probe[index % period] ? 0 : now.data.addresses_by);
+    bool drifts = (inputs & drifting) != 0 || now.loaded != earlier.loaded;
     for (unsigned number = 0; number < 16; ++number) {
-      drifts |= (now.data.reads >> number & 1) != 0 &&
+      drifts |= (inputs >> number & 1) != 0 &&
                 now.before.general[number] != earlier.before.general[number];
     }
     for (const auto& [address, size] : now.data.loads) {
@@ -178,15 +195,16 @@ const executed* closing_jump(std::span<const executed> run, std::size_t period) 
     const instruction& one = run[index].what;
     const bool goes_back = (one.goes == flow::branches || one.goes == flow::jumps) &&
                            one.target <= one.address && run[index + 1].before.rip == one.target;
-    if (goes_back && (found == nullptr || rank(run[index]) < rank(*found))) found = &run[index];
+    if (!goes_back || is_own_code(one.address)) continue;
+    if (found == nullptr || rank(run[index]) < rank(*found)) found = &run[index];
   }
   return found;
 }
 
 }  // namespace
 
-std::optional<std::uintptr_t> give_way_if_spinning(pid_t thread) {
-  constexpr std::size_t instructions_to_watch = 1024;
+std::optional<std::uintptr_t> give_way_if_spinning(pid_t thread,
+                                                   std::size_t instructions_to_watch) {
   if (!load_decoder()) return std::nullopt;
   held_thread held(thread);
   std::vector<executed> run;
@@ -196,7 +214,12 @@ std::optional<std::uintptr_t> give_way_if_spinning(pid_t thread) {
     run.push_back(std::move(*next));
   }
   const std::size_t period = period_of(run);
-  if (period == 0 || !has_a_fixed_course(run, period)) return std::nullopt;
+  // Its values may take several turns to come round.
+  std::size_t round = period;
+  while (round != 0 && !has_a_fixed_course(run, round)) {
+    round = 4 * (round + period) <= run.size() && round < 16 * period ? round + period : 0;
+  }
+  if (round == 0) return std::nullopt;
   const executed* const jump = closing_jump(run, period);
   if (jump == nullptr) return std::nullopt;
   // It waits at the head of the loop, which no patch can have in its middle.
@@ -218,7 +241,7 @@ bool ask_for_last_stack(pid_t thread) {
 
 namespace tidypool::scheduler::patching {
 
-std::optional<std::uintptr_t> give_way_if_spinning(pid_t) { return std::nullopt; }
+std::optional<std::uintptr_t> give_way_if_spinning(pid_t, std::size_t) { return std::nullopt; }
 bool ask_for_last_stack(pid_t) { return false; }
 
 }  // namespace tidypool::scheduler::patching

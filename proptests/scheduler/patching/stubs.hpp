@@ -28,6 +28,7 @@ class stub_area {
   std::optional<std::uintptr_t> add(std::span<const instruction>, const module_code&);
   std::optional<std::uintptr_t> add_jump_to(const void* anywhere);
   bool publish();
+  bool holds(std::uintptr_t address) const { return address - start_ < size_; }
 
  private:
   std::uintptr_t here() const { return start_ + published_ + code_.size(); }

@@ -174,14 +174,15 @@ void worker::watch_for_stall() {
                  blocks ? reason::outside : reason::out_of_sight);
 }
 
-// Ever more seldom, since a look holds a computation up.
+// Ever more seldom, since a look holds a computation up. The later ones can see a longer loop.
 void worker::look_for_a_spin() {
   constexpr std::chrono::milliseconds first_look{10};
   const std::chrono::milliseconds unseen = cpu_time(pid_) - cpu_at_heartbeat_;
   if (task_.setup.has(no_inline_atomics) || unseen < first_look + 2 * cpu_at_last_look_) return;
   cpu_at_last_look_ = unseen;
   const std::optional<pid_t> thread = busy_thread(pid_);
-  if (const auto loop = thread ? patching::give_way_if_spinning(*thread) : std::nullopt) {
+  const auto length = std::clamp<std::size_t>(8 * unseen.count(), 1024, 8192);
+  if (const auto loop = thread ? patching::give_way_if_spinning(*thread, length) : std::nullopt) {
     const auto held = patching::hold_still();
     patching::add_loop(*loop);
   }

@@ -53,6 +53,9 @@ void engine::run(void* (*body)(void*), void* argument) {
 }
 
 thread* engine::find(pthread_t handle) {
+  for (thread* someone : live_) {
+    if (someone->handle == handle) return someone;
+  }
   const auto newest = std::find_if(threads_.rbegin(), threads_.rend(), [&](const auto& someone) {
     return someone->handle == handle || someone->alias == handle;
   });
@@ -153,9 +156,12 @@ void engine::begin(thread& self) {
   switcher_.leave(*self.seat, *next);
 }
 
-// The kernel would not give its id to the next thread, as the same seat would.
+// The kernel would not give its id to the next thread, as the same seat would. But each seat is a
+// real thread, and in the end the kernel's ids come round too.
 void engine::retire(thread& ended) {
-  if (ended.id == 0 && ended.number != 0) switcher_.vacate(*ended.seat);
+  constexpr std::size_t threads_with_own_ids = 1'000;
+  const bool keeps_its_id = ended.id != 0 && ended.number < threads_with_own_ids;
+  if (!keeps_its_id && ended.number != 0) switcher_.vacate(*ended.seat);
 }
 
 void engine::rename(thread& someone, std::string_view name) {

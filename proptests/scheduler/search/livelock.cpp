@@ -12,8 +12,9 @@ namespace {
 
 /// One that ends only by an early timeout shows nothing.
 bool some_schedule_is_short(runner probe, const std::string& program) {
-  constexpr std::uint64_t most_tries = 300;
   probe.setup.fair_after = probe.setup.step_limit /= 100;
+  const auto most_tries =
+      std::clamp<std::uint64_t>(3'000'000 / (probe.setup.step_limit + 1), 16, 300);
   probe.setup.modes |= no_early_timeouts;
   const auto shared = make_shared_memory<rendezvous>();
   shared->stop_at = most_tries;

@@ -20,8 +20,9 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 WORK = ROOT / "build/corpus"
 PYTHON = "/usr/bin/python3"
-# For one schedule, if none has ended in its share of the time.
+# For one schedule, if none has ended in the test's share of the time or within the usual steps.
 SECONDS_FOR_A_SLOW_TEST = 60
+STEPS_FOR_A_SLOW_TEST = 100_000_000
 
 # None of these uses the network or a message bus.
 GLIB = """asyncqueue once private cond mutex rec-mutex rwlock thread 1bit-mutex atomic cancellable
@@ -137,12 +138,13 @@ def search(suite: str, part: Part, options: argparse.Namespace) -> list[dict[str
         listed = json.loads(output_of(options.tidypool, "run", "--json", "--list", *part.words))
         budget.append(f"--time={(options.seconds or 1) * len(listed['tests'])}")
     tests = {one["name"]: one for one in run(name, *command, *budget, *part.words)}
-    slow = [one["name"] for one in tests.values() if one.get("reason") == "budget"]
+    slow = [one["name"] for one in tests.values()
+            if one.get("reason") in ("budget", "step_limit") and not one["known"]]
     if slow:
         names = "|".join(re.escape(one) for one in slow)
         seconds = SECONDS_FOR_A_SLOW_TEST * len(slow)
         again = run(f"{name}-slow", *command, f"--tests=^({names})$", "--schedules=1",
-                    f"--time={seconds}", *part.words)
+                    f"--step-limit={STEPS_FOR_A_SLOW_TEST}", f"--time={seconds}", *part.words)
         tests |= {one["name"]: one for one in again}
     return list(tests.values())
 

@@ -5,6 +5,7 @@ mod race;
 
 use gates::Gates;
 use serde_json::{from_value, json, Value};
+use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
 use std::time::Duration;
@@ -180,14 +181,17 @@ fn answer(subject: &mut Option<Subject>, line: &str) -> Result<Value> {
     }
 }
 
+fn as_reply(error: &(dyn std::error::Error + 'static)) -> Value {
+    let kind = error.downcast_ref().map(std::io::Error::kind);
+    let is_shortage = matches!(kind, Some(ErrorKind::WouldBlock | ErrorKind::OutOfMemory));
+    json!({"error": error.to_string(), "out_of_resources": is_shortage})
+}
+
 fn main() -> Result<()> {
     let mut subject = None;
     for line in std::io::stdin().lines() {
         let reply = answer(&mut subject, &line?);
-        println!(
-            "{}",
-            reply.unwrap_or_else(|error| json!({"error": error.to_string()}))
-        );
+        println!("{}", reply.unwrap_or_else(|error| as_reply(&*error)));
     }
     Ok(())
 }

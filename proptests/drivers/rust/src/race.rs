@@ -1,6 +1,6 @@
 //! The `race` extension of docs/formats.md: one program on real threads, and its history.
 
-use crate::{call, options, Result};
+use crate::{as_reply, call, options, Result};
 use serde_json::{from_value, json, Value};
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -135,7 +135,11 @@ pub fn run(request: &Value) -> Result<Value> {
                 ready.wait();
                 round.perform(steps)
             };
-            thread.spawn_scoped(scope, body).expect("no thread")
+            thread.spawn_scoped(scope, body).unwrap_or_else(|error| {
+                // Those that have started would wait for this one for ever.
+                println!("{}", as_reply(&error));
+                std::process::exit(0)
+            })
         }));
         let mut ends = threads.into_iter().map(|thread| thread.join());
         ends.try_for_each(|end| end.map_err(|_| "a call panicked")?)

@@ -12,6 +12,7 @@ int add_beside_data(int* count);
 void swap_with_no_room(int* word, int value);
 int add_in_a_switch(int* count, long which);
 void add_with_live_registers(int* count, const void* pattern, void* found);
+void add_beside_a_false_table(int* count);
 void add_with_live_halves(int* count, const void* pattern, void* found);
 }
 
@@ -61,6 +62,20 @@ add_in_a_switch:
   .balign 4
 3:
   .long 1b - 3b, 2b - 3b
+  .popsection
+
+# Its data looks like a table of jumps into the middle of the locked instruction.
+add_beside_a_false_table:
+  .cfi_startproc
+  lea 2f(%rip), %rax
+1:
+  .byte 0xf0, 0x83, 0x47, 0x00, 0x01  # lock addl $1, 0(%rdi)
+  ret
+  .cfi_endproc
+  .pushsection .rodata
+  .balign 4
+2:
+  .long 1b + 2 - 2b
   .popsection
 
 # Sixteen vectors, a word of the red zone, the carry flag and the top of the x87 stack.
@@ -145,6 +160,8 @@ TEST(Patch, LeavesEachCaseOfASwitchWhereItsTableSays) {
     require(add_in_a_switch(&count, 0) == 1 && add_in_a_switch(&count, 1) == 1);
   });
 }
+
+TEST(Patch, IsNotPutOffByWhatOnlyLooksLikeAJump) { expect_a_step_in(add_beside_a_false_table); }
 
 TEST(Patch, IsGoneAfterTheSearch) {
   constexpr unsigned char xchg = 0x87;

@@ -29,6 +29,17 @@ void spin_and_count(std::atomic<bool>& is_shut) {
   }
 }
 
+void spin_at_random(std::atomic<bool>& is_shut) {
+  const std::atomic<bool> other = true;
+  const std::atomic<bool>* const both[] = {&is_shut, &other};
+  for (unsigned lot = 0; *both[lot >> 16 & 1];) lot = lot * 0x9e3779b1 + 1;
+}
+
+// Its branches depend on a count that comes round.
+void spin_in_rounds(std::atomic<bool>& is_shut) {
+  for (volatile unsigned lane = 0; is_shut && lane < 3;) lane = (lane + 1) % 3;
+}
+
 class Spin : public testing::TestWithParam<std::pair<const char*, spin>> {};
 
 TEST_P(Spin, GivesWayAndHidesNoFaultBehindIt) {
@@ -67,7 +78,9 @@ INSTANTIATE_TEST_SUITE_P(Each, Spin,
                          testing::Values(std::pair("with_a_pause", &spin_with_a_pause),
                                          std::pair("on_an_exchange", &spin_on_an_exchange),
                                          std::pair("on_a_load", &spin_on_a_load),
-                                         std::pair("and_count", &spin_and_count)),
+                                         std::pair("and_count", &spin_and_count),
+                                         std::pair("at_random", &spin_at_random),
+                                         std::pair("in_rounds", &spin_in_rounds)),
                          [](const auto& one) { return one.param.first; });
 
 TEST(PlainSpin, IsFoundOnTheBatonWithEverySignalBlocked) {
