@@ -78,7 +78,7 @@ run_result interrupted_run(const std::string& kill, const std::string& fault,
                       "--html=run.html", "--", timed_program, fault, "counts"});
 }
 
-TEST(Interrupt, DoesNotBlameADriverThatGetsTheSignalToo) {
+TEST(Interrupt, EndsTheSearchOfADriverAndDoesNotBlameIt) {
   const std::string driver = R"(tee >(head -n 9 >/dev/null; touch reached; cat >/dev/null) |
       "$0" driver)";
   for (const std::string search : {"conform", "stress"}) {

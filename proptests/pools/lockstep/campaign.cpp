@@ -25,7 +25,7 @@ void note_unknown_fields(const scenario& whole, tally& total) {
 void run_and_count(const scenario& whole, executor& subject, const run_settings& settings,
                    tally& total) {
   run_result result = run(whole, subject, settings);
-  // The signal may have gone to the driver too, so what that did last does not count.
+  // A signal cuts the wait for a reply short, so the latest scenario does not count.
   total.was_interrupted = reports::interrupted() != 0;
   if (total.was_interrupted) return;
   ++total.scenarios;

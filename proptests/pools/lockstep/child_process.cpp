@@ -11,6 +11,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/jsonl/reader.hpp"
 #include "proptests/base/text.hpp"
 
@@ -61,6 +62,7 @@ std::string child_process::ask(std::string_view line, seconds limit) {
     const seconds left = limit - (clock::now() - began);
     active = exchange(end ? seconds(0) : left);
     if (std::optional<std::string> answer = take_line()) return std::move(*answer);
+    if (reports::interrupted() != 0) throw breakdown("crash", "the search was interrupted");
     if (end && !active) throw breakdown("crash", *end);
     if (left > seconds(0)) continue;
     if (output_.get() < 0) throw breakdown("crash", "the driver closed its standard output");

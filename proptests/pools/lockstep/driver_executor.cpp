@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "proptests/base/interrupts.hpp"
 #include "proptests/base/text.hpp"
 #include "proptests/pools/lockstep/decode.hpp"
 #include "proptests/pools/lockstep/encode.hpp"
@@ -53,6 +54,7 @@ driver_executor::driver_executor(std::vector<std::string> command, seconds timeo
   try {
     can_ = launch();
   } catch (const breakdown& error) {
+    if (reports::interrupted() != 0) throw std::runtime_error(error.what());
     throw jsonl::input_error(std::string("no good hello from the driver: ") + error.what());
   }
 }

@@ -18,7 +18,7 @@ constexpr milliseconds hasty_limit{100}, usual_limit{1'000}, long_limit{4'000};
 constexpr int confirming_runs = 40, counting_runs = 20;
 constexpr std::chrono::seconds shrinking_time{20}, counting_time{5};
 
-/// The signal may have gone to the driver too, so no round that ends after it counts.
+/// A signal cuts the wait for a reply short, so no round that ends after it counts.
 bool is_interrupted() { return reports::interrupted() != 0; }
 
 // A cut moves the pause points after it, so the delays are also tried some way back.

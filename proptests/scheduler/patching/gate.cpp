@@ -16,9 +16,9 @@ extern "C" {
 // XSAVE keeps the x87, SSE, AVX, AVX-512 and APX registers, which end at 2,688 bytes. It costs more
 // than a whole step, so plain moves take its place if only the SSE registers can hold anything.
 asm(R"(
-  .pushsection .tbss, "awT", @nobits
+  .pushsection .tdata, "awT", @progbits
   .balign 4
-tidypool_turns_left: .zero 4
+tidypool_turns_left: .long 63
   .popsection
 
   .pushsection .text
@@ -42,7 +42,7 @@ tidypool_gate_for_spins:
   pop %rcx
   ret
 1:
-  movl $15, %fs:(%rdi)
+  movl $63, %fs:(%rdi)
   pop %rcx
   jmp tidypool_gate_for_intruders
 2:
@@ -133,7 +133,7 @@ tidypool_resume_after_intrusion:
 
 namespace tidypool::scheduler::patching {
 
-static_assert(gate_depth + sizeof(void*) == 160 && turns_an_arrival == 16);
+static_assert(gate_depth + sizeof(void*) == 160 && turns_an_arrival == 64);
 
 gate_addresses gates() {
   static const bool has_xsave = [] {

@@ -27,7 +27,7 @@ inline constexpr std::size_t red_zone = 128, gate_depth = red_zone + 3 * sizeof(
 inline constexpr std::size_t saved_size = 16 * sizeof(void*);
 
 /// A spin comes to the scheduler once in this many turns.
-inline constexpr unsigned turns_an_arrival = 16;
+inline constexpr unsigned turns_an_arrival = 64;
 
 /// Each is called with an operand's address in rdi, and the arrival in rsi.
 struct gate_addresses {

@@ -25,11 +25,13 @@ object& object_table::at(const void* address) {
   return *recent;
 }
 
-object& object_table::use(const void* address, primitive kind) {
-  if (heap::is_freed(address) || sanitizer::forbids(address)) {
-    engine_.memory().fail_as_freed(address,
-                                   engine_.trace.describe("uses", noun_of(kind), &at(address)));
-  }
+void object_table::fail_as_freed(const void* address, primitive kind) {
+  engine_.memory().fail_as_freed(address,
+                                 engine_.trace.describe("uses", noun_of(kind), &at(address)));
+}
+
+[[gnu::flatten]] object& object_table::use(const void* address, primitive kind) {
+  if (heap::is_freed(address) || sanitizer::forbids(address)) fail_as_freed(address, kind);
   sanitizer::show_read(address);
   object& record = at(address);
   if (record.is != kind) renew(record, kind);

@@ -22,7 +22,7 @@ class object_table {
   /// The record of an object that is about to be used. It fails the schedule if that is freed.
   object& use(const void* address, primitive);
   /// A new object is at the record's address.
-  void renew(object&, primitive);
+  [[gnu::noinline]] void renew(object&, primitive);
   enum class fate { destroyed, freed, replaced };
   /// Fails the schedule if an object in the range is held or waited on. If that failure is waived,
   /// it returns false.
@@ -34,6 +34,8 @@ class object_table {
   std::span<object* const> held() const { return held_; }
 
  private:
+  [[gnu::noinline]] void fail_as_freed(const void* address, primitive);
+
   engine& engine_;
   std::unordered_map<const void*, object> records_;
   std::array<object*, 32> recent_{};

@@ -88,9 +88,7 @@ struct step_names {
 
 class thread {
  public:
-  bool can_run() const {
-    return next.waits == nullptr || is_interrupted || next.waits->is_over(*this);
-  }
+  bool can_run() const;
   bool has_ended() const { return life.owner == nullptr; }
   site site_at(std::uint32_t minor) const {
     return {number, progress.decisions, minor, names.landmark};
@@ -162,6 +160,12 @@ struct until_free final : waiting {
   std::uint8_t blocked_by(const thread&) const override { return is_owned; }
 };
 inline constexpr until_free is_free;
+
+// It is asked of every thread at every step, so the commonest wait is spared a virtual call.
+inline bool thread::can_run() const {
+  if (next.waits == nullptr || is_interrupted) return true;
+  return next.waits == &is_free ? is_free.is_over(*this) : next.waits->is_over(*this);
+}
 
 /// A wait that ends when no other thread can run.
 struct for_quiet final : waiting {};

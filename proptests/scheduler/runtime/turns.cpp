@@ -117,6 +117,7 @@ void engine::list_options() {
         continue;
       }
       if (step.deadline < timers.next()) add_option(*someone, move::expire);
+      if (step.waits == &is_free) continue;
       if (step.waits->wakes_spuriously()) add_option(*someone, move::spurious);
       if (step.waits == &all_is_quiet) awaits_quiet = someone;
     }

@@ -53,7 +53,7 @@ void* freed_block_again(std::size_t size, std::size_t alignment, bool zeroed) {
 
 void* from_schedules_heap(std::size_t size, std::size_t alignment, bool zeroed = false) {
   if (!heap::serves_this_thread || sanitizer::keeps_the_heap()) return nullptr;
-  if (heap::reuses_blocks.value_or(true)) {
+  if (controlled != nullptr && heap::reuses_blocks.value_or(true)) {
     if (void* const block = freed_block_again(size, alignment, zeroed)) return block;
   }
   // The heap's own writes are none of the program's.
