@@ -26,10 +26,10 @@ function(driver_has_race name promise)
   set_tests_properties(drivers.${name} PROPERTIES PASS_REGULAR_EXPRESSION "FAIL (${promise}):")
 endfunction()
 
-# driver_lacks_threads(NAME STACK_SIZE_VARIABLE SUBCOMMAND DRIVER...): it is not blamed for that.
-function(driver_lacks_threads name variable subcommand)
-  driver_test(${name} ${tidypool} ${subcommand} --json -- env ${variable}=1000000000000000 ${ARGN})
-  set_tests_properties(drivers.${name} PROPERTIES PASS_REGULAR_EXPRESSION [["reason":"resources"]])
+# driver_lacks_threads(NAME SUBCOMMAND DRIVER...): its pool is not blamed for that.
+function(driver_lacks_threads name subcommand)
+  driver_test(${name} ${tidypool} ${subcommand} -- ${ARGN})
+  set_tests_properties(drivers.${name} PROPERTIES PASS_REGULAR_EXPRESSION "the driver ran out of")
 endfunction()
 
 # Each leaves itself out, and says so, if its runtime is missing.

@@ -28,4 +28,6 @@ finding(kill_drops_the_queue 3 result "\\[2\\]" "\\[\\]")
 
 driver_conforms(ruby.clear_of_its_findings 500 ${driver}
   [[{"elastic":false,"ops":["submit","finish","shutdown"],"policies":["abort"],"endings":["return"]}]])
-driver_lacks_threads(ruby.says_that_it_has_no_thread RUBY_THREAD_MACHINE_STACK_SIZE conform ${driver})
+driver_lacks_threads(ruby.says_that_it_has_no_thread conform ${TIDYPOOL_RUBY} -rconcurrent
+  -e [[def Thread.new(*) = raise(ThreadError, "can't create Thread")]] -e [[load ARGV.shift]]
+  ${CMAKE_CURRENT_SOURCE_DIR}/driver.rb)

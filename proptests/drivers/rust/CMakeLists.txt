@@ -35,7 +35,8 @@ driver_conforms(rust 2000 ${driver})
 driver_test(rust.passes_stress ${tidypool} stress --rounds 1000 --strict -- ${driver})
 
 foreach(search conform stress)
-  driver_lacks_threads(rust.says_that_it_has_no_thread_to_${search} RUST_MIN_STACK ${search} ${driver})
+  driver_lacks_threads(rust.says_that_it_has_no_thread_to_${search} ${search}
+    env RUST_MIN_STACK=1000000000000000 ${driver})
 endforeach()
 
 function(planted_race name promise)
