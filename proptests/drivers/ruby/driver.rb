@@ -75,6 +75,8 @@ class Subject
 
   # A thread that was just handed a mutex still reads as asleep, so this does not claim "settled".
   def observe
+    raise NoMemoryError, ThreadWatch.failure.message if ThreadWatch.failure
+
     Thread.pass until (Thread.list - [Thread.main]).all?(&:stop?)
     { workers: @pool.length, largest: @pool.largest_length, completed: @pool.completed_task_count,
       running: ids(&:running), interrupted: ids(&:interrupted) }
@@ -105,6 +107,20 @@ class Subject
   end
 end
 
+# The pool says nothing when it cannot make a thread, so the driver has to notice.
+module ThreadWatch
+  class << self
+    attr_accessor :failure
+  end
+
+  def new(...)
+    super
+  rescue ThreadError => e
+    raise(ThreadWatch.failure = e)
+  end
+end
+Thread.singleton_class.prepend(ThreadWatch)
+
 $stdout.sync = true
 subject = nil
 at_exit { subject&.release }
@@ -118,6 +134,6 @@ $stdin.each_line do |line|
     puts subject.observe.to_json
   else puts({ result: subject.apply(request), **subject.observe }.compact.to_json)
   end
-rescue NoMemoryError, ThreadError => e
-  puts({ error: e.message, out_of_resources: e.is_a?(NoMemoryError) || e.message.include?('create') }.to_json)
+rescue NoMemoryError => e
+  puts({ error: e.message, out_of_resources: true }.to_json)
 end
