@@ -159,8 +159,10 @@ class suite_search {
       if (each.confirms) {
         suspects_.push_back(*each.confirms);
       } else {
-        tests_[each.turn.test].found =
-            reports::undecided(reason::budget, "the time ran out before it could report");
+        reports::result& found = tests_[each.turn.test].found;
+        const std::uint64_t schedules = found.schedules;
+        found = reports::undecided(reason::budget, "the time ran out before it could report");
+        found.schedules = schedules;
       }
     }
     running_.clear();

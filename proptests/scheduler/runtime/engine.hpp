@@ -88,6 +88,7 @@ class engine {
   void interrupt(thread&);
   /// Whether all who can run seem to be waiting for that time.
   bool spinners_await(instant deadline) const { return fairness_.spinners_await(deadline); }
+  bool spins(const thread& someone) const { return fairness_.spins(someone); }
   /// A choice of a value below `count`.
   std::uint64_t ask(topic, std::uint64_t count, bool preempts);
   /// A choice that a schedule has only once, and that counts as a preemption. It moves no other

@@ -56,7 +56,11 @@ std::size_t place_of(const menu& all, std::uint16_t thread) {
 
 }  // namespace
 
-bool fairness::spins(const thread& someone) { return someone.pace.polls > polls_before_yielding; }
+bool fairness::spins(const thread& someone) const {
+  const std::uint64_t longest_round = std::uint64_t{longest_turn} * engine_.live().size();
+  return someone.pace.polls > polls_before_yielding &&
+         engine_.steps() - someone.pace.last_step <= longest_round;
+}
 
 const thread& fairness::thread_of(const option& one) const {
   return *engine_.threads()[one.thread];

@@ -26,8 +26,9 @@ class fairness {
 
   explicit fairness(engine& owner) : engine_(owner) {}
 
-  /// Whether it seems to be waiting for another thread.
-  static bool spins(const thread&);
+  /// Whether it seems to be waiting for another thread. One that a strategy has long kept from
+  /// running shows nothing of the kind, whatever it did before.
+  bool spins(const thread&) const;
 
   /// The running thread has come to a scheduling point.
   void watch_for_spinning(thread&);

@@ -54,7 +54,7 @@ instant virtual_clock::time_to_spare() {
   if (!engine_.settings().has(no_early_timeouts)) return never;
   engine_.read_everything();
   const auto goes_on_without = [&](const thread* someone) {
-    return someone != &engine_.running() && someone->can_run() && !fairness::spins(*someone);
+    return someone != &engine_.running() && someone->can_run() && !engine_.spins(*someone);
   };
   if (std::ranges::any_of(engine_.live(), goes_on_without)) return 0;
   return std::max<instant>(earliest_deadline() - now_, 0);

@@ -98,6 +98,7 @@ class shrinker {
   bool drop_runs(std::size_t run, std::size_t stride) {
     bool any = false;
     for (std::size_t end = size(); end >= run && tries_ > 0; end = std::min(end - stride, size())) {
+      if (is_late()) return false;
       any = try_without(end - run, end) || any;
     }
     return any;

@@ -39,7 +39,7 @@ class conflicts {
   void deal(dice& luck) {
     versions_ = {};
     order_ = luck.below(~std::uint64_t{0});
-    held_ = 0;
+    held_ = turns_given_ = 0;
     patience_ = 64;
     waits_out_timers_ = luck.one_in(2);
     holds_exit_ = order_ % 2 == 0;
@@ -62,6 +62,8 @@ class conflicts {
   std::size_t pick(dice& luck, const decision& now) {
     const bool gives_way = now.polling && now.options[now.usual].thread != now.at.thread;
     if (gives_way) use_patience();
+    // Spinners draw anew at each turn, and an event that drew badly would wait for ever longer.
+    if (gives_way && ++turns_given_ % 64 == 0) order_ = mix(order_, 0);
     const option& usual = now.options[now.usual];
     if (usual.thread == now.at.thread && !now.polling && is_private(*usual.next)) return now.usual;
     std::size_t best = now.usual;
@@ -127,7 +129,7 @@ class conflicts {
   std::size_t count_ = 0;
 
   std::array<std::uint8_t, 257> versions_{};
-  std::uint64_t order_ = 0, held_ = 0;
+  std::uint64_t order_ = 0, held_ = 0, turns_given_ = 0;
   unsigned patience_ = 0;
   bool waits_out_timers_ = false, holds_exit_ = false;
 };

@@ -286,6 +286,21 @@ TEST(Spinning, CanRunOutOfTriesBeforeAnotherThreadMoves) {
   expect_failure("assertion", [&] { try_often([] { std::this_thread::sleep_for(10ms); }); });
 }
 
+// Having polled a little, it looks like one more spinner, but it has yet to get its turn.
+TEST(Spinning, LetsNoTimePassWhileItStarvesAThreadWithWork) {
+  const auto body = [] {
+    std::atomic<bool> done = false;
+    on_threads(5, [&](unsigned name) {
+      if (name == 0) return std::this_thread::sleep_for(10ms), require(done);
+      for (int polls = 0; name == 1 ? polls < 20 : !done; ++polls) std::this_thread::yield();
+      done = true;
+    });
+  };
+  const result found = search_of(
+      body, {.schedules = 300, .strategy = check::strategy::conflicts, .early_timeouts = false});
+  EXPECT_TRUE(found.passed()) << found;
+}
+
 TEST(Computation, ThatKeepsAShortWaitFromEndingLeavesAFailureUndecided) {
   const auto why_after_a_sleep_of = [](std::chrono::milliseconds length) {
     const auto body = [=] {

@@ -130,6 +130,11 @@ def run(name: str, *words: str) -> list[dict[str, Any]]:
     return tests
 
 
+def is_slow(test: dict[str, Any]) -> bool:
+    """Whether its first schedule did not end. One that passes must not hide what later ones did."""
+    return (test.get("reason"), test["schedules"]) in [("budget", 0), ("step_limit", 1)]
+
+
 def search(suite: str, part: Part, options: argparse.Namespace) -> list[dict[str, Any]]:
     name = f"{suite}-{part.name}"
     command = [str(options.tidypool), f"--jobs={options.jobs}", f"--known={known_in(suite, part)}"]
@@ -138,8 +143,7 @@ def search(suite: str, part: Part, options: argparse.Namespace) -> list[dict[str
         listed = json.loads(output_of(options.tidypool, "run", "--json", "--list", *part.words))
         budget.append(f"--time={(options.seconds or 1) * len(listed['tests'])}")
     tests = {one["name"]: one for one in run(name, *command, *budget, *part.words)}
-    slow = [one["name"] for one in tests.values()
-            if one.get("reason") in ("budget", "step_limit") and not one["known"]]
+    slow = [one["name"] for one in tests.values() if is_slow(one) and not one["known"]]
     if slow:
         names = "|".join(re.escape(one) for one in slow)
         seconds = SECONDS_FOR_A_SLOW_TEST * len(slow)

@@ -107,7 +107,7 @@ void timer_table::tick(bool goes_on) {
   const bool may_be_a_watchdog = next_ - engine_.clock.peek() >= second / 2;
   if (engine_.spinners_await(may_be_a_watchdog ? never : next_)) return fire_next();
   if (!may_fire_early()) return engine_.log().unseen.note(unseen_log::timeouts);
-  const auto works = [](const thread* one) { return one->can_run() && !fairness::spins(*one); };
+  const auto works = [&](const thread* one) { return one->can_run() && !engine_.spins(*one); };
   const bool is_a_choice = std::ranges::any_of(engine_.live(), works);
   if (is_a_choice && engine_.ask(topic::early_timer, 2, true) == 0) return;
   ++fired_early_;
