@@ -64,7 +64,8 @@ aside_source on_own_descriptors(draft& code) {
 
 // Those that ask the kernel do order threads, so they would hide a flaw.
 aside_source draw_asides(draft& code) {
-  if (code.is_race_free && code.one_in(2)) {
+  code.asks_the_kernel = code.is_race_free && code.one_in(2);
+  if (code.asks_the_kernel) {
     // Each of its schedules takes two processes.
     if (code.one_in(16) && code.threads.size() == 2) return on_a_fork(code);
     return code.among({on_signals, on_signals, on_timers, on_cancellation, on_a_file, on_a_socket})(

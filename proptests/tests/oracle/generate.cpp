@@ -46,15 +46,18 @@ program generate(std::uint64_t seed) {
   }
 
   const aside_source aside = draw_asides(code);
+  bool has_an_aside = false;
   for (std::vector<step>& steps : code.threads) {
     for (std::size_t count = conflicts == 1 ? code.among({1, 1, 1, 2}) : code.below(2); count > 0;
          --count) {
       const std::vector<step> more = aside();
+      has_an_aside |= !more.empty();
       // Most go between an access and its ordering, which is where they could hide a race.
       const std::size_t place = code.one_in(3) || steps.empty() ? code.below(steps.size() + 1) : 1;
       steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(place), more.begin(), more.end());
     }
   }
+  code.asks_the_kernel &= has_an_aside;
   return static_cast<program&&>(code);
 }
 

@@ -62,6 +62,7 @@ struct program {
   home objects = home::statics;
   /// By construction. If false, it has one flaw, which may or may not come to a race.
   bool is_race_free = true;
+  bool asks_the_kernel = false;
 
  private:
   std::size_t take_room(std::size_t size);
