@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -151,7 +152,9 @@ aside_source on_a_fork(draft& code) {
     if (std::exchange(has_one, true)) return {{"counts", add}};
     const auto ask = [=](actor& self) {
       const pid_t child = fork();
-      if (child == 0) _exit(1 + __atomic_fetch_add(&count.in(self), 1, __ATOMIC_SEQ_CST));
+      // In _exit, g++ 12's sanitizer may wait for a lock that another thread held at the fork.
+      if (child == 0)
+        syscall(SYS_exit_group, 1 + __atomic_fetch_add(&count.in(self), 1, __ATOMIC_SEQ_CST));
       int status = 0;
       waitpid(child, &status, 0);
       self.sees(status);
