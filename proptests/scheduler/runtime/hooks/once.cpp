@@ -42,13 +42,21 @@ class once_holder {
   bool was_done_;
 };
 
+/// Each stream that is made asks this of the same few flags, and the loader is slow to answer.
+bool is_a_static(const pthread_once_t* flag) {
+  static constinit const pthread_once_t* known[16] = {};
+  const pthread_once_t*& slot = known[std::uintptr_t(flag) / sizeof *flag % std::size(known)];
+  if (slot != flag && !heap::owns(flag) && module_of(flag) != nullptr) slot = flag;
+  return slot == flag;
+}
+
 }  // namespace
 
 TIDYPOOL_HOOK int pthread_once(pthread_once_t* flag, void (*routine)()) {
   const auto call = TIDYPOOL_REAL(pthread_once);
   const entry in;
   if (!in) return call(flag, routine);
-  const bool is_static = !heap::owns(flag) && module_of(flag) != nullptr;
+  const bool is_static = is_a_static(flag);
   if (is_static && *flag == once_done) {
     in->read(in->objects.at(flag));
     in->acquire(flag);
