@@ -250,8 +250,7 @@ class structure_run {
   std::size_t finished_ = 0;  // Or left out.
   unsigned events_ = 0;
   std::vector<made_call> history_;
-  std::unique_ptr<any_model>
-      expected_;  // After the calls so far, but for a contest that still runs.
+  std::unique_ptr<any_model> expected_;  // After the calls so far, but for a running contest.
   std::unique_ptr<any_model> at_contest_;
   std::size_t first_in_contest_ = 0;
   std::bitset<reports::tally_count> overlaps_;

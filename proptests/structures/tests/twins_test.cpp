@@ -45,7 +45,7 @@ INSTANTIATE_TEST_SUITE_P(, FaultyTwin, testing::ValuesIn(std::vector<twin>{
 // clang-format on
 
 TEST_P(SoundTwin, PassesAndEachPairOfCallsOverlaps) {
-  const reports::result found = explore_structure(GetParam().spec, {.schedules = 2000});
+  const reports::result found = explore_structure(GetParam().spec, {});
   ASSERT_TRUE(found.passed()) << found;
   EXPECT_THAT(found.checked, testing::ElementsAre("linearizable"));
   EXPECT_THAT(found.sections.at(0).rows, testing::Each(testing::Not(testing::Contains("0"))))
@@ -54,7 +54,7 @@ TEST_P(SoundTwin, PassesAndEachPairOfCallsOverlaps) {
 
 TEST_P(FaultyTwin, FailsInSixCallsBesideThoseThatFillItAndReplays) {
   const auto& [name, spec, broken] = GetParam();
-  const reports::result found = explore_structure(spec, {.schedules = 100'000});
+  const reports::result found = explore_structure(spec, {});
   ASSERT_EQ(found.verdict(), check::verdict::fail) << found;
   EXPECT_EQ(found.broken().front(), broken.front()) << found;
   if (broken.size() > 1) {
