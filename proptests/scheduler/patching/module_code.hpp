@@ -93,7 +93,8 @@ class module_code {
   bytes text_;
   std::size_t function_count_ = 0;
   bool has_doubts_ = false;
-  // A bit for each byte. The first also has those whose address is only taken, as data's is.
+  // A bit for each byte. `entered_` has all of both others, and `jumped_to_` lacks those whose
+  // address is only taken, as data's is.
   std::vector<bool> entered_, jumped_to_, surely_entered_;
 };
 

@@ -96,9 +96,8 @@ sighting search(const program& code, const search_plan& plan) {
                  .race = std::ranges::any_of(result.broken(), is_race),
                  .seen = {found->seen.view().begin(), found->seen.view().end()}};
   // Under the sanitizer a child is not followed, so a thread may spin for as long as it takes.
-  const bool forks = code.text().find("forks") != std::string::npos;
-  if (forks && scheduler::sanitizer::present() &&
-      result.why() == reports::reason::not_deterministic)
+  if (result.why() == reports::reason::not_deterministic && scheduler::sanitizer::present() &&
+      code.text().find("forks") != std::string::npos)
     return {};
   shown.went_wrong = !shown.race && !result.exhausted && !found->has_enough;
   if (shown.went_wrong || (shown.race && code.is_race_free)) std::cerr << result;

@@ -53,7 +53,7 @@ count rapidcheck_dice(count sides) {
 
 struct property_result {
   std::string failure;  // Empty if the property held.
-  std::string shrunk;   // The smallest failing scenario, as a line for `tidypool run_scenarios`.
+  std::string shrunk;   // The smallest failing scenario, as a line for `tidypool replay`.
   std::uint64_t scenarios = 0;
   model::rule_counts fired{};
 };

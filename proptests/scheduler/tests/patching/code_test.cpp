@@ -78,6 +78,13 @@ add_beside_a_false_table:
   .long 1b + 2 - 2b
   .popsection
 
+.macro store_the_vectors
+  .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+    vmovdqu %ymm\n, 32*\n(%rdx)
+  .endr
+  vzeroupper
+.endm
+
 # Sixteen vectors, a word of the red zone, the carry flag and the top of the x87 stack.
 add_with_live_registers:
   .cfi_startproc
@@ -94,10 +101,7 @@ add_with_live_registers:
   mov -128(%rsp), %rax
   mov %rax, 512(%rdx)
   mov %r11, 536(%rdx)
-  .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
-    vmovdqu %ymm\n, 32*\n(%rdx)
-  .endr
-  vzeroupper
+  store_the_vectors
   ret
   .cfi_endproc
 
@@ -109,10 +113,7 @@ add_with_live_halves:
     movups 32*\n(%rsi), %xmm\n
   .endr
   lock incl (%rdi)
-  .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
-    vmovdqu %ymm\n, 32*\n(%rdx)
-  .endr
-  vzeroupper
+  store_the_vectors
   ret
   .cfi_endproc
   .popsection
